@@ -1,0 +1,47 @@
+"""The `suspkin` command. Each command's module has `add_arguments(parser)` and `run(arguments)`."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from suspkin_ros.common.errors import SuspkinError
+
+COMMANDS = {
+    "sweep": ("sweep", "Solve a suspension over a grid of travel and rack, into a CSV"),
+    "lookup": ("lookup", "Give the wheel alignment at one pose of a sweep"),
+    "analyse": ("analyse", "Write a kinematics and compliance page for one or more designs"),
+    "import": ("import_", "Convert hardpoints from another tool, or a cone map"),
+    "closed-loop": ("closed_loop", "Drive with the ROS nodes on real topics, without launch"),
+    "simulate": ("simulate", "Drive the same loop without ROS"),
+    "compare": ("compare", "Drive one path with every margin"),
+    "handling": ("handling", "Follow cars from hardpoints to understeer, margin and lap"),
+    "reproduce": ("reproduce", "Run the experiments of the MACT paper"),
+    "replay": ("replay", "Run the alignment and the controller over a bag"),
+    "identify": ("identify", "Fit a car's parameters to a bag or a CSV log"),
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command and give its exit status."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(
+        prog="suspkin", description="Suspension kinematics and lane-keeping control for ROS 2."
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, (module_name, summary) in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary + ".")
+        if words[:1] == [name]:  # a command does not pay for the others' imports
+            module = import_module(f"{__name__}.{module_name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    arguments = parser.parse_args(words)
+    try:
+        return int(arguments.run(arguments) or 0)
+    except SuspkinError as error:
+        print(f"suspkin: error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,59 @@
+"""Reading with clear errors and size limits, and writing that loses nothing."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.resources import files
+from pathlib import Path
+from typing import TextIO
+
+from suspkin_ros.common.errors import SuspkinError
+
+FileName = str | os.PathLike[str]
+
+
+def shipped(name: str) -> Path:
+    """Give the location of a file in the package's `config` folder."""
+    return Path(str(files("suspkin_ros") / "config" / name))
+
+
+@contextmanager
+def open_text(file: FileName, max_megabytes: float) -> Iterator[TextIO]:
+    """Open a UTF-8 text file, refusing one above the size limit before reading it."""
+    try:
+        size = os.path.getsize(file) / 1e6
+        if size > max_megabytes:
+            raise SuspkinError(f"{file}: {size:.1f} MB is above the limit of {max_megabytes:g} MB")
+        with open(file, encoding="utf-8-sig") as stream:
+            yield stream
+    except OSError as error:
+        raise SuspkinError(f"{file}: cannot read it: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise SuspkinError(f"{file}: it is not UTF-8 text; save it as UTF-8") from error
+
+
+@contextmanager
+def replacing(file: FileName) -> Iterator[Path]:
+    """Give a temporary name to write to, which replaces `file` only if the block succeeds.
+
+    The temporary name keeps the suffix, so that writers which go by it still work.
+    """
+    target = Path(os.path.realpath(file))
+    draft = target.parent / f".{target.stem}.{os.getpid()}.tmp{target.suffix}"
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield draft
+            os.replace(draft, target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise SuspkinError(f"{file}: cannot write it: {error.strerror}") from error
+
+
+def write_text(file: FileName, text: str) -> None:
+    """Write a UTF-8 text file atomically."""
+    with replacing(file) as draft:
+        draft.write_text(text, encoding="utf-8")

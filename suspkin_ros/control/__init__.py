@@ -1,0 +1,1 @@
+"""Reference paths, margins, the optimal control problem and its solvers."""

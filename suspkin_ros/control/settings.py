@@ -1,0 +1,47 @@
+"""Every setting of the controller."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from suspkin_ros.common.settings import Settings, setting
+
+
+@dataclass(frozen=True)
+class ControllerSettings(Settings):
+    """The keyword arguments of `Controller`, which are also the node's parameters."""
+
+    margin: str = setting(
+        "mact_response",
+        "How the corridor is tightened",
+        choices=("mact_response", "mact", "fixed", "none", "tube", "adaptive"),
+    )
+    solver: str = setting("rti", "How each step's problem is solved", choices=("rti", "ipopt"))
+    objective: str = setting(
+        "tracking",
+        "Follow the reference, or use the whole tightened corridor to cut lap time",
+        choices=("tracking", "racing"),
+    )
+    period: float = setting(0.05, "Time between steps", "s", 0.005, 0.25)
+    max_speed: float = setting(20.0, "Top speed", "m/s", 0, 100, live=True)
+    max_lateral_acceleration: float = setting(4.0, "Limit in bends", "m/s^2", 0.1, 40, live=True)
+    corridor_left: float = setting(1.75, "Left width of a path without any", "m", 0, 100, live=True)
+    corridor_right: float = setting(
+        1.75, "Right width of a path without any", "m", 0, 100, live=True
+    )
+    margin_floor: float | None = setting(
+        None, "Margin on a straight; unset, the margin's own default", "m", 0, 5, live=True
+    )
+    margin_gain: float | None = setting(
+        None,
+        "Margin per unit of v^2 |kappa|; unset, the margin's own default",
+        "s^2",
+        0,
+        5,
+        live=True,
+    )
+    mismatch_time: float = setting(0.35, "T in the analytic a2 of `mact`", "s", 0, 3, live=True)
+    position_uncertainty: float = setting(
+        0.0, "Largest error of the position, added to the margin", "m", 0, 5, live=True
+    )
+    suspension_aware: bool = setting(True, "Use the cornering stiffness that the sweeps give")

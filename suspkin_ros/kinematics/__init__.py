@@ -1,0 +1,1 @@
+"""Suspension linkages: hardpoints, solver, metrics, sweeps and lookups."""

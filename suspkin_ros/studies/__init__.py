@@ -1,0 +1,1 @@
+"""Runs and experiments without ROS, and their reports."""

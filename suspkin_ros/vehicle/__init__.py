@@ -1,0 +1,1 @@
+"""The car: its parameters, its dynamics and the suspension's effect on them."""
