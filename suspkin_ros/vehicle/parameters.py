@@ -2,15 +2,27 @@
 
 from __future__ import annotations
 
-from dataclasses import MISSING, dataclass
+import math
+import os
+from dataclasses import MISSING, dataclass, replace
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from suspkin_ros.common.documents import read_document
+import yaml
+
+from suspkin_ros.common.documents import FORMAT, read_document
 from suspkin_ros.common.errors import SuspkinError
-from suspkin_ros.common.files import FileName
+from suspkin_ros.common.files import FileName, write_text
 from suspkin_ros.common.settings import Settings, setting
+from suspkin_ros.vehicle.chassis import Axle, Budget, SuspensionSettings
+
+if TYPE_CHECKING:
+    from suspkin_ros.kinematics.sweep import Sweep
 
 GRAVITY = 9.81  # m/s^2
+AXLES = ("front", "rear")
+TRACK_PER_WIDTH = 0.86
 
 
 @dataclass(frozen=True)
@@ -37,15 +49,49 @@ class Vehicle(Settings):
         0.0, "Known wheel angle at a steering command and reading of zero", "rad", -0.2, 0.2
     )
     acceleration_time_constant: float = setting(0.0, "First-order drivetrain lag", "s", 0, 3)
+    cg_height: float | None = setting(
+        None, "Centre of gravity above the ground, for anti-dive and anti-squat", "m", 0.005, 5
+    )
+    front_brake_share: float = setting(0.65, "The front axle's part of the braking", "", 0, 1)
+    front_drive_share: float = setting(0.0, "The front axle's part of the drive", "", 0, 1)
+    suspension: SuspensionSettings | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        stiffnesses = self.cornering_stiffness_front, self.cornering_stiffness_rear
+        for name, stiffness, mass in zip(AXLES, stiffnesses, self.axle_masses, strict=True):
+            if stiffness < 0.75 * mass * GRAVITY:  # real tyres give 4 to 60 times their load
+                raise SuspkinError(
+                    f"cornering_stiffness_{name} of {stiffness:g} N/rad is too soft for an axle "
+                    f"carrying {mass:.4g} kg; is it in N/deg or kN/rad, or the mass not in kg?"
+                )
 
     @classmethod
     def load(cls, file: FileName) -> Vehicle:
-        """Read a vehicle YAML file."""
+        """Read a vehicle YAML file, and the suspensions that it names."""
         document = read_document(Path(file))
         try:
-            return cls.from_mapping(document, "key")
+            if (block := document.get("suspension")) is not None:
+                document["suspension"] = _suspension(block, Path(file).parent)
+            _name_likely_units(cls, document)
+            vehicle = cls.from_mapping(document, "key")
+            vehicle.effective_stiffness  # noqa: B018 - a bad suspension is refused here, not later
         except SuspkinError as error:
             raise SuspkinError(f"{file}: {error}") from error
+        return vehicle
+
+    def save(self, file: FileName) -> None:
+        """Write a vehicle YAML file, which names the suspensions relative to itself."""
+        write_text(file, yaml.safe_dump(self._document(file), sort_keys=False, allow_unicode=True))
+
+    def _document(self, file: FileName) -> dict[str, Any]:
+        """Give what `save` writes to `file`: the values that are not at their defaults."""
+        document = {"format": FORMAT, **_changed(self)}
+        if self.suspension:
+            block = document["suspension"] = _changed(self.suspension)
+            for name in block.keys() & AXLES:
+                block[name] = os.path.relpath(block[name], Path(file).parent.resolve())
+        return document
 
     @property
     def wheelbase(self) -> float:
@@ -57,7 +103,104 @@ class Vehicle(Settings):
         """Distance from the rear axle to the front of the body (m)."""
         return self.wheelbase + self.front_overhang
 
+    @cached_property
+    def axle_masses(self) -> tuple[float, float]:
+        """Mass on the front and the rear axle (kg)."""
+        front = self.mass * self.cg_to_rear_axle / self.wheelbase
+        return front, self.mass - front
+
+    @cached_property
+    def axles(self) -> tuple[Axle | None, Axle | None]:
+        """The front and the rear suspension, where the `suspension` block names one."""
+        return self._axle("front"), self._axle("rear")
+
+    @property
+    def front_sweep(self) -> Sweep | None:
+        """The front suspension's sweep."""
+        return self.axles[0].sweep if self.axles[0] else None
+
+    @property
+    def rear_sweep(self) -> Sweep | None:
+        """The rear suspension's sweep."""
+        return self.axles[1].sweep if self.axles[1] else None
+
+    @cached_property
+    def budgets(self) -> tuple[Budget, Budget]:
+        """Front and rear cornering compliance, by cause."""
+        stiffnesses = self.cornering_stiffness_front, self.cornering_stiffness_rear
+        front, rear = (
+            axle.budget(mass, stiffness) if axle else Budget(mass / stiffness)
+            for axle, mass, stiffness in zip(self.axles, self.axle_masses, stiffnesses, strict=True)
+        )
+        for name, budget in zip(AXLES, (front, rear), strict=True):
+            if not sum(budget) > 0.1 * budget.tyres:
+                raise SuspkinError(
+                    f"the {name} suspension steers into the turn by "
+                    f"{math.degrees((budget.tyres - sum(budget)) * GRAVITY):.1f} deg/g, about all "
+                    "of its tyres' slip or more; check its bump steer and roll_gradient"
+                )
+        return front, rear
+
     @property
     def effective_stiffness(self) -> tuple[float, float]:
         """Front and rear cornering stiffness (N/rad), with the suspension's effect."""
-        return self.cornering_stiffness_front, self.cornering_stiffness_rear
+        (front_mass, rear_mass), (front, rear) = self.axle_masses, self.budgets
+        return front_mass / sum(front), rear_mass / sum(rear)
+
+    @property
+    def understeer_gradient(self) -> float:
+        """Steering beyond the kinematic angle, per lateral acceleration: rad/(m/s^2)."""
+        return sum(self.budgets[0]) - sum(self.budgets[1])
+
+    def _axle(self, name: str) -> Axle | None:
+        if not self.suspension or not (file := getattr(self.suspension, name)):
+            return None
+        from suspkin_ros.kinematics.axle import load_axle  # a car without one need not load these
+
+        track = self.suspension.track or TRACK_PER_WIDTH * self.width
+        return Axle(load_axle(file, steered=name == "front"), self.suspension, track)
+
+
+def _suspension(block: Any, folder: Path) -> SuspensionSettings:
+    if not isinstance(block, dict):
+        raise SuspkinError("suspension must hold indented keys, such as 'front: front.yaml'")
+    _name_likely_units(SuspensionSettings, block)
+    settings = SuspensionSettings.from_mapping(block, "suspension key")
+    if not (settings.front or settings.rear):
+        raise SuspkinError("suspension names neither a front nor a rear file")
+    files: dict[str, Any] = {
+        name: os.path.realpath(folder / file.replace("\\", "/"))
+        for name in AXLES
+        if (file := getattr(settings, name))
+    }
+    return replace(settings, **files)
+
+
+_SLIPS = {  # SI unit: the units that people write in its place, with their size in it
+    "m": ("millimetres", 1e-3),
+    "rad": ("degrees", math.pi / 180),
+    "rad/s": ("degrees a second", math.pi / 180),
+    "s": ("milliseconds", 1e-3),
+    "rad/(m/s^2)": ("deg/g", math.pi / 180 / GRAVITY),
+}
+
+
+def _name_likely_units(settings: type[Settings], values: dict[str, Any]) -> None:
+    """Refuse a value that is out of range, but would be in range in a common other unit."""
+    for name, item in settings.declarations().items():
+        value = values.get(name)
+        if item.unit in _SLIPS and isinstance(value, int | float):
+            unit, size = _SLIPS[item.unit]
+            if item.high < abs(value) < item.high / size and item.low <= value * size:
+                raise SuspkinError(
+                    f"{name} must be {item.range}, not {value:g}; "
+                    f"if that is in {unit}, write {value * size:.4g}"
+                )
+
+
+def _changed(settings: Settings) -> dict[str, Any]:
+    return {
+        name: getattr(settings, name)
+        for name, item in settings.declarations().items()
+        if getattr(settings, name) != item.default
+    }

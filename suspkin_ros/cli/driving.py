@@ -1,0 +1,70 @@
+"""The options that every command which drives a car shares."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from suspkin_ros.cli.flags import add_settings, given_settings
+from suspkin_ros.common.errors import SuspkinError
+from suspkin_ros.common.files import shipped
+from suspkin_ros.control.reference import ReferencePath
+from suspkin_ros.control.settings import ControllerSettings
+from suspkin_ros.vehicle.simulator import SimulatorSettings
+
+MAX_LAPS = 1000
+
+
+@dataclass(frozen=True)
+class Drive:
+    """What the options ask for, loaded and checked."""
+
+    path: ReferencePath
+    laps: int
+    settings: dict[str, Any]  # those of the controller that the user set
+    simulator: SimulatorSettings
+    about: dict[str, Any]  # the files' names and every setting that the user set, for reports
+
+
+def add_driving_arguments(
+    parser: argparse.ArgumentParser, output: str, without: Collection[str] = ()
+) -> None:
+    """Add the options; `output` is the default folder, `without` names options to leave out."""
+    add = parser.add_argument
+    add("--path", metavar="CSV", default=shipped("track.csv"), help="default: the shipped track")
+    add("--bounds", metavar="CSV", help="a centre line with widths, for a path without any")
+    add("--closed", action=argparse.BooleanOptionalAction, help="whether the path is a loop")
+    if "vehicle" not in without:
+        add("--vehicle", metavar="YAML", default=shipped("sedan.yaml"), help="default: the sedan")
+    add("--laps", metavar="N", type=int, default=1, help="of a loop (default 1)")
+    add(
+        "--lockstep",
+        action="store_true",
+        help="let the car wait for each command; without ROS it always does",
+    )
+    add("-o", "--output", metavar="DIR", type=Path, default=output, help=f"default: {output}")
+    add_settings(parser, ControllerSettings, "controller", without)
+    add_settings(parser, SimulatorSettings, "simulated car, unknown to the controller", without)
+
+
+def read_drive(arguments: argparse.Namespace) -> Drive:
+    """Check the options and load the path, so that bad input is refused before anything runs."""
+    if not 1 <= arguments.laps <= MAX_LAPS:
+        raise SuspkinError(f"--laps must be from 1 to {MAX_LAPS}, not {arguments.laps}")
+    if arguments.output.is_file():
+        raise SuspkinError(f"{arguments.output}: the output must be a folder, and this is a file")
+    settings = given_settings(arguments, ControllerSettings)
+    unknowns = given_settings(arguments, SimulatorSettings)
+    ControllerSettings(**settings)
+    files = {name: getattr(arguments, name, None) for name in ("path", "bounds", "vehicle")}
+    about = {name: Path(file).name for name, file in files.items() if file}
+    return Drive(
+        ReferencePath.load(arguments.path, bounds=arguments.bounds, closed=arguments.closed),
+        arguments.laps,
+        settings,
+        SimulatorSettings(**unknowns),
+        about | settings | unknowns,
+    )

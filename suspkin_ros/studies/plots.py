@@ -1,0 +1,41 @@
+"""The look that the plots of runs and experiments share."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+BLUE, ORANGE, GREEN, RED, PURPLE, GREY = COLOURS = (
+    "#1f6fb2", "#e8871a", "#2e9e6b", "#d1342f", "#8557b5", "#6b7480",
+)  # fmt: skip
+WIDTH = 9.8  # inches
+
+
+def panels(rows: int, columns: int = 1, height: float = 3.2, **options: Any) -> tuple[Figure, Any]:
+    """Give a page-wide figure and its axes as a flat array; `height` is a row's, in inches."""
+    figure = Figure(figsize=(WIDTH, rows * height), constrained_layout=True)
+    axes = np.ravel(figure.subplots(rows, columns, **options))
+    for axis in axes:
+        axis.set_prop_cycle(color=COLOURS)
+        axis.grid(color="#e6e9ee", linewidth=0.8)
+        axis.set_axisbelow(True)
+        axis.spines[["top", "right"]].set_visible(False)
+    return figure, axes
+
+
+def legend_above(axis: Axes, columns: int = 6) -> None:
+    """Put the legend over the axes' top right corner, clear of the curves."""
+    axis.legend(
+        loc="lower right", bbox_to_anchor=(1, 0.98), ncol=columns, frameon=False, fontsize=9,
+        borderaxespad=0, columnspacing=1.2,
+    )  # fmt: skip
+
+
+def literal(text: str) -> str:
+    """Give a user's text as a label that matplotlib neither reads as mathematics nor hides."""
+    return ("\N{ZERO WIDTH SPACE}" if text.startswith("_") else "") + text.replace("$", r"\$")

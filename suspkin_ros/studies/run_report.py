@@ -1,0 +1,178 @@
+"""The page that a run ends with."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.collections import LineCollection
+
+from suspkin_ros.common.files import FileName
+from suspkin_ros.control.plan import Status
+from suspkin_ros.studies import page
+from suspkin_ros.studies.plots import BLUE, GREY, ORANGE, RED, legend_above, panels
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from suspkin_ros.studies.run import Run
+
+MAX_LINE_POINTS = 5000
+_SHADES = {Status.DEGRADED: ORANGE, Status.FAULT: RED, Status.BLOCKED: GREY}
+
+
+def write_report(file: FileName, title: str, run: Run) -> None:
+    """Write a run's page: verdict, track, lane keeping, driving, alignment and step times."""
+    columns = run.columns()
+    parts = [
+        page.paragraph(run.verdict()),
+        page.table((), [*run.figures(), *run.about.items()]),
+        page.heading("Track"),
+        page.picture(_track(run), "The track with the driven line, and its closest point"),
+        page.heading("Clearance and driving"),
+        page.paragraph(
+            "Clearance is the distance from the whole body to the true edge. Where the corridor "
+            "binds, the controller aims for a clearance equal to its margin; a dip below the "
+            "margin is model error that the margin absorbed."
+        ),
+        page.picture(_driving(columns), "Clearance, margin, speed, acceleration and steering"),
+    ]
+    if run.reasons:
+        parts += [page.table(("What the controller reported", "Steps"), run.reasons.most_common())]
+    if any(name.endswith("_toe") for name in columns):
+        parts += [
+            page.heading("Wheel alignment"),
+            page.paragraph(
+                "Relative to the body: camber is positive with the top outboard, and toe is "
+                "positive inward. The front toe holds the steering angle."
+            ),
+            page.picture(_alignment(columns), "Camber and toe of each wheel"),
+        ]
+    if "step_time" in columns:
+        parts += [
+            page.heading("Step time"),
+            page.picture(_step_times(columns), "Time taken by each controller step"),
+        ]
+    page.write_page(file, title, parts)
+
+
+def _track(run: Run) -> Figure:
+    columns, edges = run.columns(), run.road.edges()
+    x, y, yaw = columns["x"], columns["y"], columns["yaw"]
+    figure, (whole, close) = panels(1, 2, 4.8, gridspec_kw={"width_ratios": (1.7, 1)})
+    for axis in (whole, close):
+        for edge in edges:
+            axis.plot(*(np.r_[edge, edge[:1]] if run.road.path.closed else edge).T, GREY, lw=0.8)
+        axis.set(xlabel="x (m)", ylabel="y (m)")
+        axis.grid(False)
+
+    some = slice(None, None, len(x) // MAX_LINE_POINTS + 1)
+    points = np.c_[x, y][some]
+    line = LineCollection(list(np.stack([points[:-1], points[1:]], axis=1)), lw=2, capstyle="round")
+    line.set_array(columns["speed"][some][:-1])
+    whole.add_collection(line)
+    figure.colorbar(line, ax=whole, label="speed (m/s)", shrink=0.7, aspect=30, pad=0.01)
+    clearance = np.minimum(columns["clearance_left"], columns["clearance_right"])
+    worst = int(clearance.argmin())
+    whole.plot(x[0], y[0], "s", color="black", ms=5, label="start")
+    whole.plot(x[worst], y[worst], "o", color=RED, mfc="none", ms=13, label="closest point")
+    if (outside := clearance < 0).any():
+        whole.plot(x[outside], y[outside], ".", color=RED, ms=4, label="outside")
+    whole.set_aspect("equal", "datalim")
+    legend_above(whole)
+
+    vehicle = run.vehicle
+    length, half = vehicle.nose + vehicle.rear_overhang, 0.5j * vehicle.width
+    tail, nose = -vehicle.rear_overhang, vehicle.nose
+    body = np.array([tail - half, nose - half, nose + half, tail + half])
+    driven = np.cumsum(np.hypot(np.diff(x, prepend=x[0]), np.diff(y, prepend=y[0])))
+    before_and_after = np.searchsorted(
+        driven[:-1], driven[worst] + length * np.arange(-3, 4) * 1.15
+    )
+    for index in [*before_and_after, worst]:
+        outline = x[index] + 1j * y[index] + body * np.exp(1j * yaw[index])
+        colour = RED if index == worst else BLUE
+        close.fill(outline.real, outline.imag, facecolor=colour + "22", edgecolor=colour, lw=0.8)
+    close.plot(x, y, BLUE, lw=0.8)
+    middle, reach = x[worst] + 1j * y[worst] + nose / 2 * np.exp(1j * yaw[worst]), 2 * length
+    close.set(
+        xlim=(middle.real - reach, middle.real + reach),
+        ylim=(middle.imag - 1.3 * reach, middle.imag + 1.3 * reach),
+        aspect="equal",
+    )
+    close.set_title(f"{clearance[worst]:.3f} m at {_elapsed(columns)[worst]:.1f} s", fontsize=10)
+    return figure
+
+
+def _driving(columns: dict[str, np.ndarray]) -> Figure:
+    figure, (left, right, speed, acceleration, steering) = panels(5, 1, 1.9, sharex=True)
+    time = _elapsed(columns)
+    for axis, side in ((left, "left"), (right, "right")):
+        clearance, margin = columns[f"clearance_{side}"], columns[f"margin_{side}"]
+        axis.fill_between(time, margin, color=ORANGE, alpha=0.3, lw=0, label="margin")
+        axis.plot(time, clearance, BLUE, lw=1.2, label="clearance")
+        axis.axhline(0, color=RED, lw=0.8)
+        axis.set_ylabel(f"{side} (m)")
+        if clearance.max() > 8 * max(margin.max(), clearance.min(), 0.01):
+            axis.set_yscale("symlog", linthresh=0.1)  # centimetres stay visible on a wide road
+            axis.yaxis.set_major_formatter("{x:g}")
+            axis.set_ylim(bottom=min(1.5 * clearance.min(), 0) - 0.01)
+    speed.plot(time, columns["speed"], lw=1.2, label="speed")
+    speed.set_ylabel("m/s")
+    for status, colour in _SHADES.items():
+        if (active := columns["status"] == status).any():
+            speed.fill_between(
+                time, 0, 1, where=active, transform=speed.get_xaxis_transform(), color=colour,
+                alpha=0.25, label=status.name.lower(),
+            )  # fmt: skip
+    if "yaw_rate" in columns:
+        acceleration.plot(time, columns["speed"] * columns["yaw_rate"], lw=1.2, label="lateral")
+    acceleration.plot(time, columns["acceleration_command"], lw=1, label="forward, commanded")
+    acceleration.set_ylabel("m/s²")
+    if "steer" in columns:
+        steering.plot(time, np.degrees(columns["steer"]), lw=1.2, label="steering")
+    steering.plot(time, np.degrees(columns["steer_command"]), lw=0.8, label="commanded")
+    steering.set(ylabel="deg", xlabel="time (s)")
+    _finish(left, right, speed, acceleration, steering)
+    return figure
+
+
+def _alignment(columns: dict[str, np.ndarray]) -> Figure:
+    axles = [axle for axle in ("front", "rear") if any(n.startswith(axle) for n in columns)]
+    figure, axes = panels(len(axles), 2, 2.2, sharex=True)
+    time = _elapsed(columns)
+    plots = [(axle, angle) for axle in axles for angle in ("camber", "toe")]
+    for axis, (axle, angle) in zip(axes, plots, strict=True):
+        for side in ("left", "right"):
+            if (name := f"{axle}_{side}_{angle}") in columns:
+                axis.plot(time, np.degrees(columns[name]), lw=1, label=side)
+        axis.set_ylabel(f"{axle} {angle} (deg)")
+    for axis in axes[-2:]:
+        axis.set_xlabel("time (s)")
+    _finish(*axes[:2])
+    return figure
+
+
+def _step_times(columns: dict[str, np.ndarray]) -> Figure:
+    figure, (trace, spread) = panels(1, 2, 2.4, sharey=True, gridspec_kw={"width_ratios": (3, 1)})
+    known = columns["step_time"] > 0
+    milliseconds = 1e3 * columns["step_time"][known]
+    trace.plot(_elapsed(columns)[known], milliseconds, ".", ms=2)
+    trace.set(xlabel="time (s)", ylabel="ms", yscale="log" if known.any() else "linear")
+    trace.yaxis.set_major_formatter("{x:g}")
+    spread.plot(np.linspace(0, 100, len(milliseconds)), np.sort(milliseconds))
+    spread.set_xlabel("percentile")
+    return figure
+
+
+def _elapsed(columns: dict[str, np.ndarray]) -> np.ndarray:
+    """Give the time since the start, carrying on across any jump back."""
+    time = columns["time"]
+    return np.cumsum(np.maximum(np.diff(time, prepend=time[0]), 0))
+
+
+def _finish(*axes: Axes) -> None:
+    for axis in axes:
+        axis.margins(x=0)
+        legend_above(axis)

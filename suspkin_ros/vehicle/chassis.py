@@ -1,0 +1,133 @@
+"""The `suspension` block of a vehicle file, and what it does to each axle's side force.
+
+Axle angles are the mean of both wheels: steer is positive to the left, and lean is positive with
+the wheels' tops to the left. Roll is positive with the left side up, as in a left turn.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from suspkin_ros.common.errors import SuspkinError
+from suspkin_ros.common.settings import Settings, setting
+
+if TYPE_CHECKING:
+    from suspkin_ros.kinematics.sweep import Alignment, Sweep
+
+SECANT_ACCELERATION = 3.0  # m/s^2: slopes are taken from straight running to this bend
+RACK_SAMPLES = 41
+
+
+@dataclass(frozen=True)
+class SuspensionSettings(Settings):
+    """The keys of a vehicle file's `suspension` block."""
+
+    front: str = setting("", "Front sweep CSV or hardpoint YAML, relative to the vehicle file")
+    rear: str = setting("", "Rear sweep CSV or hardpoint YAML, relative to the vehicle file")
+    roll_gradient: float = setting(
+        0.008, "Body roll per lateral acceleration; 0.008 is 4.5 deg/g", "rad/(m/s^2)", 0, 0.04
+    )
+    roll_time_constant: float = setting(0.1, "First-order lag of the roll", "s", 0.02, 2)
+    track: float | None = setting(
+        None, "Between an axle's wheel centres; unset, 0.86 of the body's width", "m", 0.01, 5
+    )
+    camber_stiffness_ratio: float = setting(
+        0.08, "The tyres' camber stiffness over their cornering stiffness", "", 0, 1
+    )
+    pneumatic_trail: float = setting(
+        0.03, "Lever of the side force behind the contact patch, for compliance", "m", 0, 0.2
+    )
+
+
+class Budget(NamedTuple):
+    """An axle's cornering compliance: slip angle per lateral acceleration, in rad/(m/s^2).
+
+    The front's total less the rear's is the understeer gradient.
+    """
+
+    tyres: float
+    roll_steer: float = 0.0
+    roll_camber: float = 0.0
+    compliance_steer: float = 0.0
+    compliance_camber: float = 0.0
+
+
+class Axle:
+    """One axle's sweep, seen as a single wheel of the bicycle model."""
+
+    def __init__(self, sweep: Sweep, settings: SuspensionSettings, track: float) -> None:
+        self.sweep = sweep
+        self._settings = settings
+        self._half_track = track / 2
+
+    def travel(self, roll: float) -> float:
+        """Give the left wheel's travel (m) at a body roll (rad); the right's is its opposite."""
+        return -roll * self._half_track
+
+    def extra_steer(self, left: Alignment, right: Alignment, roll: float, rack: float) -> float:
+        """Give the steer angle (rad) worth the roll steer and camber thrust of this alignment.
+
+        What the rack alone does is left out, since the car's steering angle already holds it.
+        An alignment that comes back late therefore does not delay the steering.
+        """
+        steer, lean = _angles(left, right)
+        level_steer, level_lean = self._angles_at(0.0, rack)
+        thrust = self._settings.camber_stiffness_ratio * (lean - level_lean - roll)
+        return steer - level_steer + thrust
+
+    @cached_property
+    def compliance(self) -> tuple[float, float]:
+        """Slip angle lost to the bushings per newton of axle force (rad/N): by steer, by camber.
+
+        Each wheel carries half of the force, and its aligning torque.
+        """
+        design = self.sweep.at(0.0)
+
+        def per_force(angle: str) -> float:
+            side, torque = (getattr(design, f"{angle}_per_{load}", 0.0) for load in ("fy", "mz"))
+            return (side - self._settings.pneumatic_trail * torque) / 2
+
+        return per_force("toe"), -self._settings.camber_stiffness_ratio * per_force("camber")
+
+    def budget(self, mass: float, stiffness: float) -> Budget:
+        """Give Bundorf's cornering compliance for an axle mass (kg) and tyre stiffness (N/rad)."""
+        roll = self._settings.roll_gradient * SECANT_ACCELERATION
+        steer, lean = self._angles_at(self.travel(roll), 0.0)
+        thrust = self._settings.camber_stiffness_ratio * (lean - roll)
+        return Budget(
+            mass / stiffness,
+            -steer / SECANT_ACCELERATION,
+            -thrust / SECANT_ACCELERATION,
+            mass * self.compliance[0],
+            mass * self.compliance[1],
+        )
+
+    def rack_table(self) -> tuple[np.ndarray, np.ndarray]:
+        """Give rising steering angles (rad) and the rack travels (m) that make them."""
+        reach = min(-self.sweep.racks[0], self.sweep.racks[-1])
+        racks = np.linspace(0.0, max(reach, 0.0), RACK_SAMPLES)[1:]
+        valid = [
+            self.sweep.at(0.0, rack).valid and self.sweep.at(0.0, -rack).valid for rack in racks
+        ]
+        racks = racks[np.logical_and.accumulate(valid)]
+        steers = np.array([self._angles_at(0.0, rack)[0] for rack in racks])
+        rising = np.logical_and.accumulate(np.diff(np.abs(steers), prepend=0.0) > 1e-9)
+        if not rising.any():
+            raise SuspkinError("the front sweep does not steer; sweep the rack to both sides")
+        racks, steers = racks[rising] * np.sign(steers[0]), np.abs(steers[rising])
+        return np.r_[-steers[::-1], steers], np.r_[-racks[::-1], racks]
+
+    def _angles_at(self, left_travel: float, rack: float) -> tuple[float, float]:
+        return _angles(
+            self.sweep.at(left_travel, rack, "left", -left_travel),
+            self.sweep.at(-left_travel, rack, "right", left_travel),
+        )
+
+
+def _angles(left: Alignment, right: Alignment) -> tuple[float, float]:
+    """Give an axle's steer, and its lean to the body."""
+    return (right.toe - left.toe) / 2, (left.camber - right.camber) / 2
