@@ -1,0 +1,254 @@
+"""The decisions of the controller node, for live topics and bags alike."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from time import perf_counter
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from suspkin_ros.common.errors import SuspkinError, unknown
+from suspkin_ros.common.settings import Settings, setting
+from suspkin_ros.control.plan import Plan
+from suspkin_ros.control.reference import ReferencePath
+from suspkin_ros.messages.frames import IDENTITY, Frames, Pose, frame_name
+from suspkin_ros.messages.pairing import Pairing
+from suspkin_ros.messages.readers import (
+    SECOND,
+    Route,
+    forward_speeds,
+    nanoseconds,
+    read_joints,
+    read_pose,
+    read_route,
+    read_state,
+)
+from suspkin_ros.vehicle.state import VehicleState
+
+if TYPE_CHECKING:
+    from suspkin_ros.control.controller import Controller
+
+BOUNDS = ("left_bound", "right_bound")
+STEERING_LIFETIME = 0.5  # s after which a silent steering sensor gives way to the estimate
+
+
+@dataclass(frozen=True)
+class PilotSettings(Settings):
+    """How the controller's inputs are read."""
+
+    closed: bool | None = setting(
+        None, "Whether the path is a loop; unset, judged from its ends", kind=bool
+    )
+    path_frame: str = setting("", "Frame of a path file; unset, the odometry's")
+    base_link_offset: float = setting(
+        0.0, "How far the odometry's point lies ahead of the rear axle", "m", -10, 10
+    )
+    measured_states: str = setting(
+        "vy,yaw_rate", "Which of `vy` and `yaw_rate` in the odometry to believe, or `none`"
+    )
+    use_covariance: bool = setting(True, "Widen the margin by the odometry's position covariance")
+    odometry_timeout: float = setting(0.3, "Silence of the odometry before braking", "s", 0.01, 60)
+    start_enabled: bool = setting(True, "Drive without waiting for a message on `enable`")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in self.measured - {"vy", "yaw_rate"}:
+            raise SuspkinError(unknown("measured_states", name, ("vy", "yaw_rate", "none")))
+
+    @property
+    def measured(self) -> set[str]:
+        """The names in `measured_states`."""
+        return set(self.measured_states.replace(",", " ").split()) - {"none"}
+
+
+class Answer(NamedTuple):
+    """One message's worth of commands."""
+
+    stamp: int  # ns
+    frame: str  # the odometry's
+    plan: Plan  # in the odometry's frame
+    state: VehicleState | None  # in the path's frame; None when braking without odometry
+    step_time: float  # s that the controller took
+
+
+class Pilot:
+    """Feeds a controller from messages and calls `answer` with each result.
+
+    It reads no clock, so the same messages give the same commands.
+    """
+
+    def __init__(
+        self,
+        controller: Controller,
+        settings: PilotSettings,
+        answer: Callable[[Answer], None],
+        path: ReferencePath | None = None,
+        edges: tuple[np.ndarray, np.ndarray] | None = None,
+    ) -> None:
+        """`path` holds until a message replaces it; `edges` are for messages without widths."""
+        self.controller, self.settings = controller, settings
+        self.enabled = settings.start_enabled
+        self.frames = Frames()
+        self.pairing = Pairing(self._step, STEERING_LIFETIME)
+        self.path, self.path_frame = path, frame_name(settings.path_frame)  # those in force
+        self._answer, self._measured = answer, settings.measured
+        self._file, self._edges = path, edges
+        self._routes: dict[str, Route | SuspkinError] = {}
+        self._changed, self._refusal = True, ""
+        self._recent: deque[Any] = deque(maxlen=100)  # odometry messages
+        self._stepped: int | None = None
+        self._place = IDENTITY  # of the odometry's frame within that of the last good plan
+
+    def on_reference(self, message: Any) -> None:
+        """Take a `nav_msgs/Path`, a `JointTrajectory` or Autoware's `Trajectory`."""
+        self._take("reference", message)
+
+    def on_bound(self, side: str, message: Any) -> None:
+        """Take the `left` or `right` edge as a `nav_msgs/Path`; an empty one withdraws it."""
+        self._take(f"{side}_bound", message)
+
+    def on_steering(self, message: Any) -> None:
+        """Take a `sensor_msgs/JointState` with the joint `steer`."""
+        self.on_steer(nanoseconds(message.header.stamp), read_joints(message).get("steer"))
+
+    def on_steer(self, stamp: int, steer: float | None) -> None:
+        """Take a steering angle (rad) that came some other way."""
+        self.pairing.partner(stamp, steer if steer is None or math.isfinite(steer) else None)
+
+    def on_enable(self, enabled: bool) -> None:
+        """Hand control over, or take it back from wherever the car then is."""
+        if enabled != self.enabled:
+            self.enabled, self._stepped = enabled, None
+            self.controller.reset()
+
+    def on_odometry(self, message: Any) -> bool:
+        """Take a `nav_msgs/Odometry`, step if a period has passed, and tell whether it was news."""
+        stamp = nanoseconds(message.header.stamp)
+        gap = stamp - nanoseconds(self._recent[-1].header.stamp) if self._recent else SECOND
+        if gap < -self.settings.odometry_timeout * SECOND:
+            self.pairing.flush()
+            self.controller.reset()
+            self._recent.clear()
+            self._stepped = None
+        elif gap <= 0:
+            return False
+        self._recent.append(message)
+        period = self.controller.settings.period * SECOND
+        jitter = min(0.1 * period, 0.4 * gap)  # without it, odometry at the period skips steps
+        if self.enabled and (self._stepped is None or stamp - self._stepped >= period - jitter):
+            self._stepped = stamp
+            self.pairing.lead(stamp, message)
+        return True
+
+    def on_silence(self, seconds: float) -> None:
+        """Brake if the last new odometry, which came `seconds` ago, is too old."""
+        if self.enabled and self._recent and seconds > self.settings.odometry_timeout:
+            header = self._recent[-1].header
+            stamp = nanoseconds(header.stamp) + round(seconds * SECOND)
+            reason = f"the odometry is more than {self.settings.odometry_timeout:g} s late"
+            plan = self.controller.brake(stamp / SECOND, reason)
+            self._answer(Answer(stamp, header.frame_id, self._seen_by_odometry(plan), None, 0.0))
+
+    def _take(self, topic: str, message: Any) -> None:
+        try:
+            self._routes[topic] = read_route(message)
+        except SuspkinError as error:
+            self._routes[topic] = SuspkinError(f"{topic}: {error}")
+        self._changed = True
+
+    def _step(self, message: Any, steer: float | None) -> None:
+        if not self.enabled:
+            return
+        state = read_state(message, self.settings.base_link_offset, self._measured, steer)
+        if not self.settings.use_covariance:
+            state = replace(state, position_sigma=0.0)
+        try:
+            if self._changed:
+                self._update_path(message)
+            place = self.frames.pose(frame_name(message.header.frame_id), self.path_frame)
+        except SuspkinError as error:
+            fault = str(error)
+        else:
+            fault = self._refusal
+            if place is not IDENTITY:
+                x, y, yaw = place.compose(Pose(state.x, state.y, state.yaw))
+                state = replace(state, x=x, y=y, yaw=yaw)
+        started = perf_counter()
+        plan = self.controller.brake(state.time, fault) if fault else self.controller.step(state)
+        spent = perf_counter() - started
+        if not fault:
+            self._place = place
+        stamp, frame = nanoseconds(message.header.stamp), message.header.frame_id
+        self._answer(Answer(stamp, frame, self._seen_by_odometry(plan), state, spent))
+
+    def _seen_by_odometry(self, plan: Plan) -> Plan:
+        if self._place is IDENTITY:
+            return plan
+        back, points = self._place.inverse(), plan.trajectory
+        x, y = back.apply(points.x, points.y)
+        return replace(plan, trajectory=points._replace(x=x, y=y, yaw=points.yaw + back.yaw))
+
+    def _update_path(self, odometry: Any) -> None:
+        """Give the controller the latest reference. A missing transform raises, to be retried."""
+        routes = {name: one for name, one in self._routes.items() if isinstance(one, Route)}
+        frame = routes["reference"].frame if "reference" in routes else self.settings.path_frame
+        frame = frame_name(odometry.header.frame_id if self._rides(frame, odometry) else frame)
+        points = {name: self._points(route, frame, odometry) for name, route in routes.items()}
+        edges = self._edges
+        if edges is not None and "reference" in routes:
+            place = self.frames.pose(frame_name(self.settings.path_frame), frame)
+            left, right = (np.column_stack(place.apply(*edge.T)) for edge in edges)
+            edges = left, right
+        self._changed = False
+        try:
+            self.path = self._build_path(points, edges)
+            self.controller.set_path(self.path)
+            self.path_frame, self._refusal = frame, ""
+        except SuspkinError as error:
+            self.path, self._refusal = None, str(error)
+
+    def _build_path(
+        self, points: dict[str, np.ndarray], edges: tuple[np.ndarray, np.ndarray] | None
+    ) -> ReferencePath | None:
+        for route in self._routes.values():
+            if isinstance(route, SuspkinError):
+                raise route
+        path = self._file
+        if isinstance(route := self._routes.get("reference"), Route):
+            columns, settings = route.columns, self.controller.settings
+            widths = None
+            if "width_left" in columns or "width_right" in columns:
+                widths = (
+                    columns.get("width_left", settings.corridor_left),
+                    columns.get("width_right", settings.corridor_right),
+                )
+            path = ReferencePath.from_arrays(
+                *points["reference"].T, widths, forward_speeds(route), self.settings.closed
+            )
+            if widths is None and edges is not None:
+                path = path.with_edges(*edges)
+        if path is not None and all(len(points.get(name, ())) for name in BOUNDS):
+            path = path.with_edges(*(points[name] for name in BOUNDS))
+        return path
+
+    def _rides(self, frame: str, odometry: Any) -> bool:
+        """Tell whether a frame moves with the car."""
+        return bool(frame) and frame_name(odometry.child_frame_id) in self.frames.lineage(frame)
+
+    def _points(self, route: Route, frame: str, odometry: Any) -> np.ndarray:
+        """Give a route's points in `frame`. One seen from the car stays where it was seen."""
+        if self._rides(route.frame, odometry):
+            then = min(
+                self._recent, key=lambda one: abs(nanoseconds(one.header.stamp) - route.stamp)
+            )
+            car = self.frames.pose(frame_name(then.header.frame_id), frame).compose(
+                read_pose(then.pose.pose)
+            )
+            place = car.compose(self.frames.pose(route.frame, frame_name(then.child_frame_id)))
+        else:
+            place = self.frames.pose(route.frame, frame or frame_name(odometry.header.frame_id))
+        return np.column_stack(place.apply(route.columns["x"], route.columns["y"]))
