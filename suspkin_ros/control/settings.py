@@ -7,6 +7,11 @@ from dataclasses import dataclass
 from suspkin_ros.common.settings import Settings, setting
 
 
+def _weight(what: str) -> float:
+    description = f"Factor on the margin's own weight for {what}"
+    return setting(1.0, description, "", 0.01, 100, live=True)
+
+
 @dataclass(frozen=True)
 class ControllerSettings(Settings):
     """The keyword arguments of `Controller`, which are also the node's parameters."""
@@ -23,6 +28,9 @@ class ControllerSettings(Settings):
         choices=("tracking", "racing"),
     )
     period: float = setting(0.05, "Time between steps", "s", 0.005, 0.25)
+    horizon: float | None = setting(
+        None, "Length of the plan; unset, 1 s plus the steering's time to lock", "s", 0.3, 10
+    )
     max_speed: float = setting(20.0, "Top speed", "m/s", 0, 100, live=True)
     max_lateral_acceleration: float = setting(4.0, "Limit in bends", "m/s^2", 0.1, 40, live=True)
     corridor_left: float = setting(1.75, "Left width of a path without any", "m", 0, 100, live=True)
@@ -44,4 +52,22 @@ class ControllerSettings(Settings):
     position_uncertainty: float = setting(
         0.0, "Largest error of the position, added to the margin", "m", 0, 5, live=True
     )
+    covariance_sigmas: float = setting(
+        2.0,
+        "Standard deviations of the reported position that replace `position_uncertainty` when"
+        " they are more; 0 ignores the covariance",
+        "",
+        0,
+        10,
+        live=True,
+    )
+    lateral_weight: float = _weight("distance from the reference")
+    heading_weight: float = _weight("motion across the reference")
+    steer_rate_weight: float = _weight("steering rate")
+    speed_weight: float = _weight("speed error")
+    corridor_weight: float = _weight("entering the margin")
+    speed_lead: float = setting(
+        0.2, "How far ahead `plan.speed` looks: the lag of a drive that takes a speed", "s", 0, 2
+    )
+    learn_tyres: bool = setting(True, "Estimate the cornering stiffnesses while driving")
     suspension_aware: bool = setting(True, "Use the cornering stiffness that the sweeps give")

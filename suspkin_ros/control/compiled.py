@@ -1,0 +1,60 @@
+"""CasADi expressions evaluated in place on NumPy arrays, without a C compiler."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import casadi as ca
+import numpy as np
+
+
+class Workspace:
+    """Named arrays that several functions read and write, so that a call converts nothing."""
+
+    def __init__(self) -> None:
+        self.arrays: dict[str, np.ndarray] = {}
+        self.symbols: dict[str, ca.SX] = {}
+
+    def declare(self, name: str, *shape: int) -> tuple[np.ndarray, ca.SX]:
+        """Make an input. Row i of a two-dimensional array is column i of its symbol."""
+        self.arrays[name] = np.zeros(shape)
+        self.symbols[name] = ca.SX.sym(name, *reversed(shape))
+        return self.arrays[name], self.symbols[name]
+
+    def compile(self, outputs: Mapping[str, ca.SX]) -> Compiled:
+        """Give a function of every input. An output that bears an input's name overwrites it."""
+        return Compiled(self, outputs)
+
+
+class Compiled:
+    """A function bound to a workspace. A call leaves its results in `self.results`."""
+
+    def __init__(self, workspace: Workspace, outputs: Mapping[str, ca.SX]) -> None:
+        dense = [ca.densify(output) for output in outputs.values()]
+        function = ca.Function("compiled", list(workspace.symbols.values()), dense, {"cse": True})
+        self.results = {
+            name: np.zeros(output.size1() if output.size2() == 1 else output.shape[::-1])
+            for name, output in zip(outputs, dense, strict=True)
+        }
+        # CasADi interleaves its reads and writes, so an input is overwritten only afterwards.
+        self._copies = [
+            (workspace.arrays[name], result)
+            for name, result in self.results.items()
+            if name in workspace.arrays
+        ]
+        self._inputs = list(workspace.arrays.values())  # the buffer does not keep them alive
+        self._buffer, self._evaluate = function.buffer()
+        for index, array in enumerate(self._inputs):
+            self._buffer.set_arg(index, memoryview(array.reshape(-1)))  # type: ignore[arg-type]
+        for index, array in enumerate(self.results.values()):
+            self._buffer.set_res(index, memoryview(array.reshape(-1)))  # type: ignore[arg-type]
+
+    def __call__(self) -> None:
+        self._evaluate()
+        for target, result in self._copies:
+            target[...] = result
+
+
+def clip(value: ca.SX, low: ca.SX | float, high: ca.SX | float) -> ca.SX:
+    """Limit an expression to an interval."""
+    return ca.fmin(ca.fmax(value, low), high)

@@ -1,0 +1,38 @@
+"""Whether the car is where its margin holds."""
+
+from __future__ import annotations
+
+import math
+
+from suspkin_ros.control.model import Motion, Traits
+from suspkin_ros.control.problem import Outlook
+from suspkin_ros.vehicle.parameters import GRAVITY, Vehicle
+
+SATURATION = 0.7  # of the friction
+NEAR_CRITICAL = 0.8  # of the critical speed
+OVERSPEED = 1.05  # of the top speed
+
+
+def critical_speed(car: Vehicle, traits: Traits) -> float:
+    """Give the speed (m/s) above which an oversteering car is unstable; infinite otherwise."""
+    front, rear = car.axle_masses
+    oversteer = rear * math.exp(-traits.rear) - front * math.exp(-traits.front)
+    return math.sqrt(car.wheelbase / oversteer) if oversteer > 0 else math.inf
+
+
+def doubt(car: Vehicle, top_speed: float, now: Motion, traits: Traits, outlook: Outlook) -> str:
+    """Say why the margin may not hold; give an empty string if there is no such reason."""
+    tolerance = 0.002 * car.wheelbase
+    if outlook.outside_now > tolerance:
+        return f"the body is {outlook.outside_now:.2f} m outside the corridor"
+    if outlook.outside_ahead > 5 * tolerance:
+        return f"the best plan leaves the corridor by {outlook.outside_ahead:.2f} m"
+    if now.vx > OVERSPEED * top_speed + 0.1:
+        return f"{now.vx:.1f} m/s is above max_speed, for which the margin is set"
+    usage = abs(now.vx * now.yaw_rate) / (car.friction * GRAVITY)
+    if usage > SATURATION:
+        return f"the tyres are near saturation, at {usage:.0%} of the friction"
+    critical = critical_speed(car, traits)
+    if now.vx > NEAR_CRITICAL * critical:
+        return f"{now.vx:.1f} m/s is near this oversteering car's critical speed, {critical:.1f}"
+    return ""
