@@ -1,0 +1,91 @@
+"""How each metric is shown to people: its label, and its unit on a chassis engineer's desk."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+DEGREES = 180.0 / math.pi
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """A label, a unit with its factor from SI, and the decimals that matter."""
+
+    label: str
+    unit: str = ""
+    factor: float = 1.0
+    decimals: int = 3
+
+    @property
+    def heading(self) -> str:
+        """The label with its unit."""
+        return f"{self.label} ({self.unit})" if self.unit else self.label
+
+    def text(self, value: float) -> str:
+        """Give an SI value in this unit."""
+        if math.isinf(value):
+            return "infinite"
+        return f"{round(value * self.factor, self.decimals) + 0.0:.{self.decimals}f}"
+
+
+def _angle(label: str) -> Quantity:
+    return Quantity(label, "deg", DEGREES)
+
+
+def _length(label: str, decimals: int = 2) -> Quantity:
+    return Quantity(label, "mm", 1e3, decimals)
+
+
+def _share(label: str) -> Quantity:
+    return Quantity(label, "%", 100.0, 1)
+
+
+QUANTITIES = {
+    "camber": _angle("Camber"),
+    "toe": _angle("Toe-in"),
+    "caster": _angle("Caster"),
+    "kpi": _angle("Kingpin inclination"),
+    "scrub_radius": _length("Scrub radius"),
+    "trail": _length("Trail"),
+    "track_change": _length("Track change, one wheel"),
+    "wheelbase_change": _length("Wheel centre, forward"),
+    "camber_gain": Quantity("Camber gain", "deg/mm", DEGREES / 1e3, 4),
+    "bump_steer": Quantity("Bump steer, toe-in", "deg/mm", DEGREES / 1e3, 4),
+    "track_gain": Quantity("Track gain, one wheel", "mm/mm"),
+    "roll_steer": Quantity("Roll steer, outer wheel toe-in", "deg/deg"),
+    "roll_camber": Quantity("Roll camber, outer wheel to the ground", "deg/deg"),
+    "roll_center_height": _length("Roll centre height", 1),
+    "front_view_center_y": _length("Front-view instant centre, y", 0),
+    "front_view_center_z": _length("Front-view instant centre, height", 0),
+    "side_view_center_x": _length("Side-view instant centre, ahead of the wheel", 0),
+    "side_view_center_z": _length("Side-view instant centre, height", 0),
+    "damper_length": _length("Damper length"),
+    "motion_ratio": Quantity("Damper motion ratio"),
+    "spring_length": _length("Spring length"),
+    "spring_motion_ratio": Quantity("Spring motion ratio"),
+    "anti_dive": _share("Anti-dive"),
+    "anti_lift_driving": _share("Anti-lift, driving"),
+    "anti_lift_braking": _share("Anti-lift, braking"),
+    "anti_squat": _share("Anti-squat"),
+    "steer_per_rack": Quantity("Left steer per rack travel", "deg/mm", DEGREES / 1e3),
+    "lock": Quantity("Lock, virtual centre wheel", "deg", DEGREES, 1),
+    "ackermann": _share("Ackermann"),
+    "ackermann_at_lock": _share("Ackermann at lock"),
+    **{
+        f"{angle}_per_{load}": Quantity(f"{label} per {cause}", unit, factor * DEGREES, 4)
+        for load, cause, unit, factor in (
+            ("fy", "outboard force", "deg/kN", 1e3),
+            ("fx", "forward force", "deg/kN", 1e3),
+            ("mz", "torque to the left", "deg/100 N m", 1e2),
+        )
+        for angle, label in (("toe", "Toe-in"), ("camber", "Camber"))
+    },
+    "lateral_compliance": Quantity("Patch shift per side force", "mm/kN", 1e6),
+    "longitudinal_compliance": Quantity("Patch shift per braking force", "mm/kN", 1e6),
+}
+
+
+def quantity(name: str) -> Quantity:
+    """Give a metric's description; a column from another tool is shown as it is."""
+    return QUANTITIES.get(name) or Quantity(name, decimals=6)
