@@ -17,3 +17,10 @@ steer_time_constant: 0.06
 max_acceleration: 6.0
 max_deceleration: 9.0
 front_brake_share: 0.6
+suspension:
+  front: suspensions/formula_student_front.yaml
+  rear: suspensions/formula_student_rear.yaml
+  roll_gradient: 0.002
+  roll_time_constant: 0.04
+  track: 1.2
+  pneumatic_trail: 0.02

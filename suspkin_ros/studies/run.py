@@ -15,6 +15,7 @@ import numpy as np
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import FileName, replacing, write_text
 from suspkin_ros.control.plan import Plan, Status
+from suspkin_ros.kinematics.axle import CORNERS
 from suspkin_ros.vehicle.parameters import Vehicle
 from suspkin_ros.vehicle.state import VehicleState
 
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from suspkin_ros.control.road import Road
     from suspkin_ros.kinematics.sweep import Alignment
 
-CORNERS = ("front_left", "front_right", "rear_left", "rear_right")
 STATE_COLUMNS = ("time", "x", "y", "yaw", "speed", "vy", "yaw_rate", "steer", "progress")
 PLAN_COLUMNS = (
     *("steer_command", "acceleration_command", "speed_command"),

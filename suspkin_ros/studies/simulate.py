@@ -12,7 +12,7 @@ from tqdm import tqdm
 from suspkin_ros.control.controller import Controller
 from suspkin_ros.control.reference import ReferencePath
 from suspkin_ros.control.road import Road
-from suspkin_ros.kinematics.axle import corner_alignments
+from suspkin_ros.studies.manoeuvres import align
 from suspkin_ros.studies.run import Run
 from suspkin_ros.vehicle.parameters import Vehicle
 from suspkin_ros.vehicle.simulator import Simulator, SimulatorSettings
@@ -27,26 +27,25 @@ def simulate(
     *,
     true_vehicle: Vehicle | None = None,
     speed: float = 0.0,
+    pose: tuple[float, float, float] | None = None,
     about: Mapping[str, Any] | None = None,
 ) -> Run:
     """Drive from the path's start until the run is done or hopeless. No file is written.
 
     `settings` are the controller's. It believes `vehicle`; the simulator drives `true_vehicle`,
-    if there is one, from `speed` (m/s). The run holds the true states, not the measured ones.
+    if there is one. It starts at `speed` (m/s), and at the rear axle's `pose` (x, y, yaw) if one
+    is given. The run holds the true states, not the measured ones.
     """
     controller = Controller(vehicle, path, **(settings or {}))
     chosen = controller.settings
     vehicle = true_vehicle or vehicle
     road = Road(path, chosen.corridor_left, chosen.corridor_right)
-    car = Simulator(vehicle, simulator, *road.start_pose(vehicle), speed=speed)
+    car = Simulator(vehicle, simulator, *(pose or road.start_pose(vehicle)), speed=speed)
     run = Run(vehicle, road, laps, {"margin": chosen.margin, **(about or {})})
     total = math.ceil(run.distance)
     with tqdm(desc=chosen.margin, total=total, unit="m", disable=None, leave=False) as bar:
         while not (run.done or run.ended):
-            alignments = corner_alignments(
-                vehicle.front_sweep, vehicle.rear_sweep, car.wheel_travels(), car.rack()
-            )
-            car.set_alignment(car.time, alignments)
+            alignments = align(car)
             truth, measured = car.truth(), car.measure()
             started = perf_counter()
             plan = controller.step(measured)

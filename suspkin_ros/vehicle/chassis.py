@@ -6,6 +6,7 @@ the wheels' tops to the left. Roll is positive with the left side up, as in a le
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
@@ -75,7 +76,7 @@ class Axle:
         An alignment that comes back late therefore does not delay the steering.
         """
         steer, lean = _angles(left, right)
-        level_steer, level_lean = self._angles_at(0.0, rack)
+        level_steer, level_lean = _angles(*self._wheels(0.0, rack))
         thrust = self._settings.camber_stiffness_ratio * (lean - level_lean - roll)
         return steer - level_steer + thrust
 
@@ -88,7 +89,7 @@ class Axle:
         design = self.sweep.at(0.0)
 
         def per_force(angle: str) -> float:
-            side, torque = (getattr(design, f"{angle}_per_{load}", 0.0) for load in ("fy", "mz"))
+            side, torque = (design.get(f"{angle}_per_{load}", 0.0) for load in ("fy", "mz"))
             return (side - self._settings.pneumatic_trail * torque) / 2
 
         return per_force("toe"), -self._settings.camber_stiffness_ratio * per_force("camber")
@@ -96,7 +97,13 @@ class Axle:
     def budget(self, mass: float, stiffness: float) -> Budget:
         """Give Bundorf's cornering compliance for an axle mass (kg) and tyre stiffness (N/rad)."""
         roll = self._settings.roll_gradient * SECANT_ACCELERATION
-        steer, lean = self._angles_at(self.travel(roll), 0.0)
+        left, right = self._wheels(self.travel(roll), 0.0)
+        if not (left.valid and right.valid):
+            raise SuspkinError(
+                f"a sweep must reach {-1e3 * self.travel(roll):.0f} mm of bump and of droop with "
+                f"the rack centred: that is this car's roll at {SECANT_ACCELERATION:g} m/s^2"
+            )
+        steer, lean = _angles(left, right)
         thrust = self._settings.camber_stiffness_ratio * (lean - roll)
         return Budget(
             mass / stiffness,
@@ -106,23 +113,24 @@ class Axle:
             mass * self.compliance[1],
         )
 
+    @cached_property
     def rack_table(self) -> tuple[np.ndarray, np.ndarray]:
-        """Give rising steering angles (rad) and the rack travels (m) that make them."""
-        reach = min(-self.sweep.racks[0], self.sweep.racks[-1])
-        racks = np.linspace(0.0, max(reach, 0.0), RACK_SAMPLES)[1:]
-        valid = [
-            self.sweep.at(0.0, rack).valid and self.sweep.at(0.0, -rack).valid for rack in racks
-        ]
-        racks = racks[np.logical_and.accumulate(valid)]
-        steers = np.array([self._angles_at(0.0, rack)[0] for rack in racks])
-        rising = np.logical_and.accumulate(np.diff(np.abs(steers), prepend=0.0) > 1e-9)
-        if not rising.any():
-            raise SuspkinError("the front sweep does not steer; sweep the rack to both sides")
-        racks, steers = racks[rising] * np.sign(steers[0]), np.abs(steers[rising])
-        return np.r_[-steers[::-1], steers], np.r_[-racks[::-1], racks]
+        """Rising steering angles (rad), and the rack travels (m) that make them.
 
-    def _angles_at(self, left_travel: float, rack: float) -> tuple[float, float]:
-        return _angles(
+        It ends where either wheel leaves the sweep, or the angle stops growing.
+        """
+        steers, racks = [0.0], [0.0]
+        for rack in np.linspace(0.0, self.sweep.racks[-1], RACK_SAMPLES)[1:].tolist():
+            left, right = self._wheels(0.0, rack)
+            steer = _angles(left, right)[0]
+            if not (left.valid and right.valid and abs(steer) > steers[-1]):
+                break
+            steers.append(abs(steer))
+            racks.append(math.copysign(rack, steer))
+        return np.r_[np.negative(steers[:0:-1]), steers], np.r_[np.negative(racks[:0:-1]), racks]
+
+    def _wheels(self, left_travel: float, rack: float) -> tuple[Alignment, Alignment]:
+        return (
             self.sweep.at(left_travel, rack, "left", -left_travel),
             self.sweep.at(-left_travel, rack, "right", left_travel),
         )

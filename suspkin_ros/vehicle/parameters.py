@@ -7,7 +7,7 @@ import os
 from dataclasses import MISSING, dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import yaml
 
@@ -15,10 +15,9 @@ from suspkin_ros.common.documents import FORMAT, read_document
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import FileName, write_text
 from suspkin_ros.common.settings import Settings, setting
+from suspkin_ros.kinematics.axle import load_axle
+from suspkin_ros.kinematics.sweep import Sweep
 from suspkin_ros.vehicle.chassis import Axle, Budget, SuspensionSettings
-
-if TYPE_CHECKING:
-    from suspkin_ros.kinematics.sweep import Sweep
 
 GRAVITY = 9.81  # m/s^2
 AXLES = ("front", "rear")
@@ -155,8 +154,6 @@ class Vehicle(Settings):
     def _axle(self, name: str) -> Axle | None:
         if not self.suspension or not (file := getattr(self.suspension, name)):
             return None
-        from suspkin_ros.kinematics.axle import load_axle  # a car without one need not load these
-
         track = self.suspension.track or TRACK_PER_WIDTH * self.width
         return Axle(load_axle(file, steered=name == "front"), self.suspension, track)
 

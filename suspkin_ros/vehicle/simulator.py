@@ -96,7 +96,6 @@ class Simulator:
         self._sensors = Sensors(
             settings.sensor_noise, settings.pose_error, settings.missing, settings.seed
         )
-        self._rack_table = vehicle.axles[0].rack_table() if vehicle.axles[0] else None
         self._ticks = deque([(time, self._roll, self.rack())])  # those whose alignment may yet come
         self._alignment_stamp = -math.inf
 
@@ -177,9 +176,8 @@ class Simulator:
 
     def rack(self) -> float:
         """Give the rack's travel (m, to the left); zero without a front suspension."""
-        if self._rack_table is None:
-            return 0.0
-        return float(np.interp(self._steer + self._offset, *self._rack_table))
+        front = self.vehicle.axles[0]
+        return float(np.interp(self._steer + self._offset, *front.rack_table)) if front else 0.0
 
     def _take_commands(self, now: float) -> tuple[float, float]:
         """Set the steering's target; give the acceleration command and when either next changes."""
