@@ -1,0 +1,105 @@
+"""Write a rosbag2 folder with MCAP storage, without ROS."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, Final
+
+from suspkin_ros.common.errors import SuspkinError
+from suspkin_ros.common.files import FileName
+
+VERSION: Final = 8  # of rosbag2's metadata: 9 spells QoS in words, which Humble does not read
+
+
+def require_bag_libraries() -> None:
+    """Say what to install if the libraries that read and write bags are missing."""
+    if missing := [name for name in ("rosbags", "mcap") if find_spec(name) is None]:
+        raise SuspkinError(
+            f"bags need the 'bags' extra of suspkin_ros: pip install {' '.join(missing)}"
+        )
+
+
+class BagWriter:
+    """A context manager that records serialized messages of the standard types.
+
+    The recording grows in a hidden folder beside `folder`, and replaces an earlier one only
+    once it is complete. Ctrl-C completes it; any other exception discards it.
+    """
+
+    def __init__(self, folder: FileName) -> None:
+        require_bag_libraries()
+        self._folder = Path(os.path.realpath(folder))
+        self._names = (f"{self._folder.name}.mcap", "metadata.yaml")
+        self._connections: dict[str, Any] = {}
+
+    def __enter__(self) -> BagWriter:
+        from rosbags.rosbag2 import StoragePlugin, Writer
+        from rosbags.typesys import Stores, get_typestore
+
+        self._types = get_typestore(Stores.LATEST)
+        with self._naming_errors():
+            if self._folder.exists() and set(os.listdir(self._folder)) - set(self._names):
+                raise SuspkinError(f"{self._folder}: it holds other files; record somewhere else")
+            self._folder.parent.mkdir(parents=True, exist_ok=True)
+            self._scratch = Path(tempfile.mkdtemp(prefix=".recording-", dir=self._folder.parent))
+            self._writer = Writer(
+                self._scratch / self._folder.name,
+                version=VERSION,
+                storage_plugin=StoragePlugin.MCAP,
+            )
+            self._writer.open()
+        return self
+
+    def write(
+        self, topic: str, type_name: str, log_time_ns: int, data: bytes, latched: bool = False
+    ) -> None:
+        """Add one CDR message. `type_name` is spelt like `nav_msgs/msg/Odometry`."""
+        if topic not in self._connections:
+            self._connections[topic] = self._writer.add_connection(
+                topic, type_name, typestore=self._types, offered_qos_profiles=[_qos(latched)]
+            )
+        with self._naming_errors():
+            self._writer.write(self._connections[topic], log_time_ns, data)
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        try:
+            with self._naming_errors():
+                self._writer.close()
+                if self._connections and kind in (None, KeyboardInterrupt):
+                    self._folder.mkdir(exist_ok=True)
+                    for name in self._names:
+                        os.replace(self._writer.path / name, self._folder / name)
+        finally:
+            shutil.rmtree(self._scratch, ignore_errors=True)
+
+    @contextmanager
+    def _naming_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise SuspkinError(f"{self._folder}: cannot write it: {error.strerror}") from error
+
+
+def _qos(latched: bool) -> Any:
+    """Give the profile with which `ros2 bag play` is to offer a topic."""
+    from rosbags import interfaces
+
+    default = interfaces.QosTime(0, 0)
+    durability = interfaces.QosDurability
+    return interfaces.Qos(
+        history=interfaces.QosHistory.KEEP_LAST,
+        depth=1 if latched else 10,
+        reliability=interfaces.QosReliability.RELIABLE,
+        durability=durability.TRANSIENT_LOCAL if latched else durability.VOLATILE,
+        deadline=default,
+        lifespan=default,
+        liveliness=interfaces.QosLiveliness.AUTOMATIC,
+        liveliness_lease_duration=default,
+        avoid_ros_namespace_conventions=False,
+    )
