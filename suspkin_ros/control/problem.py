@@ -192,7 +192,7 @@ class Problem:
                 tuning.speed * 0.3,
                 tuning.speed * 0.01,
                 *corridor,
-                3.0,
+                3.0 if self.dynamic else 1e-3,  # a kinematic model overrates it at speed
                 30.0,
                 LIMIT_WEIGHT * wheelbase,
                 LIMIT_WEIGHT * wheelbase * 5,

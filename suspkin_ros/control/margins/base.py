@@ -14,8 +14,8 @@ class Margin:
     dynamic = False  # whether the planner knows the car's lateral response
     # Weights on the lateral speed and the steering rate. The kinematic planner does not know how
     # late the car answers, and oscillates unless it steers gently.
-    heading_weight = 0.5
-    steer_rate_weight = 0.12
+    heading_weight = 0.6
+    steer_rate_weight = 0.002
     corridor_weight = 4.0
 
     def __init__(self, car: Vehicle, settings: ControllerSettings) -> None:

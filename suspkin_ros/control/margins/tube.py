@@ -5,8 +5,8 @@ The error e = (lateral, heading, steering) between the two obeys
     e' = A(v) e + B k + w,      k = -K(v) e
 
 where w is what the kinematic model leaves out: the rear axle's sideslip, and the yaw rate lost to
-understeer and to lag. Both are bounded by their values at the greatest lateral acceleration. The
-margin is the reach of the body over the minimal robust invariant set of e, at the worst speed.
+understeer and to lag. They follow the lateral acceleration, which may vary at will within its limit.
+The margin is the reach of the body over the minimal robust invariant set of e, at the worst speed.
 """
 
 from __future__ import annotations
@@ -22,8 +22,8 @@ from suspkin_ros.control.model import Motion
 from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.control.speed import lateral_limit
 
-BANDWIDTHS = np.geomspace(0.5, 8, 13)  # rad/s: the feedbacks tried
-LEAST_DAMPING = 0.25  # that a feedback must leave the dynamic car
+BANDWIDTHS = np.geomspace(0.5, 10, 20)  # rad/s: the feedbacks tried
+LEAST_DAMPING = 0.1  # that a feedback must leave the dynamic car
 
 
 class Tube(Margin):
@@ -101,7 +101,9 @@ class Tube(Margin):
         lateral = min(self._lateral, speed**2 * math.tan(car.max_steer) / wheelbase)
         slip_front = car.mass * car.cg_to_rear_axle / wheelbase * lateral / front
         slip_rear = car.mass * car.cg_to_front_axle / wheelbase * lateral / rear
-        bound = speed * slip_rear, speed / wheelbase * abs(slip_front - slip_rear)
+        bound = speed * slip_rear, speed / wheelbase * (slip_front - slip_rear)
+        yaw_damping = front * car.cg_to_front_axle**2 + rear * car.cg_to_rear_axle**2
+        late = car.yaw_inertia / yaw_damping * lateral / self._period  # rad/s, for one period
         corners = np.array([[1, car.nose, 0], [1, -car.rear_overhang, 0]])
 
         designs = []
@@ -116,7 +118,8 @@ class Tube(Margin):
             rates, modes = np.linalg.eig(plant - steered @ gains)
             powers = rates ** np.arange(round(30 / self._period))[:, None]
             echoes = (corners @ modes * powers[:, None]) @ np.linalg.solve(modes, disturbed)
-            radius = (abs(echoes.real) @ bound).sum(axis=0).max()
+            echo = echoes.real @ bound + late * np.diff(echoes.real[..., 1], axis=0, prepend=0)
+            radius = abs(echo).sum(axis=0).max()
             designs.append((max(LEAST_DAMPING - damping, 0), float(radius), gains[0]))
         return min(designs, key=lambda design: design[:2])[1:]
 

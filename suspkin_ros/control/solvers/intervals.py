@@ -42,7 +42,7 @@ class IntervalLeastSquares:
         hessian, pull = self._costs.T @ self._costs, self._target @ self._costs
         below, above = self._below, self._above
         point = None
-        for self.iterations in range(1, MAX_ITERATIONS + 1):  # noqa: B020
+        for self.iterations in range(1, MAX_ITERATIONS + 1):
             active = (below | above).nonzero()[0]
             rows, ends = limits.take(active, axis=0), np.where(above, high, low).take(active)
             _, trial, failed = dposv((hessian + rows.T @ rows).T, pull + ends @ rows, 1, 1, 1)
