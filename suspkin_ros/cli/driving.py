@@ -13,6 +13,9 @@ from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import shipped
 from suspkin_ros.control.reference import ReferencePath
 from suspkin_ros.control.settings import ControllerSettings
+from suspkin_ros.studies.run import Run
+from suspkin_ros.studies.simulate import simulate
+from suspkin_ros.vehicle.parameters import Vehicle
 from suspkin_ros.vehicle.simulator import SimulatorSettings
 
 MAX_LAPS = 1000
@@ -27,6 +30,11 @@ class Drive:
     settings: dict[str, Any]  # those of the controller that the user set
     simulator: SimulatorSettings
     about: dict[str, Any]  # the files' names and every setting that the user set, for reports
+
+    def simulate(self, vehicle: Vehicle, **changes: Any) -> Run:
+        """Drive without ROS, with these changes to the controller's settings."""
+        settings = self.settings | changes
+        return simulate(vehicle, self.path, settings, self.simulator, self.laps, about=self.about)
 
 
 def add_driving_arguments(

@@ -31,6 +31,7 @@ PLAN_COLUMNS = (
 ALIGNMENT_COLUMNS = tuple(f"{corner}_{angle}" for corner in CORNERS for angle in ("camber", "toe"))
 COLUMNS = STATE_COLUMNS + PLAN_COLUMNS + ALIGNMENT_COLUMNS
 MAX_REASONS = 20
+HUGGING = 0.01  # car widths: a body on the reference this near to an edge hugs it
 PATIENCE = 15.0  # s in which a car must gain a tenth of its wheelbase, or has stalled
 
 
@@ -57,10 +58,11 @@ class Run:
         self.reasons: Counter[str] = Counter()  # steps, by what the controller reported
         self.stalled = ""  # why the car is getting no further; empty while it is
         self._last_gain = (0.0, -math.inf)  # time and progress
-        self._tracker = road.progress()
+        self._reference, self._tracker = road._centre, road.progress()
         self._start: float | None = None
         self._samples = array("d")
         self._columns: dict[str, np.ndarray] = {}
+        self._given: float | None = None
 
     def __len__(self) -> int:
         return len(self._samples) // len(COLUMNS)
@@ -68,7 +70,7 @@ class Run:
     @property
     def distance(self) -> float:
         """How far the run is to go (m)."""
-        if not self.road.path.closed:
+        if not self._reference.closed:
             return self.road.length
         return self.road.length * (self.laps or math.inf)
 
@@ -103,7 +105,7 @@ class Run:
         if plan.reason and (plan.reason in self.reasons or len(self.reasons) < MAX_REASONS):
             self.reasons[plan.reason] += 1
         if self.laps:
-            lapped = self.road.path.closed and self.progress >= self.distance
+            lapped = self._reference.closed and self.progress >= self.distance
             self.done = self.done or lapped or plan.status == Status.ARRIVED
         if self.progress > self._last_gain[1] + self.vehicle.wheelbase / 10 or self.done:
             self._last_gain, self.stalled = (state.time, self.progress), ""
@@ -120,7 +122,7 @@ class Run:
             found["clearance_left"], found["clearance_right"] = self.road.clearances(
                 self.vehicle, found["x"], found["y"], found["yaw"]
             )
-            self._columns = found
+            self._columns, self._given = found, self._given_away(found)
         return self._columns
 
     def summary(self) -> dict[str, Any]:
@@ -134,6 +136,7 @@ class Run:
             "finished": bool(self.done or not (self.laps or self.ended)),
             "min_clearance": float(clearance.min()),
             "mean_clearance": float(clearance.mean()),
+            "given_away": self._given,
             "violations": int(outside[0] + (outside[1:] & ~outside[:-1]).sum()),
             "mean_margin": float((run["margin_left"] + run["margin_right"]).mean() / 2),
             "duration": duration,
@@ -181,6 +184,8 @@ class Run:
             ("top speed", f"{summary['top_speed']:.1f} m/s"),
             ("steps", steps),
         ]
+        if (given := summary["given_away"]) is not None:
+            rows.insert(1, ("given away", f"{given:.3f} m, where the reference hugs an edge"))
         if laps := summary["lap_times"]:
             rows.insert(0, ("lap times", ", ".join(f"{lap:.2f} s" for lap in laps[:10])))
         if "step_time_median" in summary:
@@ -209,9 +214,21 @@ class Run:
         write_report(report, title, self)
         return report
 
+    def _given_away(self, run: dict[str, np.ndarray]) -> float | None:
+        """Give the mean clearance to an edge that the reference hugs; None if it hugs neither."""
+        line, stations = self._reference, run["progress"] + (self._start or 0.0)
+        points, tangents = (
+            line.at(stations),
+            line.tangents[line.segment(stations) % len(line.lengths)],
+        )
+        room = self.road.clearances(self.vehicle, points.real, points.imag, np.angle(tangents))
+        hugged = np.array(room) < HUGGING * self.vehicle.width
+        clearances = np.array([run["clearance_left"], run["clearance_right"]])
+        return float(clearances[hugged].mean()) if hugged.any() else None
+
     def _lap_times(self) -> list[float]:
         run = self.columns()
-        if not self.road.path.closed:
+        if not self._reference.closed:
             return []
         reached = np.maximum.accumulate(run["progress"])
         lines = self.road.length * np.arange(1, reached[-1] // self.road.length + 1)

@@ -63,7 +63,7 @@ def _track(run: Run) -> Figure:
     figure, (whole, close) = panels(1, 2, 4.8, gridspec_kw={"width_ratios": (1.7, 1)})
     for axis in (whole, close):
         for edge in edges:
-            axis.plot(*(np.r_[edge, edge[:1]] if run.road.path.closed else edge).T, GREY, lw=0.8)
+            axis.plot(*edge.T, GREY, lw=0.8)
         axis.set(xlabel="x (m)", ylabel="y (m)")
         axis.grid(False)
 

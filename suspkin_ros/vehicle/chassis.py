@@ -9,15 +9,14 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.settings import Settings, setting
-
-if TYPE_CHECKING:
-    from suspkin_ros.kinematics.sweep import Alignment, Sweep
+from suspkin_ros.kinematics.axle import load_axle
+from suspkin_ros.kinematics.sweep import Alignment, Sweep
 
 SECANT_ACCELERATION = 3.0  # m/s^2: slopes are taken from straight running to this bend
 RACK_SAMPLES = 41
@@ -42,6 +41,14 @@ class SuspensionSettings(Settings):
     pneumatic_trail: float = setting(
         0.03, "Lever of the side force behind the contact patch, for compliance", "m", 0, 0.2
     )
+
+    @cached_property
+    def sweeps(self) -> tuple[Sweep | None, Sweep | None]:
+        """The front and the rear sweep. They are read once, and shared by copies of a vehicle."""
+        return (
+            load_axle(self.front, steered=True) if self.front else None,
+            load_axle(self.rear, steered=False) if self.rear else None,
+        )
 
 
 class Budget(NamedTuple):

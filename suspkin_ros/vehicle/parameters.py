@@ -15,7 +15,6 @@ from suspkin_ros.common.documents import FORMAT, read_document
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import FileName, write_text
 from suspkin_ros.common.settings import Settings, setting
-from suspkin_ros.kinematics.axle import load_axle
 from suspkin_ros.kinematics.sweep import Sweep
 from suspkin_ros.vehicle.chassis import Axle, Budget, SuspensionSettings
 
@@ -111,7 +110,11 @@ class Vehicle(Settings):
     @cached_property
     def axles(self) -> tuple[Axle | None, Axle | None]:
         """The front and the rear suspension, where the `suspension` block names one."""
-        return self._axle("front"), self._axle("rear")
+        if not (block := self.suspension):
+            return None, None
+        track = block.track or TRACK_PER_WIDTH * self.width
+        front, rear = (Axle(sweep, block, track) if sweep else None for sweep in block.sweeps)
+        return front, rear
 
     @property
     def front_sweep(self) -> Sweep | None:
@@ -150,12 +153,6 @@ class Vehicle(Settings):
     def understeer_gradient(self) -> float:
         """Steering beyond the kinematic angle, per lateral acceleration: rad/(m/s^2)."""
         return sum(self.budgets[0]) - sum(self.budgets[1])
-
-    def _axle(self, name: str) -> Axle | None:
-        if not self.suspension or not (file := getattr(self.suspension, name)):
-            return None
-        track = self.suspension.track or TRACK_PER_WIDTH * self.width
-        return Axle(load_axle(file, steered=name == "front"), self.suspension, track)
 
 
 def _suspension(block: Any, folder: Path) -> SuspensionSettings:

@@ -1,0 +1,23 @@
+"""`suspkin compare`: one car and path with every margin."""
+
+from __future__ import annotations
+
+import argparse
+
+from suspkin_ros.cli.driving import add_driving_arguments, read_drive
+from suspkin_ros.control.margins import MARGINS
+from suspkin_ros.studies.compare import margin_table, save_comparison, text_table
+from suspkin_ros.vehicle.parameters import Vehicle
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the options. Each margin runs with its own floor and gain."""
+    add_driving_arguments(parser, "runs/compare", ("margin", "margin_floor", "margin_gain"))
+
+
+def run(arguments: argparse.Namespace) -> None:
+    """Drive with each margin and report. A margin that leaves the lane is a result, not an error."""
+    drive, vehicle = read_drive(arguments), Vehicle.load(arguments.vehicle)
+    runs = {margin: drive.simulate(vehicle, margin=margin) for margin in MARGINS}
+    print(text_table(margin_table(runs)))
+    print(f"Report: {save_comparison(runs, arguments.output)}")

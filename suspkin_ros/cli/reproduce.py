@@ -1,0 +1,23 @@
+"""`suspkin reproduce`: the MACT paper's experiments."""
+
+from __future__ import annotations
+
+import argparse
+
+from suspkin_ros.studies.reproduce import claims, reproduce, save
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the options."""
+    parser.add_argument(
+        "-o", "--output", metavar="DIR", default="runs/reproduce", help="default: runs/reproduce"
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    """Run the experiments, print each claim's verdict, and write the results."""
+    findings = reproduce()
+    report = save(findings, arguments.output)
+    for claim in claims(findings):
+        print(f"{claim.paper}\n    {claim.verdict}: {claim.here}")
+    print(f"Report: {report}")
