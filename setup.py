@@ -5,11 +5,8 @@ from glob import glob
 from setuptools import find_packages, setup
 
 NAME = "suspkin_ros"
-NODES = {
-    "wheel_alignment_node": "wheel_alignment",
-    "mact_mpc_node": "mact_mpc",
-    "vehicle_sim_node": "vehicle_sim",
-}
+NODES = ["wheel_alignment", "mact_mpc", "vehicle_sim", "recorder"]
+NODES += ["ackermann_adapter", "twist_adapter", "autoware_adapter"]
 # Community builds of ROS 2 Kilted, for machines without ROS. Never install them over a real one.
 ROS_WHEELS = [
     "ros-rclpy[fastrtps]==9.1.2",
@@ -48,7 +45,7 @@ setup(
     entry_points={
         "console_scripts": [
             f"suspkin = {NAME}.cli:main",
-            *(f"{node} = {NAME}.nodes.{module}:main" for node, module in NODES.items()),
+            *(f"{node}_node = {NAME}.nodes.executables:{node}_node" for node in NODES),
         ]
     },
 )

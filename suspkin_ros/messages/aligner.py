@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
-from suspkin_ros.kinematics.axle import corner_alignments
+from suspkin_ros.kinematics.axle import CORNERS, corner_alignments
 from suspkin_ros.messages.pairing import Pairing
 from suspkin_ros.messages.readers import nanoseconds, read_joints
 
 if TYPE_CHECKING:
     from suspkin_ros.kinematics.sweep import Alignment, Sweep
 
-CORNERS = ("front_left", "front_right", "rear_left", "rear_right")
 QUANTITIES = ("camber", "toe", "caster", "track_change")
 
 
@@ -53,3 +53,17 @@ def alignment_joints(alignments: Mapping[str, Alignment]) -> dict[str, float]:
         joints.update({f"{corner}/{name}": getattr(alignment, name) for name in QUANTITIES})
         joints[f"{corner}/valid"] = float(alignment.valid and not alignment.clamped)
     return joints
+
+
+def read_alignments(message: Any) -> dict[str, Any]:
+    """Give `camber`, `toe` and `valid` of each corner in a `wheel_alignment` message."""
+    joints = read_joints(message)
+    return {
+        corner: SimpleNamespace(
+            camber=joints.get(f"{corner}/camber", 0.0),
+            toe=joints[f"{corner}/toe"],
+            valid=bool(joints.get(f"{corner}/valid", 1.0)),
+        )
+        for corner in CORNERS
+        if f"{corner}/toe" in joints
+    }

@@ -43,6 +43,7 @@ class Frames:
     """The latest transform of each frame to its parent."""
 
     def __init__(self) -> None:
+        self.needed = False  # a lookup has asked for a transform
         self._links: dict[str, tuple[str, Any]] = {}
 
     def add(self, message: Any) -> None:
@@ -62,6 +63,7 @@ class Frames:
         """Give the pose of one frame within another. An empty name stands for the other frame."""
         if frame == within or not frame or not within:
             return IDENTITY
+        self.needed = True
         up, down = self.lineage(frame), self.lineage(within)
         common = next((name for name in up if name in down), None)
         if common is None:

@@ -13,7 +13,8 @@ import numpy as np
 
 from suspkin_ros.common.errors import SuspkinError, unknown
 from suspkin_ros.common.settings import Settings, setting
-from suspkin_ros.control.plan import Plan
+from suspkin_ros.control.fallback import braking_along
+from suspkin_ros.control.plan import Plan, Status
 from suspkin_ros.control.reference import ReferencePath
 from suspkin_ros.messages.frames import IDENTITY, Frames, Pose, frame_name
 from suspkin_ros.messages.pairing import Pairing
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from suspkin_ros.control.controller import Controller
 
 BOUNDS = ("left_bound", "right_bound")
+JUMP = SECOND // 4  # ns back in time beyond which odometry has started again, not come out of order
 STEERING_LIFETIME = 0.5  # s after which a silent steering sensor gives way to the estimate
 
 
@@ -50,7 +52,6 @@ class PilotSettings(Settings):
     measured_states: str = setting(
         "vy,yaw_rate", "Which of `vy` and `yaw_rate` in the odometry to believe, or `none`"
     )
-    use_covariance: bool = setting(True, "Widen the margin by the odometry's position covariance")
     odometry_timeout: float = setting(0.3, "Silence of the odometry before braking", "s", 0.01, 60)
     start_enabled: bool = setting(True, "Drive without waiting for a message on `enable`")
 
@@ -92,13 +93,14 @@ class Pilot:
         """`path` holds until a message replaces it; `edges` are for messages without widths."""
         self.controller, self.settings = controller, settings
         self.enabled = settings.start_enabled
+        self.last_step: Answer | None = None
         self.frames = Frames()
         self.pairing = Pairing(self._step, STEERING_LIFETIME)
         self.path, self.path_frame = path, frame_name(settings.path_frame)  # those in force
         self._answer, self._measured = answer, settings.measured
         self._file, self._edges = path, edges
         self._routes: dict[str, Route | SuspkinError] = {}
-        self._changed, self._refusal = True, ""
+        self._changed, self._faulted, self._refusal = True, False, ""
         self._recent: deque[Any] = deque(maxlen=100)  # odometry messages
         self._stepped: int | None = None
         self._place = IDENTITY  # of the odometry's frame within that of the last good plan
@@ -122,14 +124,14 @@ class Pilot:
     def on_enable(self, enabled: bool) -> None:
         """Hand control over, or take it back from wherever the car then is."""
         if enabled != self.enabled:
-            self.enabled, self._stepped = enabled, None
+            self.enabled, self._stepped, self.last_step = enabled, None, None
             self.controller.reset()
 
     def on_odometry(self, message: Any) -> bool:
         """Take a `nav_msgs/Odometry`, step if a period has passed, and tell whether it was news."""
         stamp = nanoseconds(message.header.stamp)
         gap = stamp - nanoseconds(self._recent[-1].header.stamp) if self._recent else SECOND
-        if gap < -self.settings.odometry_timeout * SECOND:
+        if gap < -JUMP:
             self.pairing.flush()
             self.controller.reset()
             self._recent.clear()
@@ -144,14 +146,23 @@ class Pilot:
             self.pairing.lead(stamp, message)
         return True
 
-    def on_silence(self, seconds: float) -> None:
-        """Brake if the last new odometry, which came `seconds` ago, is too old."""
-        if self.enabled and self._recent and seconds > self.settings.odometry_timeout:
-            header = self._recent[-1].header
-            stamp = nanoseconds(header.stamp) + round(seconds * SECOND)
-            reason = f"the odometry is more than {self.settings.odometry_timeout:g} s late"
-            plan = self.controller.brake(stamp / SECOND, reason)
-            self._answer(Answer(stamp, header.frame_id, self._seen_by_odometry(plan), None, 0.0))
+    def on_silence(self, seconds: float, paused: bool = False) -> None:
+        """Brake if the last new odometry, which came `seconds` ago, is too old.
+
+        If simulated time is `paused`, the controller is not told: the pause leaves no trace.
+        """
+        if self.last_step is None or seconds <= self.settings.odometry_timeout:
+            return
+        then, frame, plan, *_ = self.last_step
+        stamp = nanoseconds(self._recent[-1].header.stamp) + round(seconds * SECOND)
+        reason = f"the odometry is more than {self.settings.odometry_timeout:g} s late"
+        if paused:
+            hardest = self.controller.vehicle.max_deceleration
+            points = braking_along(plan.trajectory, (stamp - then) / SECOND, hardest)
+            plan = Plan(points.steer[0], -hardest, points.speed[0], Status.FAULT, reason, points)
+        else:
+            plan = self._seen_by_odometry(self.controller.brake(stamp / SECOND, reason))
+        self._answer(Answer(stamp, frame, plan, None, 0.0))
 
     def _take(self, topic: str, message: Any) -> None:
         try:
@@ -164,26 +175,27 @@ class Pilot:
         if not self.enabled:
             return
         state = read_state(message, self.settings.base_link_offset, self._measured, steer)
-        if not self.settings.use_covariance:
-            state = replace(state, position_sigma=0.0)
         try:
             if self._changed:
                 self._update_path(message)
-            place = self.frames.pose(frame_name(message.header.frame_id), self.path_frame)
+            self._place = self.frames.pose(frame_name(message.header.frame_id), self.path_frame)
+            fault = self._refusal
         except SuspkinError as error:
             fault = str(error)
-        else:
-            fault = self._refusal
-            if place is not IDENTITY:
-                x, y, yaw = place.compose(Pose(state.x, state.y, state.yaw))
-                state = replace(state, x=x, y=y, yaw=yaw)
-        started = perf_counter()
-        plan = self.controller.brake(state.time, fault) if fault else self.controller.step(state)
+        if self._place is not IDENTITY:  # on a fault, the last good transform keeps to the lane
+            x, y, yaw = self._place.compose(Pose(state.x, state.y, state.yaw))
+            state = replace(state, x=x, y=y, yaw=yaw)
+        if fault:
+            self.controller.set_path(None)
+        elif self._faulted:
+            self.controller.set_path(self.path)
+        self._faulted, started = bool(fault), perf_counter()
+        plan = self.controller.step(state)
         spent = perf_counter() - started
-        if not fault:
-            self._place = place
+        plan = self._seen_by_odometry(replace(plan, reason=fault) if fault else plan)
         stamp, frame = nanoseconds(message.header.stamp), message.header.frame_id
-        self._answer(Answer(stamp, frame, self._seen_by_odometry(plan), state, spent))
+        self.last_step = Answer(stamp, frame, plan, state, spent)
+        self._answer(self.last_step)
 
     def _seen_by_odometry(self, plan: Plan) -> Plan:
         if self._place is IDENTITY:
@@ -203,6 +215,7 @@ class Pilot:
             place = self.frames.pose(frame_name(self.settings.path_frame), frame)
             left, right = (np.column_stack(place.apply(*edge.T)) for edge in edges)
             edges = left, right
+        self.frames.pose(frame_name(odometry.header.frame_id), frame)
         self._changed = False
         try:
             self.path = self._build_path(points, edges)
@@ -214,9 +227,9 @@ class Pilot:
     def _build_path(
         self, points: dict[str, np.ndarray], edges: tuple[np.ndarray, np.ndarray] | None
     ) -> ReferencePath | None:
-        for route in self._routes.values():
-            if isinstance(route, SuspkinError):
-                raise route
+        for unreadable in self._routes.values():
+            if isinstance(unreadable, SuspkinError):
+                raise unreadable
         path = self._file
         if isinstance(route := self._routes.get("reference"), Route):
             columns, settings = route.columns, self.controller.settings
@@ -226,9 +239,9 @@ class Pilot:
                     columns.get("width_left", settings.corridor_left),
                     columns.get("width_right", settings.corridor_right),
                 )
-            path = ReferencePath.from_arrays(
-                *points["reference"].T, widths, forward_speeds(route), self.settings.closed
-            )
+            x, y = points["reference"].T
+            speeds = forward_speeds(route)
+            path = ReferencePath.from_arrays(x, y, widths, speeds, self.settings.closed)
             if widths is None and edges is not None:
                 path = path.with_edges(*edges)
         if path is not None and all(len(points.get(name, ())) for name in BOUNDS):

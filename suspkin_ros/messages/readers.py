@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from suspkin_ros.common.errors import SuspkinError
+from suspkin_ros.control.plan import Plan, Status, Trajectory
 from suspkin_ros.messages.frames import Pose, frame_name
 from suspkin_ros.vehicle.state import VehicleState
 
@@ -79,6 +80,19 @@ def read_columns(message: Any, required: Collection[str] = ()) -> dict[str, np.n
     table = np.array([point.positions for point in points], float).reshape(len(points), len(names))
     times = np.array([nanoseconds(point.time_from_start) for point in points]) / SECOND
     return {"time": times, **dict(zip(names, table.T, strict=True))}
+
+
+def read_plan(message: Any) -> Plan:
+    """Read a `tightened_trajectory`, which needs at least its commands. It carries no reason."""
+    columns = read_columns(message, ("steer", "acceleration", "speed"))
+    zeros = np.zeros(len(columns["time"]))
+    points = Trajectory(*(columns.get(name, zeros) for name in Trajectory._fields))
+    if not len(zeros) or not np.isfinite(points).all():
+        raise SuspkinError("it needs at least one point, and finite numbers throughout")
+    if (status := columns.get("status", zeros)[0]) not in list(Status):
+        raise SuspkinError(f"status {status:g} is unknown")
+    steer, acceleration, speed = points.steer[0], points.acceleration[0], points.speed[0]
+    return Plan(float(steer), float(acceleration), float(speed), Status(int(status)), "", points)
 
 
 class Route(NamedTuple):

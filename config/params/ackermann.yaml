@@ -1,0 +1,8 @@
+# For ackermann.launch.py. The values suit a 1:10 car.
+/**:
+  ros__parameters:
+    measured_states: [yaw_rate]  # F1TENTH odometry reports a lateral velocity of 0
+    covariance_sigmas: 0.0  # and a constant covariance, if any
+    max_speed: 3.0
+    corridor_left: 0.5
+    corridor_right: 0.5

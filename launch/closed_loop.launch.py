@@ -1,0 +1,60 @@
+"""The simulated car, its wheel alignment, the controller and a recorder, around one path."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from launch.actions import SetEnvironmentVariable, Shutdown
+from launch_ros.actions import Node
+
+from launch import LaunchDescription
+from suspkin_ros.common.files import shipped
+from suspkin_ros.nodes.launching import description, fail_with, node, switch
+from suspkin_ros.nodes.loop import NODES, RECORDER, localhost_only, prepare
+
+ARGUMENTS = {  # an empty one leaves the choice to params_file, and then to the node
+    "path": ("", "Path CSV; the shipped track if empty"),
+    "bounds": ("", "A centre line with widths, for a path without any"),
+    "vehicle": ("", "Vehicle YAML; the shipped sedan if empty"),
+    "margin": ("", "mact_response (if empty), mact, fixed, none, tube or adaptive"),
+    "laps": ("", "Laps before shutting down: 1 if empty, 0 for no end"),
+    "output": ("", "The run's folder; runs/closed_loop if empty"),
+    "lockstep": ("", "true: the car waits for each command, on simulated time"),
+    "record": ("", "true: also write an MCAP bag"),
+    "rviz": ("false", "Show the run in RViz"),
+    "localhost": ("true", "Keep the nodes off the network"),
+    "params_file": ("", "ROS parameters, over the shipped ones"),
+    "namespace": ("", "Of the nodes"),
+}
+
+
+def _end(event: Any, context: Any) -> Shutdown | None:
+    fail_with(RECORDER, event, context)
+    return Shutdown(reason="the run is over") if event.returncode == 0 else None
+
+
+def _actions(values: dict[str, str]) -> list[Any]:
+    given: dict[str, Any] = {name: values[name] for name in ("margin", "laps", "output")}
+    given |= {f"{name}_file": values[name] for name in ("path", "bounds", "vehicle")}
+    given |= {name: switch(values, name) for name in ("lockstep", "record")}
+    namespace = values["namespace"]
+    parameters = [str(prepare(given, values["params_file"], namespace))]
+    environment = localhost_only() if switch(values, "localhost") else {}
+    actions = [SetEnvironmentVariable(name, value) for name, value in environment.items()]
+    for executable in NODES:
+        ending = {"on_exit": _end} if executable == RECORDER else {}
+        actions.append(node(executable, namespace, parameters=parameters, **ending))
+    if switch(values, "rviz"):
+        viewer = Node(
+            package="rviz2",
+            executable="rviz2",
+            namespace=namespace or None,
+            arguments=["-d", str(shipped("closed_loop.rviz"))],
+            parameters=[{"use_sim_time": bool(given["lockstep"])}],
+        )
+        actions.insert(len(environment), viewer)
+    return actions
+
+
+def generate_launch_description() -> LaunchDescription:
+    return description(ARGUMENTS, _actions)

@@ -1,0 +1,46 @@
+"""`suspkin closed-loop`: the real nodes on real topics, without `launch`."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from importlib.util import find_spec
+
+from suspkin_ros.cli.driving import add_driving_arguments
+from suspkin_ros.cli.flags import given_settings
+from suspkin_ros.common.errors import SuspkinError
+from suspkin_ros.control.settings import ControllerSettings
+from suspkin_ros.nodes.executables import missing_package
+from suspkin_ros.nodes.loop import prepare
+from suspkin_ros.nodes.supervisor import private_domain, supervise
+from suspkin_ros.studies.bag_writer import require_bag_libraries
+from suspkin_ros.vehicle.simulator import SimulatorSettings
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the options."""
+    add_driving_arguments(parser, "runs/closed_loop")
+    add = parser.add_argument
+    add("--record", action="store_true", help="also write an MCAP bag, as DIR/bag")
+    add("--params-file", metavar="YAML", help="ROS parameters; the other options override them")
+    # What is not given is left to the parameter files.
+    parser.set_defaults(
+        **dict.fromkeys(("path", "vehicle", "laps", "lockstep", "record", "output"))
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    """Drive and report; the status is 1 if the car did not finish or left the lane."""
+    if find_spec("rclpy") is None:
+        raise SuspkinError(missing_package("rclpy"))
+    if arguments.record:
+        require_bag_libraries()
+    given = {name: getattr(arguments, name) for name in ("closed", "laps", "lockstep", "record")}
+    given |= {f"{name}_file": getattr(arguments, name) for name in ("path", "bounds", "vehicle")}
+    given["output"] = arguments.output and str(arguments.output)
+    for settings in (ControllerSettings, SimulatorSettings):
+        given |= given_settings(arguments, settings)
+    with private_domain() as domain:
+        parameters = prepare(given, arguments.params_file)
+        print(f"Starting the nodes on localhost, with ROS_DOMAIN_ID={domain}", file=sys.stderr)
+        return supervise(parameters, domain)

@@ -1,0 +1,167 @@
+"""`mact_mpc_node`: odometry and a reference in, a trajectory of commands out."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from dataclasses import asdict
+from functools import partial
+from importlib.util import find_spec
+from time import monotonic
+from typing import Any
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray
+from nav_msgs.msg import Odometry, Path
+from rcl_interfaces.msg import SetParametersResult
+from rclpy.qos import QoSProfile
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Bool
+from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
+from visualization_msgs.msg import MarkerArray
+
+from suspkin_ros.common.errors import SuspkinError
+from suspkin_ros.control.controller import Controller
+from suspkin_ros.control.plan import Status
+from suspkin_ros.control.reference import ReferencePath
+from suspkin_ros.control.road import Road
+from suspkin_ros.control.settings import ControllerSettings
+from suspkin_ros.messages.pilot import Answer, Pilot, PilotSettings
+from suspkin_ros.messages.readers import SECOND, nanoseconds
+from suspkin_ros.messages.writers import fill_columns, fill_header, plan_columns
+from suspkin_ros.nodes.displays import corridor_message, path_message
+from suspkin_ros.nodes.settings import CourseFiles
+from suspkin_ros.nodes.shell import ERROR, LATCHED, OK, RELIABLE, WARN, Shell
+
+LEVELS = {Status.DEGRADED: WARN, Status.BLOCKED: WARN, Status.FAULT: ERROR}
+DISPLAY_PERIOD = 0.1  # s
+
+
+class MactMpc(Shell):
+    """Connects a `Pilot` to its topics, and watches the odometry by the steady clock."""
+
+    def __init__(self, executable: str) -> None:
+        super().__init__(executable)
+        files, inputs = self.group(CourseFiles), self.group(PilotSettings)
+        path = files.path(inputs.closed)
+        edges = Road(ReferencePath.load(files.bounds_file)).edges() if files.bounds_file else None
+        controller = Controller(files.vehicle(), path, **asdict(self.group(ControllerSettings)))
+        self._pilot = pilot = Pilot(controller, inputs, self._publish, path, edges)
+        if not files.vehicle_file:
+            self.get_logger().warning("vehicle_file is not set: steering for the shipped sedan")
+        self._answer: Answer | None = None
+        self._shown: Answer | None = None
+        self._commands = JointTrajectory()
+        self._timings: deque[tuple[float, float]] = deque(maxlen=200)  # step and latency, s
+        self._stamp: int | None = None  # of the last new odometry
+        self._heard = self._sent = self._drawn = -math.inf  # by the steady clock
+        self._has_transforms = False
+
+        self._trajectory = self.create_publisher(JointTrajectory, "tightened_trajectory", RELIABLE)
+        self._step = self.create_publisher(DiagnosticArray, "controller_step", RELIABLE)
+        self._planned = self.create_publisher(Path, "planned_path", 1)
+        self._corridor = self.create_publisher(MarkerArray, "corridor", 1)
+        # Of messages that are ready together, the executor takes the odometry last.
+        self.listen_to_any(Path, "reference_path", pilot.on_reference)
+        self.listen_to_any(JointTrajectory, "reference_trajectory", pilot.on_reference)
+        for side in ("left", "right"):
+            self.listen_to_any(Path, f"{side}_bound", partial(pilot.on_bound, side))
+        self.listen_to_any(Bool, "enable", lambda message: pilot.on_enable(message.data))
+        self.listen(JointState, "steering", pilot.on_steering)
+        self.listen(Odometry, "odom", self._on_odometry)
+        self.add_on_set_parameters_callback(self._configure)
+
+    def beat(self) -> None:
+        pilot, period = self._pilot, self._pilot.controller.settings.period
+        self.limit_wait(pilot.pairing)
+        if not pilot.enabled:
+            self.report(OK, "disabled")
+        elif pilot.last_step is None or self._stamp is None:
+            self.report(WARN, "waiting for odometry")
+        elif monotonic() - self._sent >= 0.9 * period:
+            paused = self.sim_time and self.now() - self._stamp <= period * SECOND
+            pilot.on_silence(monotonic() - self._heard, paused)
+        if pilot.frames.needed and not self._has_transforms:
+            self._listen_to_transforms()
+        if self._answer is not self._shown and monotonic() - self._drawn >= DISPLAY_PERIOD:
+            self._draw()
+
+    def figures(self) -> dict[str, object]:
+        if self._answer is None or not self._timings:
+            return {}
+        plan = self._answer.plan
+        (step, latency), (step_worst, latency_worst) = np.percentile(self._timings, [50, 99], 0)
+        return {
+            "status": plan.status.name,
+            "margin_left": f"{plan.trajectory.margin_left[0]:.3f}",
+            "margin_right": f"{plan.trajectory.margin_right[0]:.3f}",
+            "step_time_median": f"{step:.6f}",
+            "step_time_p99": f"{step_worst:.6f}",
+            "latency_median": f"{latency:.6f}",
+            "latency_p99": f"{latency_worst:.6f}",
+        }
+
+    def _on_odometry(self, message: Any) -> None:
+        stamp, before = nanoseconds(message.header.stamp), self._heard
+        if self._stamp is None:
+            self._pilot.pairing.in_step = self.has_publisher("steering")
+        self._heard = monotonic()
+        if self._pilot.on_odometry(message):
+            self._stamp = stamp
+            return
+        self._heard = before
+        last = self._pilot.last_step
+        if self.sim_time and last and last.stamp == stamp:  # lockstep asks again for a lost answer
+            self._send(last)
+            self._describe(last, math.nan)
+
+    def _publish(self, answer: Answer) -> None:
+        self._send(answer)
+        self._answer, self._sent = answer, monotonic()
+        plan, latency = answer.plan, self._sent - self._heard
+        if answer.state is not None:
+            self._timings.append((answer.step_time, latency))
+        self.report(LEVELS.get(plan.status, OK), plan.reason or plan.status.name.lower())
+        self._describe(answer, latency)
+
+    def _send(self, answer: Answer) -> None:
+        fill_columns(self._commands, JointTrajectoryPoint, plan_columns(answer.plan))
+        self._trajectory.publish(fill_header(self._commands, answer.stamp, answer.frame))
+
+    def _describe(self, answer: Answer, latency: float) -> None:
+        if answer.state is not None and self._step.get_subscription_count():
+            figures = {"step_time": answer.step_time, "latency": latency}
+            self._step.publish(self.diagnosis(answer.stamp, {**figures}))
+
+    def _draw(self) -> None:
+        """Build the displays only if someone listens: each costs as much as a step."""
+        self._shown, self._drawn = self._answer, monotonic()
+        assert self._answer is not None
+        stamp, frame, plan, *_ = self._answer
+        points, controller = plan.trajectory, self._pilot.controller
+        if self._planned.get_subscription_count():
+            self._planned.publish(path_message(stamp, frame, points.x, points.y, points.yaw))
+        if self._corridor.get_subscription_count():
+            lines, width = controller.corridor(), controller.vehicle.width / 40
+            frame = self._pilot.path_frame or frame
+            self._corridor.publish(corridor_message(stamp, frame, lines, width))
+
+    def _listen_to_transforms(self) -> None:
+        """Subscribe only once frames differ: a busy /tf is costly in Python."""
+        self._has_transforms = True
+        if find_spec("tf2_msgs") is None:
+            self.get_logger().warning("the frames differ, and TF needs the package tf2_msgs")
+            return
+        from tf2_msgs.msg import TFMessage
+
+        static = QoSProfile(depth=100, durability=LATCHED.durability)
+        self.listen(TFMessage, "/tf", self._pilot.frames.add)
+        self.listen(TFMessage, "/tf_static", self._pilot.frames.add, static)
+
+    def _configure(self, parameters: list[Any]) -> Any:
+        changes = {one.name: one.value for one in parameters if one.name in self.declared}
+        try:
+            self._pilot.controller.configure(**changes)
+        except SuspkinError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        return SetParametersResult(successful=True)

@@ -1,0 +1,112 @@
+"""Every node's parameters. This module imports no ROS."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from suspkin_ros.common.files import shipped
+from suspkin_ros.common.settings import Settings, setting
+from suspkin_ros.control.reference import ReferencePath
+from suspkin_ros.control.settings import ControllerSettings
+from suspkin_ros.messages.pilot import PilotSettings
+from suspkin_ros.vehicle.parameters import Vehicle
+from suspkin_ros.vehicle.simulator import SimulatorSettings
+
+
+def _as_in(owner: type[Settings], name: str) -> Any:
+    """Declare a parameter that must agree with the controller node's of the same name."""
+    declaration = replace(owner.declarations()[name], live=False)
+    return field(default=declaration.default, metadata={"declaration": declaration})
+
+
+@dataclass(frozen=True)
+class VehicleFile(Settings):
+    """What every node takes."""
+
+    vehicle_file: str = setting("", "Vehicle YAML; unset, the shipped sedan")
+
+    def vehicle(self) -> Vehicle:
+        """Load the car."""
+        return Vehicle.load(self.vehicle_file or shipped("sedan.yaml"))
+
+
+@dataclass(frozen=True)
+class CourseFiles(VehicleFile):
+    """The files of the controller and the recorder."""
+
+    path_file: str = setting("", "Path CSV; in the controller, a reference message replaces it")
+    bounds_file: str = setting("", "A centre line with widths, for a path without any")
+
+    def path(self, closed: bool | None) -> ReferencePath | None:
+        """Load the path, if there is a file."""
+        if not self.path_file:
+            return None
+        return ReferencePath.load(self.path_file, self.bounds_file or None, closed)
+
+
+@dataclass(frozen=True)
+class AlignmentSettings(VehicleFile):
+    """Parameters of `wheel_alignment_node`."""
+
+    front_sweep: str = setting("", "Sweep CSV or hardpoints, in place of `vehicle_file`")
+    rear_sweep: str = setting("", "The same for the rear axle")
+
+
+@dataclass(frozen=True)
+class SimulatorNodeSettings(VehicleFile):
+    """Parameters of `vehicle_sim_node`."""
+
+    initial_x: float = setting(0.0, "Of the rear axle", "m")
+    initial_y: float = setting(0.0, "Of the rear axle", "m")
+    initial_yaw: float = setting(0.0, "Heading at the start", "rad")
+    initial_speed: float = setting(0.0, "Speed at the start", "m/s", 0, 100)
+    period: float = setting(
+        0.05, "Time between ticks; in lockstep, the controller's period", "s", 0.005, 0.25
+    )
+    odom_frame: str = setting("map", "Frame of the odometry")
+    base_frame: str = setting("base_link", "Frame of the rear axle")
+    lockstep: bool = setting(False, "Publish `/clock`, and wait for the answers to each tick")
+    lockstep_timeout: float = setting(5.0, "Longest wait for an answer", "s", 0.01, 3600)
+    wait_for_recorder: bool = setting(False, "Start only once `recorder_node` is recording")
+
+
+@dataclass(frozen=True)
+class RecorderSettings(CourseFiles):
+    """Parameters of `recorder_node`."""
+
+    output: str = setting("runs/closed_loop", "The run's folder")
+    laps: int = setting(1, "Laps after which the run ends; 0 goes on until Ctrl-C", "", 0, 1000)
+    record: bool = setting(False, "Also write an MCAP bag, as `bag` in the run's folder")
+    ground_truth: bool = setting(False, "Judge the simulator's `ground_truth`, not `odom`")
+    closed: bool | None = _as_in(PilotSettings, "closed")
+    base_link_offset: float = _as_in(PilotSettings, "base_link_offset")
+    corridor_left: float = _as_in(ControllerSettings, "corridor_left")
+    corridor_right: float = _as_in(ControllerSettings, "corridor_right")
+    margin: str = _as_in(ControllerSettings, "margin")
+
+
+@dataclass(frozen=True)
+class AdapterSettings(VehicleFile):
+    """Parameters of every adapter."""
+
+    command_timeout: float = setting(0.4, "Silence of the controller before a stop", "s", 0.02, 60)
+    start_enabled: bool = _as_in(PilotSettings, "start_enabled")
+
+
+@dataclass(frozen=True)
+class TwistSettings(AdapterSettings):
+    """Parameters of `twist_adapter_node`."""
+
+    stamped: bool = setting(True, "Send `TwistStamped`; false sends `Twist`")
+
+
+PARAMETERS: dict[str, tuple[type[Settings], ...]] = {
+    "wheel_alignment_node": (AlignmentSettings,),
+    "mact_mpc_node": (CourseFiles, PilotSettings, ControllerSettings),
+    "vehicle_sim_node": (SimulatorNodeSettings, SimulatorSettings),
+    "recorder_node": (RecorderSettings,),
+    "ackermann_adapter_node": (AdapterSettings,),
+    "twist_adapter_node": (TwistSettings,),
+    "autoware_adapter_node": (AdapterSettings,),
+}

@@ -1,0 +1,165 @@
+"""What every node shares: parameters, quality of service, a heartbeat and diagnostics."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import partial
+from time import monotonic
+from typing import Any, TypeVar
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.serialization import deserialize_message
+
+from suspkin_ros.common.settings import Declaration, Settings
+from suspkin_ros.messages.pairing import Pairing
+from suspkin_ros.messages.readers import SECOND
+from suspkin_ros.messages.writers import fill_header
+from suspkin_ros.nodes.parameters import checked, declarations, foreign
+
+try:
+    from rclpy.event_handler import SubscriptionEventCallbacks
+except ImportError:  # Humble
+    from rclpy.qos_event import SubscriptionEventCallbacks  # type: ignore[no-redef]
+
+OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
+RELIABLE = QoSProfile(depth=20)
+BEST_EFFORT = QoSProfile(depth=20, reliability=ReliabilityPolicy.BEST_EFFORT)
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+HEARTBEAT = 0.025  # s
+COPY_LIFE = 1.0  # s within which the same bytes on another subscription are the same message
+
+_Group = TypeVar("_Group", bound=Settings)
+
+
+class Shell(Node):
+    """A node whose parameters are those that `PARAMETERS` lists under its executable's name."""
+
+    def __init__(self, executable: str) -> None:
+        super().__init__(executable)
+        self.done = False
+        self.declared = declarations(executable)
+        if others := foreign(self._parameter_overrides):
+            self.get_logger().warning(f"ignoring unknown parameters: {', '.join(others)}")
+        self.values = {name: self._declare(name, item) for name, item in self.declared.items()}
+        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", RELIABLE)
+        self._level, self._message, self._reported = OK, "", -math.inf
+        self._wait: tuple[int, float, int] | None = None
+        # Timers on the node's own clock stop with /clock, and a watchdog must not.
+        self.create_timer(HEARTBEAT, self._beat, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def group(self, settings: type[_Group]) -> _Group:
+        """Give those of the node's parameters that a class of settings declares."""
+        return settings(**{name: self.values[name] for name in settings.declarations()})
+
+    @property
+    def sim_time(self) -> bool:
+        """Whether the node's clock is `/clock`."""
+        return bool(self.get_parameter("use_sim_time").value)
+
+    def now(self) -> int:
+        """Give the node's time (ns)."""
+        return int(self.get_clock().now().nanoseconds)
+
+    def listen(
+        self, kind: type, topic: str, callback: Any, qos: Any = BEST_EFFORT, raw: bool = False
+    ) -> None:
+        """Subscribe; by default to reliable and best-effort publishers alike."""
+        quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
+        self.create_subscription(kind, topic, callback, qos, event_callbacks=quiet, raw=raw)
+
+    def listen_to_any(self, kind: type, topic: str, callback: Callable[[Any], None]) -> None:
+        """Take each message of a seldom-sent topic once, whatever its publisher offers.
+
+        No one subscription matches latched, volatile and best-effort publishers without loss.
+        """
+        taken: dict[int, tuple[int, float]] = {}  # by content: on which subscription, and when
+
+        def take(source: int, data: bytes) -> None:
+            now, content = monotonic(), hash(data)
+            for old in [key for key, (_, when) in taken.items() if now - when > COPY_LIFE]:
+                del taken[old]
+            if taken.get(content, (source,))[0] == source:
+                callback(deserialize_message(data, kind))
+                taken[content] = source, monotonic()
+
+        for source, qos in enumerate((LATCHED, RELIABLE, BEST_EFFORT)):
+            self.listen(kind, topic, partial(take, source), qos, raw=True)
+
+    def has_publisher(self, topic: str) -> bool:
+        """Tell whether anyone publishes a topic, under whichever name it was remapped to."""
+        return bool(self.count_publishers(self.resolve_topic_name(topic)))
+
+    def limit_wait(self, pairing: Pairing) -> None:
+        """From the heartbeat: give up on a partner message that is overdue."""
+        if not pairing.waiting:
+            self._wait = None
+        elif self._wait is None or self._wait[0] != pairing.waiting[0][0]:
+            self._wait = pairing.waiting[0][0], monotonic(), self.now()
+        # While /clock stands still, as in lockstep, waiting costs the car nothing.
+        elif (
+            not self.sim_time
+            or monotonic() - self._wait[1] > 2.0
+            or abs(self.now() - self._wait[2]) > 0.1 * SECOND
+        ):
+            pairing.flush()
+
+    def report(self, level: bytes, message: str) -> None:
+        """Set the node's health. A new level is published and logged at once."""
+        changed, self._level, self._message = level != self._level, level, message
+        if changed:
+            self._publish_diagnostics()
+            if level == ERROR:
+                self.get_logger().error(message)
+            else:
+                self.get_logger().info(message)
+
+    def beat(self) -> None:
+        """Do what is due by the steady clock."""
+
+    def figures(self) -> dict[str, object]:
+        """Give the values that go out with the diagnostics."""
+        return {}
+
+    def finish(self) -> int:
+        """Do the last work, while ROS is still up, and give the exit status."""
+        return 0
+
+    def diagnosis(self, stamp: int, figures: dict[str, object]) -> Any:
+        """Give the node's health as a message."""
+        status = DiagnosticStatus(
+            level=self._level,
+            name=self.get_fully_qualified_name().lstrip("/"),
+            message=self._message,
+            hardware_id="suspkin",
+            values=[KeyValue(key=key, value=str(value)) for key, value in figures.items()],
+        )
+        return fill_header(DiagnosticArray(status=[status]), stamp)
+
+    def _beat(self) -> None:
+        self.beat()
+        if monotonic() - self._reported >= 0.5:
+            self._publish_diagnostics()
+
+    def _publish_diagnostics(self) -> None:
+        self._reported = monotonic()
+        self._diagnostics.publish(self.diagnosis(self.now(), self.figures()))
+
+    def _declare(self, name: str, item: Declaration) -> Any:
+        given = self._parameter_overrides.get(name)
+        value = item.default if given is None else checked(name, item, given.value)
+        descriptor = ParameterDescriptor(
+            description=item.description,
+            additional_constraints=item.range or item.unit,
+            read_only=not item.live,
+            dynamic_typing=True,  # so that 10 will do for 10.0, and a value can be unset
+        )
+        if item.kind is float and math.isfinite(item.high):
+            limits = FloatingPointRange(from_value=float(item.low), to_value=float(item.high))
+            descriptor.floating_point_range = [limits]
+        self.declare_parameter(name, value, descriptor, ignore_override=True)
+        return value
