@@ -21,11 +21,12 @@ from suspkin_ros.control.reference import ReferencePath
 from suspkin_ros.control.route import Route
 from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.control.speed import Stop, creep_speed, lateral_limit
-from suspkin_ros.control.validity import doubt
+from suspkin_ros.control.validity import LARGEST, doubt, implausible
 from suspkin_ros.vehicle.parameters import GRAVITY, Vehicle
 from suspkin_ros.vehicle.state import VehicleState
 
 LONGEST_GAP = 0.5  # s between states, over which the estimate is still carried forward
+FACING_BACK = math.radians(100)  # turning round would take the car off the road
 AT_REST = 0.1  # m/s
 BLIND_DRIFT = 0.25  # m/s by which the margin grows while the car brakes without odometry
 
@@ -87,12 +88,8 @@ class Controller:
 
     def step(self, state: VehicleState) -> Plan:
         """Give the command to apply now, with the trajectory behind it."""
-        values = state.time, state.x, state.y, state.yaw, state.vx, state.position_sigma
-        optional = (state.vy or 0.0) + (state.yaw_rate or 0.0) + (state.steer or 0.0)
-        if not math.isfinite(sum(values) + optional):
-            fields = asdict(state).items()
-            names = [name for name, value in fields if not math.isfinite(value or 0.0)]
-            return self.brake(state.time, f"the state's {', '.join(names)} is not finite")
+        if complaint := implausible(state):
+            return self.brake(state.time, complaint)
         if self._state is not None and state.time <= self._state.time:
             if state == self._state and self._plan is not None:
                 return self._plan
@@ -108,7 +105,7 @@ class Controller:
 
         The car is dead-reckoned from its last state. The next `step` drives on.
         """
-        if not time > self._time or math.isinf(time):
+        if not self._time < time < LARGEST["time"]:
             time = self._time + self.settings.period if self._plan else 0.0
         blind = 0.0
         if self._state is not None and not self._lost:
@@ -150,7 +147,9 @@ class Controller:
         self._state = state
         if not self._lost:
             estimator.update(state.time, state, self._steering, self._driving)
-            return
+            if estimator.sound():
+                return
+            estimator.forget()
         estimator.start(state, self._steering.latest if self._plan else None)
         if not 0 < state.time - self._time <= LONGEST_GAP:
             self._steering, self._driving = History(Motion(*estimator.motion).steer), History(0.0)
@@ -177,8 +176,14 @@ class Controller:
         if self._resting:
             return self._rest(time, now, stop)
 
+        askew = route.heading_error(now.yaw)
+        if askew > FACING_BACK:
+            return self._fall_back(
+                time, f"the car faces {math.degrees(askew):.0f} deg off the path"
+            )
+
         speeds = route.profile.ahead(committed, stop.station, self._profile_times)
-        astray = max(self._outside / car.wheelbase - 0.2, route.heading_error(now.yaw) - 0.25)
+        astray = max(self._outside / car.wheelbase - 0.2, askew - 0.25)
         if astray > 0:
             creep = creep_speed(car)
             speeds = np.minimum(speeds, creep + max(speeds[0] - creep, 0) / (1 + 30 * astray) ** 2)
@@ -195,6 +200,7 @@ class Controller:
         traits = Traits(*self._estimator.traits.tolist())
         reason = doubt(car, self.settings.max_speed, now, traits, outlook)
         reason = reason or route.profile.squeeze(route.station)
+        reason = reason or ("slowed to rejoin the path" if astray > 0.1 else "")
         status = Status.DEGRADED if reason else Status.DRIVING
         if stop.status is Status.BLOCKED and speeds[-2] < max(speeds[0], 1e-9):
             near = remaining < max(now.vx, 1.0) * (now.vx / car.max_deceleration + 1.0)

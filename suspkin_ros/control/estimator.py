@@ -99,6 +99,10 @@ class Estimator:
             self._filter()
         self.time = time
 
+    def sound(self) -> bool:
+        """Whether the estimate is still finite, which wild measurements could undo."""
+        return math.isfinite(self._estimate.dot(self._estimate))
+
     def _build(
         self, estimate: ca.SX, covariance: ca.SX, noise: ca.SX, given: ca.SX
     ) -> dict[str, ca.SX]:

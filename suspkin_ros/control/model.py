@@ -119,7 +119,8 @@ def _respond(
     decay = (sum(nominal) / mass + (nominal[0] * lf**2 + nominal[1] * lr**2) / inertia) / 2
     memory = rolling / (decay * duration)  # the response's time constant, in steps
     theta = (1 + memory * (3 + 6 * memory)) / (1 + memory * (4 + 12 * memory))
-    ramp = duration * memory * (theta - 0.5) * turned * secant_squared
+    rise = speed * turned * secant_squared + 2 * (speed - now.vx) * tangent  # of v tan(d)
+    ramp = (theta - 0.5) * rise / decay
     start_vy, start_rate = now.vy - ramp * front_vy, now.yaw_rate - ramp * front_rate
 
     pace, steered = rolling / (theta * duration), speed * tangent

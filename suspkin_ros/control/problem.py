@@ -24,6 +24,7 @@ STAGES = 16
 POINTS = 4
 SPEED_TIME = 0.4  # s in which a speed error decays
 RETURN_TIME = 1.2  # s in which a body that is too near an edge must be back
+RETURN_LENGTH = 3.0  # wheelbases, if those take longer
 LIMIT_WEIGHT = 300.0  # of the actuators' limits; commands are also clipped
 
 
@@ -148,13 +149,15 @@ class Problem:
         """Give the rows' lower ends, upper ends and weights, with one column for each stage."""
         car, tuning, wheelbase = self.car, self._tuning, self.car.wheelbase
         speeds = self._reference_speeds()
-        excess = self._excess()
+        excess, driven = self._excess(), 0
         lows, highs, weights = [], [], []
         for stage, motion in enumerate(self.motions[1:]):
             duration, speed = self.durations[stage], speeds[stage + 1]
             # A body that is already out is given time, or the steering would be violent.
-            grace = max(1 - self.times[stage] / RETURN_TIME, 0)
+            used = ca.fmin(self.times[stage] / RETURN_TIME, driven / (RETURN_LENGTH * wheelbase))
+            grace = ca.fmax(1 - used, 0)
             grace = grace**2 * (3 - 2 * grace)
+            driven += duration * ca.fabs(motion.vx)
             bounds = []
             for low, high in self._room(stage, motion, self._margin(stage, motion)):
                 centre = (low + high) / 2

@@ -1,4 +1,4 @@
-"""Whether the car is where its margin holds."""
+"""Whether a state can be believed, and whether the car is where its margin holds."""
 
 from __future__ import annotations
 
@@ -7,10 +7,31 @@ import math
 from suspkin_ros.control.model import Motion, Traits
 from suspkin_ros.control.problem import Outlook
 from suspkin_ros.vehicle.parameters import GRAVITY, Vehicle
+from suspkin_ros.vehicle.state import VehicleState
 
 SATURATION = 0.7  # of the friction
 NEAR_CRITICAL = 0.8  # of the critical speed
 OVERSPEED = 1.05  # of the top speed
+LARGEST = {  # magnitudes that no car's state reaches
+    "time": 1e12,
+    "x": 1e8,
+    "y": 1e8,
+    "yaw": 1e6,
+    "vx": 300.0,
+    "vy": 300.0,
+    "yaw_rate": 100.0,
+    "steer": 1.5,
+    "position_sigma": 1e100,
+}
+
+
+def implausible(state: VehicleState) -> str:
+    """Name a value that cannot be a measurement; give an empty string if there is none."""
+    for name, largest in LARGEST.items():
+        value = getattr(state, name)
+        if value is not None and not abs(value) <= largest:
+            return f"the state's {name} is {value:g}"
+    return ""
 
 
 def critical_speed(car: Vehicle, traits: Traits) -> float:

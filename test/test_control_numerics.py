@@ -1,0 +1,120 @@
+"""The model, the estimator, the speed profile and the solvers, against independent answers."""
+
+import casadi as ca
+import numpy as np
+import pytest
+from rig import BENDS, LATE, SEDAN, drive, hugging, winding
+from scipy.integrate import solve_ivp
+from scipy.optimize import lsq_linear
+
+from suspkin_ros import Controller, ReferencePath, VehicleState
+from suspkin_ros.control.history import History
+from suspkin_ros.control.model import Motion, Traits, advance, pack
+from suspkin_ros.control.problem import COSTS
+from suspkin_ros.control.solvers.intervals import IntervalLeastSquares
+
+
+def textbook_rates(_, state, command, car=SEDAN):
+    _, _, yaw, speed, sideways, rate, steer = state  # sideways: at the centre of gravity
+    lf, lr = car.cg_to_front_axle, car.cg_to_rear_axle
+    front = car.cornering_stiffness_front * (steer - np.arctan((sideways + lf * rate) / speed))
+    rear = -car.cornering_stiffness_rear * np.arctan((sideways - lr * rate) / speed)
+    velocity = complex(speed, sideways - lr * rate) * np.exp(1j * yaw)
+    return [
+        *(velocity.real, velocity.imag, rate, 0.5),
+        (front * np.cos(steer) + rear) / car.mass - speed * rate,
+        (lf * front * np.cos(steer) - lr * rear) / car.yaw_inertia,
+        (command - steer) / car.steer_time_constant,
+    ]
+
+
+@pytest.mark.parametrize(("speed", "steer"), [(0.3, 0.5), (2, 0.4), (8, 0.12), (30, 0.015)])
+def test_the_model_follows_a_stiff_integrator_at_every_speed(speed, steer):
+    start = [0, 0, 0, speed, 0, 0, 0]
+    exact = solve_ivp(textbook_rates, (0, 1), start, "Radau", args=(steer,), rtol=1e-8).y[:, -1]
+    traits, motion = Traits(0, 0, *np.log(SEDAN.effective_stiffness), 0), Motion(*start, 0)
+    for _ in range(10):
+        motion = advance(SEDAN, motion, traits, ca.DM(steer), ca.DM(0.5), 0.1, dynamic=True)
+    found = pack(motion).full().ravel()
+    assert found[:2] == pytest.approx(exact[:2], abs=0.006)
+    assert found[[2, 5]] == pytest.approx(exact[[2, 5]], abs=0.002)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_interval_least_squares_agrees_with_slack_variables(seed):
+    random = np.random.default_rng(seed)
+    costs, target = random.normal(size=(12, 8)), random.normal(size=12)
+    limits = random.normal(size=(25, 8)) * 10 ** random.uniform(-1, 2.5, (25, 1))
+    low = random.normal(size=25) * 2 - 1
+    high = low + random.uniform(0.01, 3, 25)
+    solver = IntervalLeastSquares(costs, target, limits, low, high)
+    for _ in range(2):  # cold, then from the wrong active rows
+        target[:] = random.normal(size=12) * 5
+        matrix = np.block([[costs, np.zeros((12, 25))], [limits, -np.eye(25)]])
+        bounds = np.r_[np.full(8, -np.inf), low], np.r_[np.full(8, np.inf), high]
+        exact = lsq_linear(matrix, np.r_[target, np.zeros(25)], bounds, "bvls", tol=1e-14).x[:8]
+        assert solver.solve() == pytest.approx(exact, abs=1e-6)
+
+
+def test_the_condensed_jacobian_agrees_with_automatic_differentiation():
+    controller = Controller(LATE, hugging(*BENDS, LATE))
+    controller.step(VehicleState(0, 60, 0.3, 0.02, 14, -0.1, 0.05, 0.01))
+    problem, solver = controller._planner.problem, controller._planner.solver
+    commands = problem.command_symbols
+    rows = ca.horzcat(
+        *(
+            pack(problem.rows(stage, motion, commands[:, stage], problem.before(stage)))
+            for stage, motion in enumerate(problem.motions[1:])
+        )
+    )
+    weights = problem.goals()[2]
+    rows, weights = (ca.veccat(m[:COSTS, :], m[COSTS:, :]) for m in (rows, weights))
+    exact = problem.workspace.compile({"slopes": ca.diag(weights) @ ca.jacobian(rows, commands)})
+    exact()
+    solver.solve()
+    assert solver._flat == pytest.approx(exact.results["slopes"].T.ravel(), rel=1e-7, abs=1e-9)
+
+
+def test_rti_and_ipopt_drive_the_same_line():
+    path = hugging(*winding((25, 0), (30, 0.04), (25, -0.04), (20, 0)), SEDAN)
+    fast, exact = (drive(SEDAN, path, 7, speed=10, solver=solver) for solver in ("rti", "ipopt"))
+    assert np.hypot(fast["x"] - exact["x"], fast["y"] - exact["y"]).max() < 0.01
+
+
+def test_the_estimator_finds_the_offset_the_slope_and_the_tyres():
+    kept = []
+
+    def step(controller, state):
+        kept[:] = controller._estimator.traits
+        return controller.step(state)
+
+    faults = {"front_stiffness_scale": 0.8, "rear_stiffness_scale": 1.2, "sensor_noise": 1}
+    faults |= {"extra_steer_offset": 0.01, "slope": 0.05}
+    drive(SEDAN, hugging(*BENDS, SEDAN), 14, speed=15, faults=faults, step=step)
+    learnt = Traits(*kept)
+    assert learnt.offset == pytest.approx(0.01, abs=5e-4)
+    assert learnt.slope == pytest.approx(-0.05 * 9.81, abs=0.1)
+    assert np.exp([learnt.front, learnt.rear]) == pytest.approx([0.8 * 105e3, 1.2 * 92e3], rel=0.05)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_speed_profile_keeps_to_every_limit_on_random_roads(seed):
+    random = np.random.default_rng(seed)
+    pieces = zip(random.uniform(15, 60, 8), random.uniform(-0.06, 0.06, 8), strict=True)
+    path = ReferencePath.from_arrays(*winding(*pieces))
+    route = Controller(SEDAN, path, max_speed=17, max_lateral_acceleration=3)._route
+    speeds, curvature = route.profile.speeds, route.course.columns.curvature
+    accelerations = np.diff(speeds**2) / 2 / route.course.spacing
+    assert speeds.max() <= 17 + 1e-9 and speeds[route.course.last] == 0
+    assert (speeds**2 * abs(curvature)).max() == pytest.approx(3)
+    assert accelerations.max() <= SEDAN.max_acceleration + 1e-6
+    assert accelerations.min() >= -SEDAN.max_deceleration
+
+
+def test_the_history_averages_commands_over_their_times():
+    history = History(1.0)
+    history.add(10.0, 3.0)
+    history.add(10.5, 7.0)
+    assert history.mean(9.5, 11.0) == pytest.approx((1 + 3 + 7) / 3)
+    assert history.mean(10.1, 10.4) == pytest.approx(3)
+    assert history.pending(10.75, 1.0, 2) == pytest.approx([2, 5, 7])

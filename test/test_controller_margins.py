@@ -1,0 +1,137 @@
+"""The margins keep the whole body in the lane, on cars that they were not tuned for."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from rig import BENDS, HEAVY, LATE, OVERSTEERING, SEDAN, drive, hugging, winding
+
+from suspkin_ros import Controller, ReferencePath, Status, VehicleState
+from suspkin_ros.control.margins.mact import analytic_gain, characteristic_speed
+
+BLIND = {"missing_sensors": "vy,steer"}
+WRONG_TYRES = {
+    "saturating_tyres": True,
+    "front_stiffness_scale": 1.15,
+    "rear_stiffness_scale": 0.85,
+}
+
+
+@pytest.mark.parametrize(
+    ("car", "side", "faults"),
+    [
+        (SEDAN, "right", {}),
+        (SEDAN, "left", WRONG_TYRES),
+        (SEDAN, "right", {"sensor_noise": 1, "extra_steer_offset": 0.015}),
+        (HEAVY, "left", {}),
+        (OVERSTEERING, "right", {}),
+        (LATE, "left", BLIND),
+        (LATE, "right", {"missing_sensors": "vy,steer,yaw_rate"}),
+    ],
+)
+def test_default_margin_is_safe_and_thin(car, side, faults):
+    run = drive(car, hugging(*BENDS, car, side), speed=15, faults=faults)
+    assert run.plans[-1].status is Status.ARRIVED
+    assert run.clearance > 0
+    assert run.given_away < 0.08
+    assert abs(run["steer"]).max() <= car.max_steer
+    assert abs(np.diff(run["steer"])).max() <= car.max_steer_rate * 0.05 + 1e-12
+    assert -car.max_deceleration <= run["acceleration"].min()
+    assert run["acceleration"].max() <= car.max_acceleration
+    assert run["vx"].max() < 20.2
+    assert abs(run["vx"] * run["yaw_rate"]).max() < 4.0 * 1.3
+
+
+def test_without_a_margin_the_car_leaves_the_lane_and_says_so():
+    run = drive(SEDAN, hugging(*BENDS, SEDAN), speed=15, margin="none")
+    assert run.clearance < -0.1
+    assert any("outside the corridor" in plan.reason for plan in run.plans)
+
+
+@pytest.mark.parametrize("margin", ["mact", "fixed", "tube", "adaptive"])
+def test_margins_on_the_kinematic_planner_are_safe_but_wider(margin):
+    run = drive(SEDAN, hugging(*BENDS, SEDAN), speed=15, margin=margin)
+    assert run.plans[-1].status is Status.ARRIVED
+    assert run.clearance > 0
+    assert 0.2 < run.given_away < 0.5
+
+
+def first_margin(radius, speed, **settings):
+    angles = np.linspace(0, 2 * np.pi, 400)
+    path = ReferencePath.from_arrays(radius * np.sin(angles), radius * (1 - np.cos(angles)))
+    state = VehicleState(0, 0, 0, 0, speed, steer=SEDAN.wheelbase / radius)
+    return (
+        Controller(SEDAN, path, max_speed=speed, **settings).step(state).trajectory.margin_left[0]
+    )
+
+
+def test_mact_applies_the_law_from_its_first_step():
+    critical = math.sqrt((105e3 + 92e3) / 2 * 2.72 / 1420)
+    gain = (1 - critical**2 / 18**2) * 0.35**2 / 2
+    assert characteristic_speed(SEDAN) == pytest.approx(critical)
+    assert first_margin(100, 18, margin="mact", margin_floor=0.1) == pytest.approx(
+        0.1 + gain * 18**2 / 100, abs=1e-3
+    )
+    assert first_margin(100, 18, margin="adaptive", margin_floor=0.1) < 0.11
+
+
+def test_the_analytic_gain_never_widens_the_lane():
+    assert analytic_gain(SEDAN, 8.0, 0.35) == 0
+    assert first_margin(50, 8, margin="mact", margin_floor=0.1) == pytest.approx(0.1)
+
+
+def test_position_uncertainty_covers_a_pose_that_drifts_and_jumps():
+    path, faults = hugging(*BENDS, SEDAN), {"pose_error": 0.1, "seed": 2}
+    assert drive(SEDAN, path, speed=15, faults=faults).clearance < 0
+    assert drive(SEDAN, path, speed=15, faults=faults, position_uncertainty=0.1).clearance > 0
+
+
+def test_covariance_widens_the_margin_until_the_car_no_longer_fits():
+    def step(sigma, **settings):
+        controller = Controller(SEDAN, ReferencePath.from_arrays([0, 200], [0, 0]), **settings)
+        return controller.step(VehicleState(0, 5, 0, 0, 10, position_sigma=sigma))
+
+    widened = step(0.1).trajectory.margin_left[0] - step(0).trajectory.margin_left[0]
+    assert widened == pytest.approx(0.2)
+    assert step(1.0).status is Status.BLOCKED and step(1.0).acceleration < -3
+    assert step(1.0, covariance_sigmas=0).status is Status.DRIVING
+
+
+@pytest.mark.parametrize("speed", [2, 10, 30])
+@pytest.mark.parametrize("car", [SEDAN, LATE], ids=["prompt", "late"])
+def test_one_tuning_settles_at_any_speed(car, speed):
+    path = ReferencePath.from_arrays([0, 1000], [0, 0])
+    run = drive(car, path, 12, start=(0, 0.5, 0), speed=speed, max_speed=speed)
+    assert run["y"].min() > -0.05
+    assert abs(run["y"][-40:]).max() < 0.005
+    assert np.ptp(run["steer"][-40:]) < 1e-3
+
+
+def test_no_limit_cycle_grows_on_the_edge_of_a_long_bend():
+    path = hugging(*winding((20, 0), (900, 0.006), spacing=2), SEDAN)
+    for margin in ("mact", "mact_response"):
+        run = drive(SEDAN, path, 35, speed=18, margin=margin)
+        assert np.ptp(run.right[-200:]) < 0.01
+
+
+def reasons(car, seconds=8, **options):
+    run = drive(car, hugging(*winding((30, 0), (300, 0.01)), car), seconds, **options)
+    return " ".join(plan.reason for plan in run.plans if plan.status is Status.DEGRADED), run
+
+
+def test_leaving_the_margins_region_is_reported():
+    assert reasons(SEDAN, speed=15)[0] == ""
+    assert "above max_speed" in reasons(SEDAN, 1, speed=15, max_speed=10)[0]
+    tail_happy = replace(OVERSTEERING, cornering_stiffness_rear=65e3)
+    assert "critical speed" in reasons(tail_happy, 1, speed=19)[0]
+
+
+def test_friction_limits_the_lateral_acceleration_whatever_the_setting():
+    slippery = replace(SEDAN, friction=0.3)
+    text, run = reasons(
+        slippery, 14, speed=12, max_lateral_acceleration=9, faults={"saturating_tyres": True}
+    )
+    assert "saturation" in text
+    assert run["vx"][-1] ** 2 * 0.01 == pytest.approx(0.8 * 0.3 * 9.81, rel=0.02)
+    assert run.clearance > 0
