@@ -40,7 +40,8 @@ def test_any_state_gives_a_finite_command_within_the_limits():
         assert is_finite(plan) and plan.speed >= 0
         assert abs(plan.steer) <= LATE.max_steer
         assert -LATE.max_deceleration <= plan.acceleration <= LATE.max_acceleration
-    assert controller.step(VehicleState(time + 5, 5, 0.5, 0, 10)).status is Status.DRIVING
+    sane = VehicleState(time + 5, 5, 0.5, 0, 10, 0, 0, 0)
+    assert controller.step(sane).status is Status.DRIVING
 
 
 def test_a_zero_period_is_refused_by_name():

@@ -185,3 +185,10 @@ def test_control_is_taken_back_mid_bend_without_a_jolt():
     run = drive(SEDAN, hugging(*BENDS, SEDAN), 7, speed=15, step=step)
     assert run["steer"][119] > 0.03
     assert abs(np.diff(run["steer"][115:])).max() < 0.003 and run.clearance > 0
+
+
+def test_in_shadow_commands_that_are_not_obeyed_teach_nothing():
+    controller = Controller(SEDAN, STRAIGHT, max_speed=10, shadow=True)
+    plans = [controller.step(VehicleState(k * 0.05, k * 0.25, 0.4, 0, 5)) for k in range(100)]
+    assert plans[-1].steer < -0.005 and plans[-1].acceleration > 2
+    assert plans[-1].steer == pytest.approx(plans[10].steer, abs=1e-3)

@@ -145,14 +145,20 @@ class Controller:
             carried = estimator.time < state.time and gap <= LONGEST_GAP
             self._lost = not carried or leap > self._car.wheelbase
         self._state = state
-        if not self._lost:
+        if self.settings.shadow:
+            estimator.start(state, None)
+            self._steering, self._driving = History(estimator.steer), History(0.0)
+            self._margin.reset()
+            if not self._lost:
+                return
+        elif not self._lost:
             estimator.update(state.time, state, self._steering, self._driving)
             if estimator.sound():
                 return
             estimator.forget()
         estimator.start(state, self._steering.latest if self._plan else None)
         if not 0 < state.time - self._time <= LONGEST_GAP:
-            self._steering, self._driving = History(Motion(*estimator.motion).steer), History(0.0)
+            self._steering, self._driving = History(estimator.steer), History(0.0)
         self._planner.reset()
         self._margin.reset()
         self._lost, self._resting, self._outside = False, False, 0.0

@@ -99,6 +99,11 @@ class Estimator:
             self._filter()
         self.time = time
 
+    @property
+    def steer(self) -> float:
+        """The steering actuator's angle (rad)."""
+        return float(self.motion[STEER])
+
     def sound(self) -> bool:
         """Whether the estimate is still finite, which wild measurements could undo."""
         return math.isfinite(self._estimate.dot(self._estimate))

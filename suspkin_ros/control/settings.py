@@ -70,4 +70,7 @@ class ControllerSettings(Settings):
         0.2, "How far ahead `plan.speed` looks: the lag of a drive that takes a speed", "s", 0, 2
     )
     learn_tyres: bool = setting(True, "Estimate the cornering stiffnesses while driving")
+    shadow: bool = setting(
+        False, "The commands are not applied: learn nothing, and plan from the measured steering"
+    )
     suspension_aware: bool = setting(True, "Use the cornering stiffness that the sweeps give")

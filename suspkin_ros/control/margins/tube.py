@@ -5,8 +5,9 @@ The error e = (lateral, heading, steering) between the two obeys
     e' = A(v) e + B k + w,      k = -K(v) e
 
 where w is what the kinematic model leaves out: the rear axle's sideslip, and the yaw rate lost to
-understeer and to lag. They follow the lateral acceleration, which may vary at will within its limit.
-The margin is the reach of the body over the minimal robust invariant set of e, at the worst speed.
+understeer and to lag. They follow the lateral acceleration, which may vary at will within its
+limit. The margin is the reach of the body over the minimal robust invariant set of e, at the
+worst speed.
 """
 
 from __future__ import annotations
