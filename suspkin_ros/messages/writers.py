@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from array import array
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -49,22 +49,13 @@ def fill_joints(message: Any, stamp: int, positions: Mapping[str, float]) -> Any
     return fill_header(message, stamp)
 
 
-def fill_columns(message: Any, new_point: Callable[[], Any], columns: Mapping[str, Any]) -> Any:
-    """Fill a `trajectory_msgs/JointTrajectory`; a column `time` (s) becomes `time_from_start`.
-
-    The message's points are reused, since making them is most of the cost.
-    """
-    names = [name for name in columns if name != "time"]
-    rows = np.array([columns[name] for name in names], float).T.tolist()
-    if len(message.points) != len(rows):
-        message.points = [new_point() for _ in rows]
-    if message.joint_names != names:
-        message.joint_names = names
-    for point, row in zip(message.points, rows, strict=True):
-        point.positions = array("d", row)
-    if "time" in columns:
-        for point, time in zip(message.points, columns["time"].tolist(), strict=True):
-            fill_time(point.time_from_start, round(time * SECOND))
+def fill_columns(message: Any, new_point: type, columns: Mapping[str, Any]) -> Any:
+    """Fill a `trajectory_msgs/JointTrajectory`; a column `time` (s) becomes `time_from_start`."""
+    message.joint_names = [name for name in columns if name != "time"]
+    rows = np.array([columns[name] for name in message.joint_names], float).T.tolist()
+    message.points = [new_point(positions=array("d", row)) for row in rows]
+    for point, time in zip(message.points, columns.get("time", ()), strict=False):
+        fill_time(point.time_from_start, round(float(time) * SECOND))
     return message
 
 

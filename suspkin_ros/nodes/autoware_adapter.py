@@ -22,7 +22,6 @@ class AutowareAdapter(Adapter):
 
     def __init__(self, executable: str) -> None:
         super().__init__(executable)
-        self._route = JointTrajectory()
         self._control = self.create_publisher(Control, "control_cmd", LATCHED)
         self._reference = self.create_publisher(JointTrajectory, "reference_trajectory", LATCHED)
         self._steering = self.create_publisher(JointState, "steering", RELIABLE)
@@ -46,8 +45,8 @@ class AutowareAdapter(Adapter):
 
     def _on_route(self, message: Any) -> None:
         stamp, frame, columns = read_route(message)
-        fill_columns(self._route, JointTrajectoryPoint, columns)
-        self._reference.publish(fill_header(self._route, stamp, frame))
+        route = fill_columns(JointTrajectory(), JointTrajectoryPoint, columns)
+        self._reference.publish(fill_header(route, stamp, frame))
 
     def _on_steering(self, report: Any) -> None:
         joints = {"steer": report.steering_tire_angle}

@@ -17,7 +17,7 @@ from rcl_interfaces.msg import SetParametersResult
 from rclpy.qos import QoSProfile
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool
-from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
+from trajectory_msgs.msg import JointTrajectory
 from visualization_msgs.msg import MarkerArray
 
 from suspkin_ros.common.errors import SuspkinError
@@ -28,10 +28,11 @@ from suspkin_ros.control.road import Road
 from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.messages.pilot import Answer, Pilot, PilotSettings
 from suspkin_ros.messages.readers import SECOND, nanoseconds
-from suspkin_ros.messages.writers import fill_columns, fill_header, plan_columns
+from suspkin_ros.messages.writers import plan_columns
 from suspkin_ros.nodes.displays import corridor_message, path_message
 from suspkin_ros.nodes.settings import CourseFiles
 from suspkin_ros.nodes.shell import ERROR, LATCHED, OK, RELIABLE, WARN, Shell
+from suspkin_ros.nodes.stencil import Stencil
 
 LEVELS = {Status.DEGRADED: WARN, Status.BLOCKED: WARN, Status.FAULT: ERROR}
 DISPLAY_PERIOD = 0.1  # s
@@ -51,7 +52,7 @@ class MactMpc(Shell):
             self.get_logger().warning("vehicle_file is not set: steering for the shipped sedan")
         self._answer: Answer | None = None
         self._shown: Answer | None = None
-        self._commands = JointTrajectory()
+        self._stencil = Stencil()
         self._timings: deque[tuple[float, float]] = deque(maxlen=200)  # step and latency, s
         self._stamp: int | None = None  # of the last new odometry
         self._heard = self._sent = self._drawn = -math.inf  # by the steady clock
@@ -125,13 +126,13 @@ class MactMpc(Shell):
         self._describe(answer, latency)
 
     def _send(self, answer: Answer) -> None:
-        fill_columns(self._commands, JointTrajectoryPoint, plan_columns(answer.plan))
-        self._trajectory.publish(fill_header(self._commands, answer.stamp, answer.frame))
+        columns = plan_columns(answer.plan)
+        self._trajectory.publish(self._stencil.serialize(answer.stamp, answer.frame, columns))
 
     def _describe(self, answer: Answer, latency: float) -> None:
         if answer.state is not None and self._step.get_subscription_count():
-            figures = {"step_time": answer.step_time, "latency": latency}
-            self._step.publish(self.diagnosis(answer.stamp, {**figures}))
+            figures: dict[str, object] = {"step_time": answer.step_time, "latency": latency}
+            self._step.publish(self.diagnosis(answer.stamp, figures))
 
     def _draw(self) -> None:
         """Build the displays only if someone listens: each costs as much as a step."""

@@ -1,0 +1,117 @@
+"""The whole loop as processes: `suspkin closed-loop`, and nodes that are killed mid-lap."""
+
+import json
+import signal
+import sys
+
+import numpy as np
+import pytest
+from ros_support import ros as ros
+
+# isort: split
+from nav_msgs.msg import Odometry
+from ros_driving import write_circle
+
+from suspkin_ros.cli import main
+from suspkin_ros.nodes.loop import ALIGNMENT, CONTROLLER, SIMULATOR
+
+
+def closed_loop(ros, *options):
+    return ros.run(sys.executable, "-m", "suspkin_ros", "closed-loop", *options)
+
+
+def summary(folder):
+    return json.loads((folder / "summary.json").read_text())
+
+
+def table(folder):
+    return np.genfromtxt(folder / "run.csv", delimiter=",", names=True)
+
+
+def test_two_lockstep_runs_at_once_give_the_commands_of_simulate(ros):
+    first, second, plain = (ros.folder / name for name in ("first", "second", "plain"))
+    options = "--lockstep", "--sensor-noise", "0.5"
+    runs = [closed_loop(ros, *options, "-o", folder) for folder in (first, second)]
+    assert main(["simulate", *options, "-o", str(plain)]) == 0
+    assert [ros.wait(run) for run in runs] == [0, 0], ros.output(runs[0])
+    assert "inside the edges" in ros.output(runs[0])
+    assert summary(first)["finished"] and summary(first)["min_clearance"] > 0
+    assert "<img" in (first / "report.html").read_text()
+    for column in ("time", "x", "steer_command", "acceleration_command", "front_left_toe"):
+        np.testing.assert_array_equal(table(first)[column], table(second)[column])
+        np.testing.assert_allclose(table(first)[column], table(plain)[column], atol=1e-3)
+
+
+def test_in_real_time_the_car_arrives_at_the_end_of_an_open_path(ros):
+    (road := ros.folder / "road.csv").write_text("x,y\n0,0\n8,0\n")
+    run = closed_loop(ros, "--path", road, "-o", ros.folder)
+    assert ros.wait(run) == 0, ros.output(run)
+    assert table(ros.folder)["x"][[0, -1]] == pytest.approx([0, 8], abs=0.5)
+
+
+def test_ctrl_c_ends_every_node_and_keeps_the_record(ros):
+    odom = ros.collect(Odometry, "odom")
+    run = closed_loop(ros, "--lockstep", "--laps", 0, "-o", ros.folder)
+    ros.until(lambda: odom and odom[-1].twist.twist.linear.x > 5)
+    run.send_signal(signal.SIGINT)
+    assert ros.wait(run) == 130
+    assert "Traceback" not in ros.output(run)
+    assert summary(ros.folder)["distance"] > 1
+    ros.until(lambda: ros.node.get_node_names() == ["probe"])
+
+
+def test_each_node_can_be_killed_and_restarted_mid_lap(ros):
+    radius, width = 30.0, 2.5
+    parameters = {
+        "path_file": write_circle(ros.folder / "circle.csv", radius, width),
+        "max_speed": 6,
+        "use_sim_time": True,
+        "lockstep": True,
+        "lockstep_timeout": 1,
+    }
+    odom = ros.collect(Odometry, "odom")
+    nodes = {name: ros.start(name, **parameters) for name in (ALIGNMENT, CONTROLLER, SIMULATOR)}
+
+    def speed():
+        return odom[-1].twist.twist.linear.x if odom else 0.0
+
+    def drives_on():
+        seen = len(odom)
+        ros.until(lambda: len(odom) > seen + 100 and speed() > 5.5)
+
+    drives_on()
+    for name, noticed in (
+        (ALIGNMENT, lambda: ros.says(SIMULATOR, "no answer on wheel_alignment")),
+        (CONTROLLER, lambda: speed() == 0),
+        (SIMULATOR, lambda: ros.says(CONTROLLER, "late")),
+    ):
+        nodes[name].kill()
+        ros.wait(nodes[name])
+        ros.until(noticed)
+        nodes[name] = ros.start(name, **parameters)
+        drives_on()
+        ros.until(lambda: ros.says(SIMULATOR, "following") and ros.says(CONTROLLER, "driving"))
+    places = np.array([(one.pose.pose.position.x, one.pose.pose.position.y) for one in odom])
+    assert np.abs(np.hypot(*(places - [0, radius]).T) - radius).max() < width - 1.2
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--path", "absent.csv"], "absent.csv: cannot read"),
+        (["--laps", "-1"], "laps must be"),
+        (["--params-file", "own.yaml"], "own.yaml: max_speed must be"),
+    ],
+)
+def test_bad_input_is_refused_before_any_node_starts(tmp_path, monkeypatch, capsys, options, cause):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "own.yaml").write_text("mact_mpc_node:\n  ros__parameters:\n    max_speed: -1\n")
+    assert main(["closed-loop", *options]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert cause in line
+
+
+def test_without_rclpy_the_error_says_what_to_do(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "rclpy", None)
+    assert main(["closed-loop"]) == 2
+    assert "'ros' extra" in capsys.readouterr().err

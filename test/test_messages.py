@@ -1,0 +1,225 @@
+"""The conversions and the nodes' decisions, on real message objects but without a running ROS."""
+
+import math
+import random
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from ros_support import odometry, path, straight
+
+# isort: split
+from geometry_msgs.msg import TransformStamped
+from rclpy.serialization import deserialize_message
+from scipy.spatial.transform import Rotation
+from sensor_msgs.msg import JointState
+from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
+
+from suspkin_ros import Controller, Status, SuspkinError, Vehicle
+from suspkin_ros.common.files import shipped
+from suspkin_ros.messages.frames import Frames
+from suspkin_ros.messages.pairing import Pairing
+from suspkin_ros.messages.pilot import Pilot, PilotSettings
+from suspkin_ros.messages.readers import read_state
+from suspkin_ros.messages.ticks import Ticks
+from suspkin_ros.messages.writers import fill_columns, fill_header, fill_joints
+from suspkin_ros.nodes.loop import prepare
+from suspkin_ros.nodes.parameters import read_parameters
+from suspkin_ros.nodes.stencil import Stencil
+
+TICK = 50_000_000  # ns
+
+
+@pytest.fixture(scope="module")
+def sedan():
+    return Vehicle.load(shipped("sedan.yaml"))
+
+
+def new_pilot(vehicle, reference=None, **settings):
+    answers = []
+    pilot = Pilot(Controller(vehicle), PilotSettings(**settings), answers.append)
+    pilot.on_reference(reference or straight())
+    return pilot, answers
+
+
+def links(*rows):
+    transforms = []
+    for parent, child, shift, quaternion in rows:
+        transforms.append(link := TransformStamped(child_frame_id=child))
+        link.header.frame_id, move, turn = (
+            parent,
+            link.transform.translation,
+            link.transform.rotation,
+        )
+        move.x, move.y, move.z = map(float, shift)
+        turn.x, turn.y, turn.z, turn.w = map(float, quaternion)
+    return SimpleNamespace(transforms=transforms)
+
+
+def interleaved(streams, seed):
+    """Give the streams' items in a random order that keeps each one's own, a few apart at most."""
+    chance = random.Random(seed)
+    items = [
+        (time, name, index)
+        for name, count in streams.items()
+        for index, time in enumerate(sorted(i + 3 * chance.random() for i in range(count)))
+    ]
+    return [(name, index) for _, name, index in sorted(items)]
+
+
+def test_the_state_is_moved_to_the_rear_axle_with_the_covariance_across_the_car():
+    message = odometry(3.0, 10.0, 20.0, math.pi / 2, 8.0, vy=0.5, yaw_rate=0.25)
+    message.pose.covariance[0], message.pose.covariance[7] = 0.09, 4.0
+    state = read_state(message, base_link_offset=2.0)
+    assert (state.x, state.y, state.vy, state.position_sigma) == pytest.approx((10, 18, 0, 0.3))
+    state = read_state(message, measured={"yaw_rate"})
+    assert (state.vy, state.yaw_rate) == (None, 0.25)
+    message.pose.covariance[0] = -1.0
+    message.pose.pose.orientation.z = message.pose.pose.orientation.w = 0.0
+    assert read_state(message).position_sigma == 0 and math.isnan(read_state(message).yaw)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_transforms_compose_as_scipy_rotations_do(seed):
+    chance = np.random.default_rng(seed)
+    frames, world = Frames(), {"f0": (Rotation.identity(), np.zeros(3))}
+    for index in range(1, 8):
+        parent, shift = f"f{chance.integers(index)}", chance.normal(0, 5, 3)
+        turn = Rotation.from_euler("ZYX", chance.uniform(-1, 1, 3) * [3, 0.03, 0.03])
+        frames.add(links((f"/{parent}", f"f{index}", shift, turn.as_quat())))
+        rotation, origin = world[parent]
+        world[f"f{index}"] = rotation * turn, origin + rotation.apply(shift)
+    for frame, (turn, place) in world.items():
+        back, origin = world["f5"][0].inv(), world["f5"][1]
+        expected = *back.apply(place - origin)[:2], (back * turn).as_euler("ZYX")[0]
+        assert frames.pose(frame, "f5") == pytest.approx(expected, abs=1e-9)
+    frames.add(links(("f0", "down", (0, 0, 0), (1, 0, 0, 0))))
+    for frame, cause in (("island", "no transform"), ("down", "z up")):
+        with pytest.raises(SuspkinError, match=cause):
+            frames.pose(frame, "f0")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_pairs_and_ticks_do_not_depend_on_the_order_of_arrival(seed):
+    pairs, ticks = [], []
+    pairing = Pairing(lambda message, value: pairs.append((message, value)))
+    pairing.in_step = True
+    gathered = Ticks("lead", {"partner"}, lambda stamp, tick: ticks.append(tick))
+    for name, index in interleaved({"lead": 300, "partner": 300}, seed):
+        getattr(pairing, name)(index * TICK, index)
+        gathered.add(name, index * TICK, index)
+        gathered.add(name, index * TICK, "a repeat")
+    assert pairs == [(index, index) for index in range(300)]
+    assert ticks == [{"lead": index, "partner": index} for index in range(300)]
+
+
+def test_steering_with_other_stamps_is_the_latest_until_it_falls_silent(sedan):
+    pilot, answers = new_pilot(sedan)
+    pilot.on_steering(fill_joints(JointState(), 123, {"wiper": 1.0, "steer": 0.02}))
+    for index in range(20):
+        pilot.on_odometry(odometry(500 + 0.05 * index))
+    assert len(answers) == 20
+    assert (answers[0].state.steer, answers[-1].state.steer) == (0.02, None)
+
+
+@pytest.mark.parametrize(("rate", "steps"), [(200, 40), (50, 34), (20, 40), (10, 20)])
+def test_it_steps_at_most_once_a_period_whatever_the_odometry_rate(sedan, rate, steps):
+    pilot, answers = new_pilot(sedan)
+    for index in range(2 * rate):
+        message = odometry(1.8e9 + index / rate + (rate == 20) * 0.002 * (-1) ** index)
+        assert pilot.on_odometry(message) and not pilot.on_odometry(message)
+    assert len(answers) == steps
+
+
+def test_a_pause_of_simulated_time_brakes_but_leaves_no_trace(sedan):
+    def commands(pause):
+        pilot, answers = new_pilot(sedan)
+        for index in range(10):
+            pilot.on_odometry(odometry(1 + 0.05 * index, x=0.25 * index, y=0.3))
+            pilot.on_silence(pause, paused=True)
+        return [(one.plan.status, one.plan.steer) for one in answers]
+
+    assert commands(2.0)[::2] == commands(0.0)
+    assert {status for status, _ in commands(2.0)[1::2]} == {Status.FAULT}
+
+
+def test_control_is_taken_back_from_the_measured_steering(sedan):
+    pilot, answers = new_pilot(sedan)
+    pilot.on_odometry(odometry(1.0))
+    pilot.on_enable(False)
+    pilot.on_odometry(odometry(1.05))
+    pilot.on_silence(5.0)
+    assert len(answers) == 1
+    pilot.on_enable(True)
+    pilot.on_steer(0, 0.2)
+    pilot.on_odometry(odometry(1.1))
+    assert answers[-1].plan.steer == pytest.approx(0.2, abs=sedan.max_steer_rate * 0.0501)
+
+
+def test_a_path_in_another_frame_gives_the_same_plan_in_the_odometrys(sedan):
+    plain, expected = new_pilot(sedan, straight(frame="odom"))
+    turned, answers = new_pilot(sedan, path([(3, 4 + x) for x in range(-20, 400, 20)], "map"))
+    turned.on_odometry(odometry(0.5, y=0.4, frame="odom"))
+    assert answers[0].plan.status is Status.FAULT and "'map' and 'odom'" in answers[0].plan.reason
+    turned.frames.add(links(("map", "odom", (3, 4, 0), (0, 0, 1, 1))))
+    turned.on_odometry(odometry(2.0, y=0.4, frame="odom"))
+    plain.on_odometry(odometry(2.0, y=0.4, frame="odom"))
+    np.testing.assert_allclose(answers[-1].plan.trajectory, expected[-1].plan.trajectory, atol=1e-5)
+
+
+def test_a_path_seen_from_the_car_stays_where_it_was_seen(sedan):
+    pilot, _ = new_pilot(sedan)
+    pilot.on_odometry(odometry(1.0, x=7.0, yaw=math.pi / 2))
+    pilot.on_reference(path([(0, 0), (30, 0)], "base_link", time=1.0))
+    pilot.on_odometry(odometry(1.05, x=7.2, y=0.25, yaw=1.5))
+    np.testing.assert_allclose([pilot.path.x, pilot.path.y], [[7, 7], [0, 30]], atol=1e-9)
+
+
+def trajectory(**columns):
+    return fill_columns(JointTrajectory(), JointTrajectoryPoint, columns)
+
+
+def test_the_stencil_gives_the_message_that_ros_would_for_any_shape():
+    chance, stencil = np.random.default_rng(0), Stencil()
+    for frame, count in [("map", 30), ("map", 30), ("map", 2), *(("o" * n, 1) for n in range(9))]:
+        columns = {"time": 0.05 * np.arange(count)}
+        columns |= {name: chance.normal(size=count) for name in ("x", "y", "steer")}
+        stamp = int(chance.integers(2 * 10**18))
+        sent = deserialize_message(stencil.serialize(stamp, frame, columns), JointTrajectory)
+        assert sent == fill_header(trajectory(**columns), stamp, frame)
+
+
+@pytest.mark.parametrize(
+    ("reference", "cause"),
+    [
+        (path([]), "2 distinct points"),
+        (path([(0, 0), (math.nan, 1)]), "not a number"),
+        (trajectory(x=[0, 9], east=[0, 0]), "joint_names lacks y"),
+        (trajectory(x=[0, -9], y=[0, 0], speed=[-1, -1]), "reversing"),
+        (JointTrajectory(joint_names=["x", "y"], points=[JointTrajectoryPoint()]), "0 positions"),
+    ],
+)
+def test_a_bad_reference_stops_the_car_by_name_until_a_good_one_comes(sedan, reference, cause):
+    pilot, answers = new_pilot(sedan)
+    for index, message in enumerate((straight(), reference, straight())):
+        pilot.on_reference(message)
+        pilot.on_odometry(odometry(1 + 0.05 * index, x=0.25 * index))
+    assert [one.plan.status for one in answers] == [Status.DRIVING, Status.FAULT, Status.DRIVING]
+    assert cause in answers[1].plan.reason and answers[1].plan.acceleration < 0
+
+
+def test_a_run_takes_shipped_then_own_then_given_parameters_and_judges_one_road(tmp_path):
+    (road := tmp_path / "road.csv").write_text("x,y\n5,0\n5,50\n")
+    (own := tmp_path / "own.yaml").write_text(
+        "/**: {ros__parameters: {max_speed: 5, margin: fixed, lockstep_timeout: 1e1}}\n"
+        "car: {mact_mpc_node: {ros__parameters: {corridor_right: 0.5, measured_states: [vy]}}}\n"
+        "/other/mact_mpc_node: {ros__parameters: {max_speed: 50}}\n"
+    )
+    given = {"margin": "mact", "path_file": str(road), "output": str(tmp_path), "laps": ""}
+    file = prepare(given, own, "car")
+    names = "mact_mpc_node", "vehicle_sim_node", "recorder_node"
+    controller, car, recorder = (read_parameters(file, f"/car/{name}") for name in names)
+    assert (controller["max_speed"], controller["margin"]) == (5, "mact")
+    assert controller["measured_states"] == "vy" and recorder["corridor_right"] == 0.5
+    assert car["lockstep_timeout"] == 10 and car["wait_for_recorder"]
+    assert car["initial_x"] < 4.6 and car["initial_yaw"] == pytest.approx(math.pi / 2)
