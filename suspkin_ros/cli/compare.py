@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    """Drive with each margin and report. A margin that leaves the lane is a result, not an error."""
+    """Drive with each margin and report. Leaving the lane is a result here, not an error."""
     drive, vehicle = read_drive(arguments), Vehicle.load(arguments.vehicle)
     runs = {margin: drive.simulate(vehicle, margin=margin) for margin in MARGINS}
     print(text_table(margin_table(runs)))

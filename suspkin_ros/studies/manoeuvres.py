@@ -61,7 +61,7 @@ def peak_drift(vehicle: Vehicle, speed: float, curvature: float, horizon: float)
 def fitted_gain(vehicle: Vehicle, top_speed: float, horizon: float) -> float:
     """Give the least a2 (s^2) for which a2 v^2 kappa covers step steers up to `top_speed`."""
     gains = []
-    for speed in top_speed * np.linspace(0.5, 1, 6):
+    for speed in max(top_speed, 0.1) * np.linspace(0.5, 1, 6):
         curvature = min(1 / speed**2, 0.1 / vehicle.wheelbase)  # gentle, so the car is linear
         gains.append(peak_drift(vehicle, speed, curvature, horizon) / (speed**2 * curvature))
     return float(max(gains))

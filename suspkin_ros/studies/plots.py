@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -34,6 +35,14 @@ def legend_above(axis: Axes, columns: int = 6) -> None:
         loc="lower right", bbox_to_anchor=(1, 0.98), ncol=columns, frameon=False, fontsize=9,
         borderaxespad=0, columnspacing=1.2,
     )  # fmt: skip
+
+
+def log_scale(axis: Axes) -> None:
+    """Make the y axis logarithmic, with plain numbers at 1, 2 and 5."""
+    axis.set_yscale("log")
+    axis.minorticks_off()
+    axis.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axis.yaxis.set_major_formatter("{x:g}")
 
 
 def literal(text: str) -> str:

@@ -10,7 +10,7 @@ from matplotlib.collections import LineCollection
 from suspkin_ros.common.files import FileName
 from suspkin_ros.control.plan import Status
 from suspkin_ros.studies import page
-from suspkin_ros.studies.plots import BLUE, GREY, ORANGE, RED, legend_above, panels
+from suspkin_ros.studies.plots import BLUE, GREY, ORANGE, RED, legend_above, log_scale, panels
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,7 +29,8 @@ def write_report(file: FileName, title: str, run: Run) -> None:
         page.paragraph(run.verdict()),
         page.table((), [*run.figures(), *run.about.items()]),
         page.heading("Track"),
-        page.picture(_track(run), "The track with the driven line, and its closest point"),
+        page.picture(_track(run), "The track with the driven line"),
+        page.picture(_closest_point(run), "The body where it came closest to an edge"),
         page.heading("Clearance and driving"),
         page.paragraph(
             "Clearance is the distance from the whole body to the true edge. Where the corridor "
@@ -49,7 +50,7 @@ def write_report(file: FileName, title: str, run: Run) -> None:
             ),
             page.picture(_alignment(columns), "Camber and toe of each wheel"),
         ]
-    if "step_time" in columns:
+    if (columns.get("step_time", np.zeros(0)) > 0).any():
         parts += [
             page.heading("Step time"),
             page.picture(_step_times(columns), "Time taken by each controller step"),
@@ -59,49 +60,57 @@ def write_report(file: FileName, title: str, run: Run) -> None:
 
 def _track(run: Run) -> Figure:
     columns, edges = run.columns(), run.road.edges()
-    x, y, yaw = columns["x"], columns["y"], columns["yaw"]
-    figure, (whole, close) = panels(1, 2, 4.8, gridspec_kw={"width_ratios": (1.7, 1)})
-    for axis in (whole, close):
-        for edge in edges:
-            axis.plot(*edge.T, GREY, lw=0.8)
-        axis.set(xlabel="x (m)", ylabel="y (m)")
-        axis.grid(False)
-
-    some = slice(None, None, len(x) // MAX_LINE_POINTS + 1)
-    points = np.c_[x, y][some]
-    line = LineCollection(list(np.stack([points[:-1], points[1:]], axis=1)), lw=2, capstyle="round")
+    points = np.c_[columns["x"], columns["y"]]
+    wide, high = np.ptp(np.vstack([points, *edges]), axis=0)
+    figure, (axis,) = panels(1, 1, float(np.clip(1.2 + 8 * high / wide, 3, 7.5)))
+    for edge in edges:
+        axis.plot(*edge.T, GREY, lw=0.8)
+    some = slice(None, None, len(points) // MAX_LINE_POINTS + 1)
+    pieces = np.stack([points[some][:-1], points[some][1:]], axis=1)
+    line = LineCollection(list(pieces), lw=2, capstyle="round", zorder=3)
     line.set_array(columns["speed"][some][:-1])
-    whole.add_collection(line)
-    figure.colorbar(line, ax=whole, label="speed (m/s)", shrink=0.7, aspect=30, pad=0.01)
+    axis.add_collection(line)
+    figure.colorbar(line, ax=axis, label="speed (m/s)", aspect=30, pad=0.01)
+    axis.plot(*points[0], "s", color="black", ms=5, label="start", zorder=4)
+    clearance = np.minimum(columns["clearance_left"], columns["clearance_right"])
+    axis.plot(*points[clearance.argmin()], "o", color=RED, mfc="none", ms=13, label="closest point")
+    if (outside := clearance < 0).any():
+        axis.plot(*points[outside].T, ".", color=RED, ms=5, label="outside", zorder=4)
+    axis.set(xlabel="x (m)", ylabel="y (m)")
+    axis.set_aspect("equal", "datalim")
+    axis.grid(False)
+    legend_above(axis)
+    return figure
+
+
+def _closest_point(run: Run) -> Figure:
+    """Draw the body before, at and after its least clearance, as the car then sees the road."""
+    columns, vehicle = run.columns(), run.vehicle
     clearance = np.minimum(columns["clearance_left"], columns["clearance_right"])
     worst = int(clearance.argmin())
-    whole.plot(x[0], y[0], "s", color="black", ms=5, label="start")
-    whole.plot(x[worst], y[worst], "o", color=RED, mfc="none", ms=13, label="closest point")
-    if (outside := clearance < 0).any():
-        whole.plot(x[outside], y[outside], ".", color=RED, ms=4, label="outside")
-    whole.set_aspect("equal", "datalim")
-    legend_above(whole)
+    places, headings = columns["x"] + 1j * columns["y"], np.exp(1j * columns["yaw"])
+    figure, (axis,) = panels(1, 1, 3.4)
 
-    vehicle = run.vehicle
-    length, half = vehicle.nose + vehicle.rear_overhang, 0.5j * vehicle.width
-    tail, nose = -vehicle.rear_overhang, vehicle.nose
+    def seen(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        local = (points - places[worst]) / headings[worst]
+        return local.real, local.imag
+
+    for edge in run.road.edges():
+        axis.plot(*seen(edge @ [1, 1j]), GREY, lw=1.2)
+    tail, nose, half = -vehicle.rear_overhang, vehicle.nose, 0.5j * vehicle.width
     body = np.array([tail - half, nose - half, nose + half, tail + half])
-    driven = np.cumsum(np.hypot(np.diff(x, prepend=x[0]), np.diff(y, prepend=y[0])))
-    before_and_after = np.searchsorted(
-        driven[:-1], driven[worst] + length * np.arange(-3, 4) * 1.15
-    )
-    for index in [*before_and_after, worst]:
-        outline = x[index] + 1j * y[index] + body * np.exp(1j * yaw[index])
+    driven, length = np.cumsum(abs(np.diff(places, prepend=places[0]))), nose - tail
+    others = np.searchsorted(driven[:-1], driven[worst] + 1.3 * length * np.array([-2, -1, 1, 2]))
+    for index in {*others, worst}:
         colour = RED if index == worst else BLUE
-        close.fill(outline.real, outline.imag, facecolor=colour + "22", edgecolor=colour, lw=0.8)
-    close.plot(x, y, BLUE, lw=0.8)
-    middle, reach = x[worst] + 1j * y[worst] + nose / 2 * np.exp(1j * yaw[worst]), 2 * length
-    close.set(
-        xlim=(middle.real - reach, middle.real + reach),
-        ylim=(middle.imag - 1.3 * reach, middle.imag + 1.3 * reach),
-        aspect="equal",
-    )
-    close.set_title(f"{clearance[worst]:.3f} m at {_elapsed(columns)[worst]:.1f} s", fontsize=10)
+        outline = seen(places[index] + body * headings[index])
+        axis.fill(*outline, facecolor=colour + "22", edgecolor=colour, lw=0.8)
+    axis.plot(*seen(places[others[0] : others[-1] + 1]), BLUE, lw=0.8)
+    axis.set(xlim=(tail - 3 * length, nose + 3 * length), ylim=(-length, length), aspect="equal")
+    axis.set(xlabel="ahead of the rear axle (m)", ylabel="to its left (m)")
+    moment = _elapsed(columns)[worst]
+    axis.set_title(f"The closest point: {clearance[worst]:.3f} m, at {moment:.1f} s", fontsize=11)
+    axis.grid(False)
     return figure
 
 
@@ -159,8 +168,8 @@ def _step_times(columns: dict[str, np.ndarray]) -> Figure:
     known = columns["step_time"] > 0
     milliseconds = 1e3 * columns["step_time"][known]
     trace.plot(_elapsed(columns)[known], milliseconds, ".", ms=2)
-    trace.set(xlabel="time (s)", ylabel="ms", yscale="log" if known.any() else "linear")
-    trace.yaxis.set_major_formatter("{x:g}")
+    trace.set(xlabel="time (s)", ylabel="ms")
+    log_scale(trace)
     spread.plot(np.linspace(0, 100, len(milliseconds)), np.sort(milliseconds))
     spread.set_xlabel("percentile")
     return figure

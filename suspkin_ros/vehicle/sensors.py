@@ -7,6 +7,7 @@ import math
 from collections.abc import Collection
 from dataclasses import replace
 from random import Random
+from typing import Any
 
 from suspkin_ros.vehicle.state import VehicleState
 
@@ -47,7 +48,7 @@ class Sensors:
 
     def read(self, truth: VehicleState) -> VehicleState:
         """Give the measured state. A wheel at rest reads a speed of exactly zero."""
-        values = {name: getattr(truth, name) for name in NOISE}
+        values: dict[str, Any] = {name: getattr(truth, name) for name in NOISE}
         values["x"] += self._error.real
         values["y"] += self._error.imag
         if self._noise:

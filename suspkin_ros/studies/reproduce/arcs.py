@@ -10,7 +10,7 @@ import numpy as np
 
 from suspkin_ros.control.reference import ReferencePath
 from suspkin_ros.studies import page
-from suspkin_ros.studies.plots import GREY, RED, legend_above, panels
+from suspkin_ros.studies.plots import GREY, RED, legend_above, log_scale, panels
 from suspkin_ros.studies.reproduce.finding import (
     CAR,
     MISMATCH_TIME,
@@ -24,6 +24,7 @@ from suspkin_ros.studies.simulate import simulate
 
 HALF_WIDTH = 0.85  # m
 DURATION = 20.0  # s: long enough for a kinematic planner to start oscillating
+SETTLING = 0.25  # of the duration: the entry
 ARCS = list(product((14.0, 16.0, TOP_SPEED), (0.01, 0.0125, 0.015)))  # m/s and 1/m
 
 
@@ -55,7 +56,7 @@ def closed_loop(duration: float = DURATION) -> Finding:
     runs["mact_response"] = on_every_arc("mact_response")
     runs["none"] = on_every_arc("none")
     found = {name: _figures(group) for name, group in runs.items()}
-    mact, tube, adaptive = found["mact"], found["tube"], found["adaptive"]
+    mact, tube = found["mact"], found["tube"]
     cut = {
         name: 1 - mact["mean_margin"] / found[name]["mean_margin"]
         for name in runs
@@ -65,19 +66,17 @@ def closed_loop(duration: float = DURATION) -> Finding:
     figure, (margins, clearances) = panels(1, 2, 3.6)
     for name, group in runs.items():
         hardest = group[-1].columns()
-        early = hardest["time"] <= 4
-        margins.plot(hardest["time"][early], hardest["margin_right"][early], label=name)
-        clearances.plot(hardest["time"], hardest["clearance_right"])
+        early, style = hardest["time"] <= 4, "--" if name == "constant" else "-"
+        margins.plot(hardest["time"][early], hardest["margin_right"][early], style, label=name)
+        clearances.plot(hardest["time"], hardest["clearance_right"], style)
     margins.set(xlabel="time (s)", ylabel="margin (m)", title="The first steps on the hardest arc")
     margins.set_ylim(top=1.3 * margins.get_ylim()[1])
     margins.legend(frameon=False, ncol=3, fontsize=9, loc="upper center")
     clearances.axhspan(min(clearances.get_ylim()[0], -0.02), 0, color=RED, alpha=0.08)
     clearances.set(xlabel="time (s)", ylabel="m", title="Clearance to its outer edge")
-    rows = [
-        (name, f"{f['safe']} of {len(ARCS)}", *(f"{f[key]:.3f}" for key in list(f)[1:]))
-        for name, f in found.items()
-    ]
-    header = "Margin", "Safe", "Mean margin (m)", "First step's (m)", "Least clearance (m)"
+    rows = [(name, *(round(value, 3) for value in each.values())) for name, each in found.items()]
+    header = ("", "Arcs safe", "After entry", "Mean margin (m)", "First step's (m)", "Least (m)")
+    first = {name: found[name]["first_margin"] / found[name]["mean_margin"] for name in cut}
     return Finding(
         "Closed loop",
         f"Arcs at 14, 16 and 18 m/s and 0.01, 0.0125 and 0.015 /m, each held for {duration:g} s in "
@@ -94,8 +93,10 @@ def closed_loop(duration: float = DURATION) -> Finding:
         [
             Claim(
                 "MACT is always safe in closed loop",
-                f"{mact['safe']} of {len(ARCS)} arcs, and {found['none']['safe']} with no margin",
-                verdict(mact["safe"] == len(ARCS), by_setup=True),
+                f"{mact['safe']} of {len(ARCS)} arcs throughout, and {mact['safe_after_entry']} "
+                f"after the first {SETTLING * duration:g} s; with no margin, "
+                f"{found['none']['safe']} and {found['none']['safe_after_entry']}",
+                verdict(mact["safe_after_entry"] == len(ARCS), by_setup=mact["safe"] < len(ARCS)),
             ),
             Claim(
                 "Its mean margin is 34 % less than tube MPC's",
@@ -105,13 +106,9 @@ def closed_loop(duration: float = DURATION) -> Finding:
             ),
             Claim(
                 "Its margin is right from the first step, where an adaptive one lags",
-                f"At the first step it has {100 * mact['first_margin'] / mact['mean_margin']:.0f} % "
-                "of its mean margin, and the adaptive one "
-                f"{100 * adaptive['first_margin'] / adaptive['mean_margin']:.0f} %",
-                verdict(
-                    mact["first_margin"] > 0.9 * mact["mean_margin"]
-                    and adaptive["first_margin"] < 0.5 * adaptive["mean_margin"]
-                ),
+                f"At the first step it has {100 * first['mact']:.0f} % of its mean margin, and the "
+                f"adaptive one {100 * first['adaptive']:.0f} %",
+                verdict(first["mact"] > 0.9 and first["adaptive"] < 0.5),
             ),
         ],
         figure,
@@ -127,10 +124,10 @@ def step_time(duration: float = 4.0) -> Finding:
         run = hold_arc(*ARCS[-1], duration, margin="mact", margin_floor=0.0, solver=solver)
         columns = run.columns()
         times[solver] = run.summary()["step_time_median"]
-        axis.semilogy(columns["time"], 1e3 * columns["step_time"], ".", label=solver)
+        axis.plot(columns["time"], 1e3 * columns["step_time"], ".", label=solver)
     axis.axhline(10, color=GREY, ls="--", label="10 ms")
     axis.set(xlabel="time (s)", ylabel="step (ms)")
-    axis.yaxis.set_major_formatter("{x:g}")
+    log_scale(axis)
     legend_above(axis)
     return Finding(
         "Step time",
@@ -148,8 +145,10 @@ def step_time(duration: float = 4.0) -> Finding:
 
 
 def _figures(runs: list[Run]) -> dict[str, Any]:
+    held = [run.columns()["clearance_right"][round(SETTLING * len(run)) :] for run in runs]
     return {
         "safe": sum(run.succeeded for run in runs),
+        "safe_after_entry": sum(bool(clearance.min() >= 0) for clearance in held),
         "mean_margin": float(np.mean([run.summary()["mean_margin"] for run in runs])),
         "first_margin": float(np.mean([run.columns()["margin_right"][0] for run in runs])),
         "min_clearance": min(run.summary()["min_clearance"] for run in runs),

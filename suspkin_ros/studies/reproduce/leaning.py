@@ -85,7 +85,7 @@ def leaning_bicycle() -> Finding:
         [
             Claim(
                 "v² κ fits a leaning bicycle's drift, with R² = 0.934",
-                f"R² is {fits['scheduled']:.3f} with one rider and {fits['fixed']:.3f} with another",
+                f"R² is {fits['scheduled']:.3f} or {fits['fixed']:.3f}, by the rider",
                 verdict(max(fits.values()) > 0.9, by_setup=True),
             )
         ],

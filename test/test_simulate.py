@@ -1,0 +1,183 @@
+"""The loop without ROS, its record, and the commands built on it."""
+
+import json
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from suspkin_ros import Plan, ReferencePath, Status, SuspkinError, Vehicle, VehicleState
+from suspkin_ros.cli import main
+from suspkin_ros.common.files import shipped
+from suspkin_ros.control.plan import Trajectory
+from suspkin_ros.control.road import Road
+from suspkin_ros.studies import run_report
+from suspkin_ros.studies.run import Run
+from suspkin_ros.studies.simulate import simulate
+from suspkin_ros.vehicle.simulator import SimulatorSettings
+
+SEDAN = Vehicle.load(shipped("sedan.yaml"))
+STRAIGHT = ReferencePath.from_arrays([0, 30], [0, 0])
+ANGLES = np.linspace(0, math.tau, 200, endpoint=False)
+CIRCLE = ReferencePath.from_arrays(30 * np.sin(ANGLES), 30 - 30 * np.cos(ANGLES), closed=True)
+
+
+def plan(steer=0.0, status=Status.DRIVING, reason=""):
+    return Plan(steer, 0.0, 1.0, status, reason, Trajectory(*np.full((10, 1), 0.05)))
+
+
+@pytest.fixture
+def bend(tmp_path):
+    """A quarter circle whose reference hugs the outer edge."""
+    file = tmp_path / "bend.csv"
+    ReferencePath.from_arrays(CIRCLE.x[:50], CIRCLE.y[:50], (2.6, SEDAN.width / 2)).save(file)
+    return str(file)
+
+
+def test_the_summary_of_a_drive_made_up_by_hand():
+    road = Road(ReferencePath.from_arrays([0, 100], [0, 0], (2.5, SEDAN.width / 2)))
+    run = Run(SEDAN, road)
+    for step, y in enumerate([0.2, -0.1, -0.05, 0.3, -0.02, 0.27]):
+        run.add(VehicleState(step / 2, 10 + 5 * step, y, 0, 10), plan(0.01 * (step % 2)))
+    run.add(VehicleState(3, math.nan, 0, 0, 10), plan())
+    summary = run.summary()
+    assert (summary["finished"], summary["violations"], len(run)) == (False, 2, 6)
+    keys = "min_clearance", "given_away", "distance", "duration", "steering_activity"
+    assert [summary[key] for key in keys] == pytest.approx([-0.1, 0.1, 25, 2.5, 0.02], abs=1e-6)
+    assert not {"vy", "step_time", "front_left_toe"} & set(run.columns())
+    assert "left the lane 2 times, by up to 0.100 m" in run.text()
+
+
+def test_laps_are_counted_and_timed_on_a_loop():
+    run, time = Run(SEDAN, Road(CIRCLE), laps=2), 0.0
+    while not run.done:
+        angle = time / 3
+        x, y = 30 * math.sin(angle), 30 - 30 * math.cos(angle)
+        run.add(VehicleState(time, x, y, angle, 10), plan())
+        time += 0.1
+    assert run.summary()["lap_times"] == pytest.approx([3 * math.tau] * 2, abs=0.01)
+    assert run.summary()["given_away"] is None
+
+
+def test_a_run_of_one_sample_is_reported_and_one_of_none_is_refused(tmp_path):
+    run = Run(SEDAN, Road(STRAIGHT), laps=None, about={"path": "<b>$x^$.csv"})
+    with pytest.raises(SuspkinError, match="no samples"):
+        run.save(tmp_path)
+    run.add(VehicleState(1.8e9, 0, 0, 0, 0), plan(status=Status.FAULT, reason="a <script>"))
+    page = run.save(tmp_path).read_text()
+    assert "&lt;b&gt;$x^$.csv" in page
+    assert "<script>" not in page
+
+
+def test_the_default_run_laps_from_rest_and_writes_its_folder(tmp_path, capsys):
+    assert main(["simulate", "-o", str(tmp_path)]) == 0
+    assert "inside the edges" in capsys.readouterr().out
+    table = np.genfromtxt(tmp_path / "run.csv", delimiter=",", names=True)
+    assert {"time", "x", "y", "yaw", "speed", "steer_command"} < set(table.dtype.names)
+    assert np.isfinite(table.tolist()).all()
+    assert table["speed"][0] == 0
+    assert math.hypot(table["x"][-1] - table["x"][0], table["y"][-1] - table["y"][0]) < 1.5
+    assert np.ptp(table["rear_left_camber"]) > 0.01
+    summary = json.loads((tmp_path / "summary.json").read_text())
+    least = min(table["clearance_left"].min(), table["clearance_right"].min())
+    assert summary["finished"]
+    assert 0 < summary["min_clearance"] == pytest.approx(least)
+    page = (tmp_path / "report.html").read_text()
+    assert page.count('src="') == page.count('src="data:image/png') == 5
+
+
+def test_an_open_path_is_done_at_its_end_and_a_seed_repeats_the_run():
+    noisy = SimulatorSettings(sensor_noise=1, seed=5)
+    first, second = (simulate(SEDAN, STRAIGHT, None, noisy) for _ in range(2))
+    assert first.succeeded
+    assert first.columns()["x"][-1] == pytest.approx(30, abs=0.3)
+    assert (first.columns()["steer_command"] == second.columns()["steer_command"]).all()
+
+
+@pytest.mark.parametrize(
+    ("settings", "simulator", "cause"),
+    [
+        ({"max_speed": 0}, {}, "no progress"),
+        ({"corridor_left": 0.5, "corridor_right": 0.5}, {}, "m wide"),
+        ({}, {"slope": 0.4}, "no progress"),
+    ],
+)
+def test_a_car_that_cannot_go_on_ends_the_run_and_says_why(settings, simulator, cause):
+    run = simulate(SEDAN, CIRCLE, settings, SimulatorSettings(**simulator))
+    assert not run.summary()["finished"]
+    assert cause in run.verdict()
+
+
+def test_a_spin_ends_the_run():
+    icy, slippery = replace(SEDAN, friction=0.5), SimulatorSettings(True, rear_stiffness_scale=0.1)
+    assert (
+        simulate(SEDAN, CIRCLE, None, slippery, true_vehicle=icy, speed=11).ended == "the car spun"
+    )
+
+
+def test_leaving_the_lane_gives_exit_status_1(bend, tmp_path, capsys):
+    assert main(["simulate", "--path", bend, "--margin", "none", "-o", str(tmp_path)]) == 1
+    assert "left the lane" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["--laps", "0"], "--laps"),
+        (["--margin", "mcat"], "unknown margin"),
+        (["--slope", "8"], "slope must be"),
+        (["--vehicle", "gone.yaml"], "gone.yaml"),
+        (["-o", __file__], "must be a folder"),
+    ],
+)
+def test_a_bad_option_gives_one_line_and_no_files(words, cause, tmp_path, capsys):
+    assert main(["simulate", "-o", str(tmp_path / "run"), *words]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert cause in line
+    assert not (tmp_path / "run").exists()
+
+
+def test_compare_sets_every_margin_side_by_side(bend, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(run_report, "write_report", lambda *_: None)  # six pages take seconds
+    assert main(["compare", "--path", bend, "-o", str(tmp_path)]) == 0
+    results, printed = json.loads((tmp_path / "results.json").read_text()), capsys.readouterr().out
+    assert set(results) == {"mact_response", "mact", "fixed", "none", "tube", "adaptive"}
+    assert [name for name, run in results.items() if run["violations"]] == ["none"]
+    assert results["mact_response"]["given_away"] < results["mact"]["given_away"] / 2
+    for name, run in results.items():
+        assert f"{run['min_clearance']:.3f}" in printed
+        assert json.loads((tmp_path / name / "summary.json").read_text()) == run
+
+
+def test_handling_follows_a_moved_hardpoint_to_the_margin(bend, tmp_path):
+    odd = tmp_path / "_$\\bad$ <i>.yaml"
+    Vehicle.load(shipped("sedan_roll_steer.yaml")).save(odd)
+    cars = [str(shipped("sedan.yaml")), str(odd)]
+    assert main(["handling", *cars, "--path", bend, "-o", str(tmp_path)]) == 0
+    plain, steered = json.loads((tmp_path / "results.json").read_text()).values()
+    assert steered["budget"]["front"]["roll_steer"] > 5 * plain["budget"]["front"]["roll_steer"]
+    assert steered["understeer_gradient_measured"] > 1.5 * plain["understeer_gradient_measured"]
+    assert steered["characteristic_speed"] < plain["characteristic_speed"]
+    assert steered["a2_fitted"] > plain["a2_fitted"]
+    page = (tmp_path / "report.html").read_text()
+    assert "front tie_rod.rack" in page
+    assert "front tie_rod.knuckle" not in page
+    assert "<i>" not in page
+
+
+def test_with_strong_roll_steer_knowing_the_suspension_gives_away_less_at_equal_safety():
+    car, track = (
+        Vehicle.load(shipped("sedan_roll_steer.yaml")),
+        ReferencePath.load(shipped("track.csv")),
+    )
+
+    def lap(aware, floor):
+        settings = {"suspension_aware": aware, "learn_tyres": False, "margin_floor": floor}
+        return simulate(car, track, settings).summary()
+
+    aware = lap(True, 0.02)
+    shortfall = aware["min_clearance"] - lap(False, 0.02)["min_clearance"]
+    unaware = lap(False, 0.02 + shortfall / 2)  # still less safe, and it already gives away more
+    assert aware["min_clearance"] > max(unaware["min_clearance"], 0)
+    assert aware["given_away"] < 0.8 * unaware["given_away"]
