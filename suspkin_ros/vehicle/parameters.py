@@ -67,10 +67,13 @@ class Vehicle(Settings):
     @classmethod
     def load(cls, file: FileName) -> Vehicle:
         """Read a vehicle YAML file, and the suspensions that it names."""
-        document = read_document(Path(file))
+        return cls._from_document(read_document(Path(file)), file)
+
+    @classmethod
+    def _from_document(cls, document: dict[str, Any], file: FileName) -> Vehicle:
         try:
             if (block := document.get("suspension")) is not None:
-                document["suspension"] = _suspension(block, Path(file).parent)
+                document = document | {"suspension": _suspension(block, Path(file).parent)}
             _name_likely_units(cls, document)
             vehicle = cls.from_mapping(document, "key")
             vehicle.effective_stiffness  # noqa: B018 - a bad suspension is refused here, not later
