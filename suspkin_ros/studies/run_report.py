@@ -106,7 +106,8 @@ def _closest_point(run: Run) -> Figure:
         outline = seen(places[index] + body * headings[index])
         axis.fill(*outline, facecolor=colour + "22", edgecolor=colour, lw=0.8)
     axis.plot(*seen(places[others[0] : others[-1] + 1]), BLUE, lw=0.8)
-    axis.set(xlim=(tail - 3 * length, nose + 3 * length), ylim=(-length, length), aspect="equal")
+    reach = max(length, 1.2 * abs(clearance[worst]) + vehicle.width)  # the edge is in the picture
+    axis.set(xlim=(tail - 3 * reach, nose + 3 * reach), ylim=(-reach, reach), aspect="equal")
     axis.set(xlabel="ahead of the rear axle (m)", ylabel="to its left (m)")
     moment = _elapsed(columns)[worst]
     axis.set_title(f"The closest point: {clearance[worst]:.3f} m, at {moment:.1f} s", fontsize=11)
