@@ -3,11 +3,16 @@
 import math
 from functools import cache
 
+import numpy as np
+from recordings import COLUMNS, PERIOD, row, weave
 from vehiclemodels.init_mb import init_mb
 from vehiclemodels.parameters_vehicle2 import parameters_vehicle2
 from vehiclemodels.vehicle_dynamics_mb import vehicle_dynamics_mb
 
-from suspkin_ros import Vehicle, VehicleState
+from suspkin_ros import Controller, Vehicle, VehicleState
+from suspkin_ros.control.road import Road
+from suspkin_ros.studies.run import Run
+from suspkin_ros.vehicle.sensors import Sensors
 
 STEP = 0.00625  # s
 LAG = 0.1  # s, of the steering servo
@@ -93,3 +98,28 @@ class CommonRoadCar:
             rolling = (rates[VX] + side * car.T_f / 2 * rates[YAW_RATE]) / car.R_w
             rates[wheel] = rolling + (rates[wheel] - rolling) / (1 + settling * step)
         return rates
+
+
+def logged_drive(seconds=60, seed=0):
+    """Weave at about 15 m/s, and give the columns that noisy sensors would log."""
+    plant, sensors, rows = CommonRoadCar(0, 0, 0, 15), Sensors(1.0, 0.0, [], seed), []
+    for steer, acceleration in zip(
+        *weave(data_sheet(), seconds, lateral=4, seed=seed), strict=True
+    ):
+        rows.append(row(sensors.read(plant.observe()), steer))
+        plant.advance(steer, acceleration, PERIOD)
+    return dict(zip(COLUMNS, np.array(rows).T, strict=True))
+
+
+def lap(believed, path, speed=12.0, **settings):
+    """Drive the path once from a rolling start, with a controller that believes a vehicle file."""
+    controller, road = Controller(believed, path, **settings), Road(path)
+    plant = CommonRoadCar(*road.start_pose(believed), speed)
+    run = Run(data_sheet(), road, None)
+    end = road.length - (0 if path.closed else 15)  # the model cannot come to rest
+    while run.progress < end and not run.ended:
+        state = plant.observe()
+        run.add(state, plan := controller.step(state))
+        plant.advance(plan.steer, plan.acceleration, PERIOD)
+        run.ended = "the car spun" if abs(state.vy) > state.vx else run.stalled
+    return run

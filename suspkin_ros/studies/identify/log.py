@@ -1,0 +1,144 @@
+"""The signals of a drive, from a bag or a CSV log."""
+
+from __future__ import annotations
+
+import math
+from array import array
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from suspkin_ros.common.errors import SuspkinError, unknown
+from suspkin_ros.common.files import FileName
+from suspkin_ros.common.tables import Table, column_name
+from suspkin_ros.messages.readers import SECOND
+from suspkin_ros.studies.bag_reader import STORAGE, Bag
+from suspkin_ros.studies.recording import Recording
+from suspkin_ros.studies.signals import ODOMETRY, Source, Sources
+
+SIGNALS = (*ODOMETRY, "steer", "steer_command")
+MAX_ROWS = 5_000_000
+JUMP_BACK = 0.3  # s; a smaller step back in time is a sample out of order
+
+_DEGREE = math.pi / 180
+_LENGTH, _ANGLE = {"m": 1.0}, {"rad": 1.0, "deg": _DEGREE}
+_SPEED = {"m_s": 1.0, "mps": 1.0, "km_h": 1 / 3.6, "kmh": 1 / 3.6, "kph": 1 / 3.6, "mph": 0.44704}
+_HEADINGS = {  # signal: its column's names, and the units that may follow them
+    "time": (("time", "t", "timestamp"), {"s": 1.0, "sec": 1.0, "ms": 1e-3, "ns": 1e-9}),
+    "x": (("x",), _LENGTH),
+    "y": (("y",), _LENGTH),
+    "yaw": (("yaw",), _ANGLE),
+    "speed": (("speed", "vx"), _SPEED),
+    "vy": (("vy",), _SPEED),
+    "yaw_rate": (("yaw_rate", "yawrate"), {"rad_s": 1.0, "deg_s": _DEGREE}),
+    "steer": (("steer",), _ANGLE),
+    "steer_command": (("steer_command", "steercommand"), _ANGLE),
+}
+
+
+class Series(NamedTuple):
+    """One signal at its own sample times, which rise."""
+
+    time: np.ndarray  # s
+    value: np.ndarray
+
+    def at(self, time: np.ndarray) -> np.ndarray:
+        """Interpolate linearly."""
+        return np.interp(time, self.time, self.value)
+
+
+class Log(NamedTuple):
+    """The signals that a recording has, in SI units."""
+
+    signals: dict[str, Series]
+    sources: dict[str, Source]
+    contents: str  # its topics or columns
+    notes: list[str]
+
+
+def read_log(location: FileName, mapped: Sources, message_folder: FileName | None = None) -> Log:
+    """Read a bag, or any other file as CSV."""
+    path = Path(location)
+    if path.is_dir() or path.suffix in (*STORAGE, ".bag") or path.name == "metadata.yaml":
+        log = _read_bag(Bag(path, message_folder), mapped)
+    else:
+        log = _read_table(path, mapped)
+    return log._replace(signals=_in_order(log.signals))
+
+
+def _read_bag(bag: Bag, mapped: Sources) -> Log:
+    recording = Recording(bag, SIGNALS, mapped)
+    sources = {name: source for name, source in recording.sources.items() if name in SIGNALS}
+    samples, start = {name: array("d") for name in sources}, None
+    for event in recording.events(sources) if sources else ():
+        start = event.stamp if start is None else start
+        for name, value in event.values.items():
+            samples[name].extend(((event.stamp - start) / SECOND, value))
+    signals = {name: Series(*np.reshape(pairs, (-1, 2)).T) for name, pairs in samples.items()}
+    return Log(signals, sources, recording.contents(), list(bag.notes))
+
+
+def _read_table(file: Path, mapped: Sources) -> Log:
+    clock = mapped.get("time")
+
+    def is_header(names: list[str]) -> bool:
+        return _heading(clock) in names if clock else bool(_columns("time", names))
+
+    expected = f"the column {clock.name}" if clock else "a time column; name it with --map time=..."
+    table = Table.find(file, is_header, expected)
+    sources: dict[str, Source] = {}
+    for signal in _HEADINGS:
+        found = _columns(signal, table.names)
+        if source := mapped.get(signal):
+            if (name := _heading(source)) not in table.names:
+                raise SuspkinError(f"{file}: {unknown('column', name, table.names)}")
+            found = [Source(name, "", source.scale, source.offset)] * table.names.count(name)
+        elif signal in mapped and signal != "time":
+            continue
+        if len(found) > 1:
+            raise SuspkinError(
+                f"{file}: several columns could be {signal}: "
+                f"{', '.join(one.name for one in found)}; choose with --map {signal}=COLUMN"
+            )
+        if found:
+            sources[signal] = found[0]
+    lines, rows = table.numbers([table.names.index(s.name) for s in sources.values()], MAX_ROWS)
+    columns = {
+        signal: source.scale * column + source.offset
+        for (signal, source), column in zip(sources.items(), rows.T, strict=True)
+    }
+    time = columns.pop("time")
+    if len(untimed := lines[~np.isfinite(time) & np.isfinite(rows).any(axis=1)]):
+        raise SuspkinError(f"{file}, line {untimed[0]}: the time is missing")
+    time = time - np.nanmin(time, initial=np.inf)
+    signals = {signal: Series(time, column) for signal, column in columns.items()}
+    return Log(signals, sources, ", ".join(filter(None, table.names)), [])
+
+
+def _heading(source: Source) -> str:
+    return column_name(f"{source.name} {source.field}")
+
+
+def _columns(signal: str, names: list[str]) -> list[Source]:
+    stems, units = _HEADINGS[signal]
+    scales = dict.fromkeys(stems, 1.0)
+    scales |= {f"{stem}_{unit}": scale for stem in stems for unit, scale in units.items()}
+    return [Source(name, scale=scales[name]) for name in names if name in scales]
+
+
+def _in_order(signals: dict[str, Series]) -> dict[str, Series]:
+    """Drop what is not finite or repeats a time, and lay what follows a jump back after the end."""
+    finite = {
+        name: Series(time[known], value[known])
+        for name, (time, value) in signals.items()
+        if (known := np.isfinite(time + value)).sum() > 1
+    }
+    span = 10 + max((float(np.ptp(series.time)) for series in finite.values()), default=0.0)
+    ordered = {}
+    for name, (time, value) in finite.items():
+        jumps = np.cumsum(np.diff(time, prepend=time[0]) < -JUMP_BACK)
+        time, first = np.unique(time + span * jumps, return_index=True)
+        if len(time) > 1:
+            ordered[name] = Series(time, np.unwrap(value[first]) if name == "yaw" else value[first])
+    return ordered

@@ -1,0 +1,1 @@
+"""A recording through the alignment and the controller: the nodes' own objects, without ROS."""

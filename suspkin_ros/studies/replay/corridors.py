@@ -1,0 +1,145 @@
+"""The references of a replay: the recorded car's own line, and a road that keeps changing."""
+
+from __future__ import annotations
+
+import math
+from array import array
+from collections.abc import Iterable
+from types import SimpleNamespace
+from typing import Any, cast
+
+import numpy as np
+from scipy.ndimage import maximum_filter1d, uniform_filter1d
+
+from suspkin_ros.control.reference import ReferencePath
+from suspkin_ros.control.road import Road
+from suspkin_ros.control.settings import ControllerSettings
+from suspkin_ros.control.speed import creep_speed
+from suspkin_ros.studies.run import Run
+from suspkin_ros.vehicle.parameters import Vehicle
+from suspkin_ros.vehicle.state import VehicleState
+
+SPACING = 0.2  # wheelbases between the points of a driven line
+
+
+def driven_lines(states: Iterable[VehicleState], vehicle: Vehicle) -> dict[int, np.ndarray]:
+    """Give rows of x, y and speed along the drive, by the index of the state at which they start.
+
+    A new line starts where the car has reversed, turned on the spot or leapt, or time went back.
+    """
+    lines: dict[int, array[float]] = {}
+    spacing, slowest = SPACING * vehicle.wheelbase, creep_speed(vehicle) / 2
+    line, last, heading, began = array("d"), None, 0j, 0
+    for index, state in enumerate(states):
+        if not math.isfinite(state.x + state.y + state.yaw + state.vx):
+            continue
+        if last is not None:
+            chord, gap = complex(state.x - last.x, state.y - last.y), state.time - last.time
+            if abs(chord) < spacing:
+                continue
+            forward = chord.real * math.cos(state.yaw) + chord.imag * math.sin(state.yaw) > 0
+            reach = max(abs(state.vx), abs(last.vx)) * min(gap, 2.0) + vehicle.wheelbase
+            if gap <= 0 or abs(chord) > reach or not forward or (chord * heading).real < 0:
+                line, chord, began = array("d"), 0j, index
+            heading = chord.conjugate()
+        line.extend((state.x, state.y, max(state.vx, slowest)))
+        if len(line) == 6:
+            lines[began] = line
+        last = state
+    return {index: np.reshape(line, (-1, 3)) for index, line in lines.items()}
+
+
+def driven_reference(rows: np.ndarray, vehicle: Vehicle, settings: ControllerSettings) -> Any:
+    """Give a driven line as a `reference_trajectory` in the odometry's frame.
+
+    The line is the rear axle's, so the corridor is widened in bends by the swing of the nose.
+    It runs on straight past its end, so that the end of the bag does not call for a stop.
+    """
+    step = rows[-1] - rows[-2]
+    run_out = rows[-1, 2] ** 2 / vehicle.max_deceleration + 2 * rows[-1, 2]
+    steps = np.arange(1, run_out / np.hypot(*step[:2]))
+    rows = np.r_[rows, rows[-1] + steps[:, None] * (*step[:2], 0)]
+    chords = np.diff(rows[:, 0] + 1j * rows[:, 1])
+    heading, along = np.unwrap(np.angle(chords)), np.cumsum(np.abs(chords))
+    ahead, behind = (np.interp(along + way * vehicle.nose / 2, along, heading) for way in (1, -1))
+    swing = np.clip(np.r_[0, ahead - behind] / 2, -1, 1) * vehicle.nose
+    reach = 2 * math.ceil(vehicle.nose / (SPACING * vehicle.wheelbase)) + 1
+    widths = [
+        width + uniform_filter1d(maximum_filter1d(np.maximum(way * swing, 0), reach), reach)
+        for width, way in ((settings.corridor_left, -1), (settings.corridor_right, 1))
+    ]
+    start = SimpleNamespace(sec=0, nanosec=0)
+    return SimpleNamespace(
+        header=SimpleNamespace(stamp=start, frame_id=""),
+        joint_names=["x", "y", "speed", "width_left", "width_right"],
+        points=[
+            SimpleNamespace(positions=row, time_from_start=start)
+            for row in np.column_stack([rows, *widths])
+        ],
+    )
+
+
+class ReplayRun(Run):
+    """A record that judges each pose against the reference in force at its time."""
+
+    def __init__(self, vehicle: Vehicle, path: ReferencePath, settings: ControllerSettings) -> None:
+        self._roads = _Roads(vehicle, path, (settings.corridor_left, settings.corridor_right))
+        super().__init__(vehicle, cast(Road, self._roads), None, {"margin": settings.margin})
+        self.follow = self._roads.follow
+
+    def _given_away(self, run: dict[str, np.ndarray]) -> float | None:
+        return None if self._roads.broken else super()._given_away(run)
+
+
+class _Roads:
+    """A succession of roads that a `Run` takes for one. It is also their tracker."""
+
+    def __init__(self, vehicle: Vehicle, path: ReferencePath, widths: tuple[float, float]) -> None:
+        self._vehicle, self._path, self._widths = vehicle, path, widths
+        self._road = self._first = Road(path, *widths)
+        self._centre, self.length = self._road._centre, self._road.length
+        self._tracker = self._road.progress()
+        self._poses, self._clearances = array("d"), array("d")  # rows of 3 and of 2
+        self._along = self._shift = 0.0
+        self.broken = False  # the drive is not one stretch along one road
+
+    def follow(self, path: ReferencePath, state: VehicleState, anew: bool) -> None:
+        """Take the next pose and its reference. With `anew`, it need not carry on from the last."""
+        changed = path is not self._path and path != self._path
+        if self._poses and (changed or anew):
+            self._judge()
+            self._road = Road(path, *self._widths) if changed else self._road
+            self._tracker, self.broken = self._road.progress(), True
+            step = 0.0 if anew else math.dist((state.x, state.y), self._poses[-3:-1])
+            self._shift = self._along + step - self._tracker.update(state.x, state.y)
+        self._path = path
+        self._poses.extend((state.x, state.y, state.yaw))
+
+    def progress(self) -> _Roads:
+        return self
+
+    def update(self, x: float, y: float) -> float:
+        self._along = self._tracker.update(x, y) + self._shift
+        return self._along
+
+    def clearances(self, *poses: Any) -> Any:
+        """Once the drive is broken, these can only be asked of the poses that were followed."""
+        if not self.broken:
+            return self._road.clearances(*poses)
+        self._judge()
+        return np.array(self._clearances).reshape(-1, 2).T
+
+    def edges(self) -> tuple[np.ndarray, np.ndarray]:
+        """Give the edges; of changing references, as they lay beside the car."""
+        if self._road is self._first:
+            return self._road.edges()
+        x, y, yaw = np.array(self._poses).reshape(-1, 3).T
+        left, right = self.clearances() + self._vehicle.width / 2
+        points, normals = np.c_[x, y], np.c_[-np.sin(yaw), np.cos(yaw)]
+        return points + left[:, None] * normals, points - right[:, None] * normals
+
+    def _judge(self) -> None:
+        poses = np.array(self._poses[len(self._clearances) // 2 * 3 :]).reshape(-1, 3)
+        if len(poses):
+            sides = self._road.clearances(self._vehicle, *poses.T)
+            self._clearances.extend(np.column_stack(sides).ravel())

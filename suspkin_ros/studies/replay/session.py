@@ -1,0 +1,224 @@
+"""One pass over a bag, feeding each message to the object that a live node would feed."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter, deque
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from suspkin_ros.common.errors import SuspkinError
+from suspkin_ros.common.files import FileName, replacing
+from suspkin_ros.control.controller import Controller
+from suspkin_ros.control.reference import ReferencePath
+from suspkin_ros.messages.pilot import Answer, Pilot, PilotSettings
+from suspkin_ros.messages.readers import SECOND, read_state
+from suspkin_ros.studies.bag_reader import Bag
+from suspkin_ros.studies.recording import Event, Recording
+from suspkin_ros.studies.replay.corridors import ReplayRun, driven_lines, driven_reference
+from suspkin_ros.studies.replay.odometry import with_odometry
+from suspkin_ros.studies.replay.wheels import Wheels
+from suspkin_ros.studies.signals import (
+    DAMPERS,
+    NUMBERS,
+    ODOMETRY,
+    POSE,
+    TRAVELS,
+    WHOLE,
+    Source,
+    Sources,
+)
+from suspkin_ros.vehicle.parameters import Vehicle
+
+FRESH = SECOND // 2  # for which an alignment or a recorded command counts toward a sample
+
+
+@dataclass(frozen=True)
+class Setup:
+    """The car and the controller that a bag is replayed through."""
+
+    vehicle: Vehicle
+    path: ReferencePath | None = None  # in place of the bag's reference
+    edges: tuple[np.ndarray, np.ndarray] | None = None  # for a reference without widths
+    settings: Mapping[str, Any] = field(default_factory=dict)  # the controller's
+    inputs: PilotSettings = field(default_factory=PilotSettings)
+
+
+class Replay:
+    """After `play`, `run` is the record; it stays None if the bag holds wheel travel only."""
+
+    def __init__(self, bag: Bag, mapped: Sources, setup: Setup) -> None:
+        wanted = [name for name in WHOLE + NUMBERS if not (setup.path and name == "reference")]
+        self._recording = Recording(bag, wanted, mapped, dispensable=("steer_command",))
+        self._bag, self._sources, self._setup = bag, self._recording.sources, setup
+        self._travelled = bool(self._sources.keys() & {*TRAVELS, *DAMPERS})
+        missing = [name for name in POSE if name not in self._sources]
+        if missing and not (self._travelled and setup.vehicle.suspension):
+            raise SuspkinError(
+                f"{bag.location}: found no nav_msgs/Odometry; give {', '.join(missing)} with "
+                f"--map SIGNAL=TOPIC:FIELD. The bag holds {self._recording.contents()}"
+            )
+        self._posed = not missing
+        self._own_line = self._posed and not setup.path and "reference" not in self._sources
+        measured = ",".join(sorted(setup.inputs.measured & self._sources.keys()))
+        inputs = replace(setup.inputs, measured_states=measured)
+        controller = Controller(setup.vehicle, setup.path, **setup.settings)
+        self._pilot = Pilot(controller, inputs, self._on_answer, setup.path, setup.edges)
+        self.run: ReplayRun | None = None
+        self._wheels: Wheels | None = None
+        self._start = 0  # the stamp from which the files' times count
+        self._sampled = -math.inf  # the last sample's stamp
+        self._pending: tuple[Answer, ReferencePath] | None = None
+        self._commands: deque[tuple[int, float]] = deque(maxlen=500)  # the recorded ones
+        self._unjudged: Counter[str] = Counter()  # steps left out of the record, by reason
+        self._gaps: list[float] = []  # s
+        self._compared = self._too_tight = 0
+        self._squares = self._largest = 0.0  # of the differences from the recorded commands
+
+    def play(self, folder: FileName) -> None:
+        """Stream the bag. The alignment, at the rate of the wheel travel, goes to alignment.csv."""
+        with ExitStack() as stack:
+            if self._travelled and self._setup.vehicle.suspension:
+                draft = stack.enter_context(replacing(Path(folder, "alignment.csv")))
+                table = stack.enter_context(draft.open("w", encoding="utf-8"))
+                self._wheels = Wheels(self._setup.vehicle, "rack" in self._sources, table)
+            self._stream()
+            if self._posed and self.run is None:
+                causes = self._unjudged or Counter(["the controller was never enabled"])
+                cause = causes.most_common(1)[0][0]
+                raise SuspkinError(f"{self._bag.location}: nothing to replay: {cause}")
+
+    def facts(self) -> dict[str, str]:
+        """Say, by label, what was read and how the commands compare with the recorded ones."""
+        odometry = self._sources.get("odom", Source("")).name
+        facts = {
+            signal: str(source)
+            for signal, source in self._sources.items()
+            if source != Source(odometry, ODOMETRY.get(signal, "?"))
+        }
+        if self._own_line:
+            facts["reference"] = "the driven line, so the clearance says little of the driving"
+        facts["first stamp"] = f"{self._start / SECOND:.6f} s"
+        if self._compared:
+            mean, most = np.degrees([math.sqrt(self._squares / self._compared), self._largest])
+            apart = (
+                f"{mean:.3g} deg RMS, and at most {most:.3g} deg, from" if most else "the same as"
+            )
+            facts["steering"] = f"{apart} the recorded commands, over {self._compared} steps"
+        return facts
+
+    def notes(self) -> Iterator[str]:
+        """Say what was damaged, missing or doubtful."""
+        yield from self._bag.notes
+        if self._wheels:
+            yield from self._wheels.notes()
+        elif self._travelled:
+            yield "no alignment: the vehicle file has no suspension block"
+        if self.run is None:
+            yield "no odometry: only the wheel alignment was replayed"
+        elif self._too_tight > 0.02 * len(self.run):
+            yield "the recorded car turns tighter than this vehicle can; give its --vehicle"
+        if self._gaps:
+            yield (
+                "gaps in the odometry, in which the controller would have braked: "
+                f"{len(self._gaps)}, the longest {max(self._gaps):.2f} s"
+            )
+        for reason, count in self._unjudged.most_common(3):
+            yield f"{count} steps are left out of the record: {reason}"
+
+    def _stream(self) -> None:
+        pilot, sources, recording = self._pilot, self._sources, self._recording
+        lines = self._driven_lines() if self._own_line else {}
+        roles = {sources[role].name: role for role in WHOLE if role in sources}
+        if sources.keys() & {"reference", "left_bound"} or pilot.path_frame:  # frames may differ
+            roles |= {
+                name: "tf" for name in self._bag.topics if recording.kind(name) == "TFMessage"
+            }
+        count, last, started = 0, math.inf, False
+        for event, odometry in with_odometry(recording.events(sources, roles), sources):
+            if event.values and not started:
+                self._start, started = event.stamp, True
+            self._feed(event, roles.get(event.topic, ""))
+            if odometry is None:
+                continue
+            if count in lines:
+                pilot.pairing.flush()
+                vehicle, settings = self._setup.vehicle, pilot.controller.settings
+                pilot.on_reference(driven_reference(lines.pop(count), vehicle, settings))
+            if (gap := (event.stamp - last) / SECOND) > pilot.settings.odometry_timeout:
+                self._gaps.append(gap)
+            pilot.on_odometry(odometry)
+            count, last = count + 1, event.stamp
+        pilot.pairing.flush()
+        if self._wheels:
+            self._wheels.flush()
+        self._sample()
+
+    def _feed(self, event: Event, role: str) -> None:
+        pilot, values = self._pilot, event.values
+        if role == "tf":
+            pilot.frames.add(event.message)
+        elif role == "reference":
+            pilot.on_reference(event.message)
+        elif role.endswith("_bound"):
+            pilot.on_bound(role.removesuffix("_bound"), event.message)
+        elif role == "enable":
+            pilot.on_enable(event.message.data)
+        if "steer" in values:
+            pilot.on_steer(event.stamp, values["steer"])
+        if "steer_command" in values:
+            self._commands.append((event.stamp, values["steer_command"]))
+        if self._wheels:
+            self._wheels.start = self._start
+            self._wheels.take(event)
+
+    def _driven_lines(self) -> dict[int, np.ndarray]:
+        poses = with_odometry(self._recording.events(ODOMETRY), self._sources)
+        offset = self._setup.inputs.base_link_offset
+        states = (read_state(odometry, offset) for _, odometry in poses if odometry is not None)
+        if not (lines := driven_lines(states, self._setup.vehicle)):
+            raise SuspkinError(
+                f"{self._bag.location}: it holds no reference, and the car does not drive forward; "
+                "give a reference with --path"
+            )
+        lines[0] = lines.pop(min(lines))
+        return lines
+
+    def _on_answer(self, answer: Answer) -> None:
+        self._sample()
+        if self._pilot.path is None:
+            self._unjudged[answer.plan.reason] += 1
+        else:
+            self._pending = answer, self._pilot.path
+
+    def _sample(self) -> None:
+        """Record the previous step, now that the other topics of its instant have come."""
+        if self._pending is None:
+            return
+        (answer, path), self._pending = self._pending, None
+        stamp, plan, state, vehicle = answer.stamp, answer.plan, answer.state, self._setup.vehicle
+        if state is None or not math.isfinite(state.x + state.y + state.yaw + state.vx):
+            self._unjudged[plan.reason] += 1
+            return
+        if self.run is None:
+            self.run = ReplayRun(vehicle, path, self._pilot.controller.settings)
+        self.run.follow(path, state, anew=not 0 < stamp - self._sampled < 2 * SECOND)
+        wheels = _at(self._wheels.recent, stamp) if self._wheels else None
+        self.run.add(replace(state, time=(stamp - self._start) / SECOND), plan, wheels)
+        self._sampled = stamp
+        slowest = abs(state.yaw_rate or 0.0) * vehicle.wheelbase / math.tan(vehicle.max_steer)
+        self._too_tight += slowest > 1.2 * abs(state.vx) + 0.2
+        if math.isfinite(apart := abs(plan.steer - _at(self._commands, stamp, math.nan))):
+            self._compared += 1
+            self._squares += apart**2
+            self._largest = max(self._largest, apart)
+
+
+def _at(recent: deque[tuple[int, Any]], stamp: int, otherwise: Any = None) -> Any:
+    """Give the latest value that is not later than `stamp`, if it is fresh."""
+    return next((value for then, value in reversed(recent) if 0 <= stamp - then < FRESH), otherwise)

@@ -1,0 +1,195 @@
+"""`suspkin identify`, on drives of cars whose parameters are known."""
+
+import math
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import yaml
+from recordings import Tape, as_log, simulated_drive, suspkin, write_csv
+
+from suspkin_ros import SuspkinError, Vehicle
+from suspkin_ros.common.files import shipped
+from suspkin_ros.studies.identify.findings import KEYS, identify
+from suspkin_ros.studies.identify.log import read_log
+from suspkin_ros.studies.identify.report import write_vehicle
+from suspkin_ros.studies.signals import read_sources
+
+SEDAN = Vehicle.load(shipped("sedan.yaml"))
+GUESS = replace(SEDAN, suspension=None)
+TRUTH = replace(
+    GUESS,
+    cornering_stiffness_front=80e3,
+    cornering_stiffness_rear=115e3,
+    steer_time_constant=0.2,
+    steer_delay=0.07,
+    steer_offset=-0.012,
+)
+
+
+@pytest.fixture(scope="module")
+def drive():
+    return simulated_drive(TRUTH, sensor_noise=1, seed=3)
+
+
+def assert_finds(findings, truth, keys=KEYS):
+    """The stated accuracy, and intervals that hold the truth."""
+    for key in keys:
+        (value, interval), true = findings.estimates[key], getattr(truth, key)
+        allowed = 0.05 * true if "stiffness" in key else 0.001 if key == "steer_offset" else 0.02
+        assert abs(value - true) < min(allowed, 1.5 * interval), key
+
+
+@pytest.mark.parametrize("without", [(), ("vy",), ("steer",), ("yaw_rate",)])
+def test_a_noisy_drive_gives_tyres_and_steering(drive, without):
+    assert_finds(identify(as_log(drive, without), GUESS), TRUTH)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_car_on_saturating_tyres_is_found(seed):
+    front, rear, lag, delay = np.random.default_rng(seed).uniform(size=4)
+    truth = replace(
+        TRUTH,
+        cornering_stiffness_front=70e3 + 50e3 * front,
+        cornering_stiffness_rear=90e3 + 50e3 * rear,
+        steer_time_constant=0.05 + 0.25 * lag,
+        steer_delay=0.25 * delay,
+    )
+    drive = simulated_drive(truth, lateral=5, sensor_noise=1, saturating_tyres=True, seed=seed)
+    assert_finds(identify(as_log(drive), GUESS), truth)
+
+
+def test_the_suspension_is_not_counted_twice():
+    log = as_log(simulated_drive(SEDAN, seconds=40))
+    with_block, without = (identify(log, car).estimates[KEYS[0]].value for car in (SEDAN, GUESS))
+    assert with_block == pytest.approx(SEDAN.cornering_stiffness_front, rel=0.01)
+    assert without == pytest.approx(SEDAN.effective_stiffness[0], rel=0.06)
+
+
+def test_a_wrong_yaw_inertia_is_noted_and_does_not_spoil_the_tyres(drive):
+    findings = identify(as_log(drive), replace(GUESS, yaw_inertia=0.7 * GUESS.yaw_inertia))
+    assert_finds(findings, TRUTH)
+    noted = re.search(r"yaw_inertia were (\S+)", " ".join(findings.notes))
+    assert float(noted[1]) == pytest.approx(TRUTH.yaw_inertia, rel=0.12)
+
+
+def test_a_slow_drive_gives_no_stiffness_and_no_margin(tmp_path):
+    findings = identify(as_log(simulated_drive(TRUTH, 60, 3.0, 0.8, sensor_noise=1)), GUESS)
+    assert all("slip too little" in findings.estimates[key] for key in KEYS[:2])
+    assert findings.advice is None
+    assert_finds(findings, TRUTH, KEYS[2:])
+    write_vehicle(file := tmp_path / "car.yaml", findings, GUESS, "log", absent={KEYS[0]})
+    assert KEYS[0] not in yaml.safe_load(file.read_text())
+    assert f"{KEYS[1]}: 92000.0  # as given, NOT determined" in file.read_text()
+
+
+def test_a_command_that_is_missing_or_was_not_obeyed_gives_no_lag(drive):
+    ignored = drive | {"steer_command": np.roll(drive["steer_command"], 300)}
+    for log, cause in (
+        (as_log(drive, ["steer_command"]), "no steer_c"),
+        (as_log(ignored), "follow"),
+    ):
+        findings = identify(log, GUESS)
+        assert all(cause in findings.estimates[key] for key in KEYS[2:4])
+        assert_finds(findings, TRUTH, (*KEYS[:2], "steer_offset"))
+
+
+def test_one_slow_sine_does_not_tell_lag_from_dead_time():
+    time = np.arange(1200) / 20
+    commands = 0.04 * np.sin(0.5 * time), 0 * time
+    log = as_log(simulated_drive(TRUTH, commands=commands, sensor_noise=1))
+    findings = identify(log, GUESS)
+    assert all("too gently" in findings.estimates[key] for key in KEYS[2:4])
+    total = re.search(r"add up to (\S+)", " ".join(findings.notes))
+    assert float(total[1]) == pytest.approx(0.27, abs=0.02)
+
+
+def test_a_pose_reckoned_without_sideslip_is_not_believed(drive):
+    yaw = np.unwrap(drive["yaw"])
+    steps = 0.05 * drive["speed"][1:] * np.exp(0.5j * (yaw[1:] + yaw[:-1]))
+    points = np.r_[0, np.cumsum(steps)]
+    findings = identify(as_log(drive | {"x": points.real, "y": points.imag, "vy": 0 * yaw}), GUESS)
+    assert "does not behave like a car's" in " ".join(findings.notes)
+    for key in KEYS[:2]:
+        found = findings.estimates[key]
+        assert isinstance(found, str) or abs(found.value - getattr(TRUTH, key)) < found.interval
+
+
+def test_a_wrong_steering_ratio_gives_no_stiffness(drive):
+    scaled = drive | {name: 1.2 * drive[name] for name in ("steer", "steer_command")}
+    assert "check the steering ratio" in identify(as_log(scaled), GUESS).estimates[KEYS[0]]
+
+
+def test_an_unfit_log_is_refused_with_its_cause(drive):
+    straight = simulated_drive(TRUTH, 40, lateral=0.0, sensor_noise=1)
+    for columns, cause in (
+        (drive | {"steer": -drive["steer"]}, "steer has the opposite sign"),
+        (drive | {"steer": np.degrees(drive["steer"])}, "radians, not degrees"),
+        (drive | {"yaw_rate": np.degrees(drive["yaw_rate"])}, "yaw_rate in rad/s"),
+        (drive | {"time": 1e3 * drive["time"]}, "is the time in seconds"),
+        ({name: column[:200] for name, column in drive.items()}, "18 s are needed"),
+        (straight, "lateral acceleration varies by only"),
+    ):
+        with pytest.raises(SuspkinError, match=cause):
+            identify(as_log(columns), GUESS)
+
+
+def test_the_margin_comes_from_what_the_fit_never_saw(drive):
+    calm = identify(as_log(drive), GUESS)
+    start = calm.held_out.time[4, -1] - 1.5
+    gust = 0.5 * ((drive["time"] > start) & (drive["time"] < start + 0.2))  # 0.1 m sideways
+    windy = identify(as_log(drive | {"vy": drive["vy"] + gust}), GUESS)
+    assert windy.estimates == calm.estimates
+    floor, gain, _, acceleration, error = windy.advice
+    assert error.max() == pytest.approx(0.1, abs=0.025) and calm.advice.error.max() < 0.05
+    assert (error <= floor + gain * acceleration + 1e-9).all()
+
+
+def test_a_bag_in_a_teams_units_gives_a_vehicle_file_and_a_plot(drive, tmp_path, capsys):
+    with Tape(tmp_path / "bag") as tape:
+        for time, *pose, steer, command in zip(*drive.values(), strict=True):
+            tape.odometry(time + 50, *pose, logged=time + 1e9)
+            tape.add("/wheel", "std_msgs/Float32", time + 1e9, data=15 * math.degrees(steer))
+            tape.add("/wanted", "std_msgs/Float64", time + 1e9, data=command)
+    GUESS.save(known := tmp_path / "known.yaml")
+    known.write_text(re.sub(r"(cornering|steer_time).*\n", "", known.read_text()))
+    status, text = suspkin(
+        capsys,
+        *("identify", tmp_path / "bag", "--vehicle", known, "-o", tmp_path / "out/car.yaml"),
+        *("--map", f"steer=/wheel*{math.radians(1 / 15)}", "--map", "steer_command=/wanted"),
+    )
+    assert status == 0 and "--margin-floor" in text, text
+    car = Vehicle.load(tmp_path / "out/car.yaml")
+    assert car.effective_stiffness == pytest.approx(TRUTH.effective_stiffness, rel=0.05)
+    assert (car.steer_time_constant, car.steer_delay) == pytest.approx((0.2, 0.07), abs=0.02)
+    assert (tmp_path / "out/car.yaml").read_text().count("(95 %)") == 5
+    assert (tmp_path / "out/car.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_spreadsheets_log_reads_as_the_clean_one(drive, tmp_path):
+    rows = np.c_[1e3 * drive["time"], 3.6 * drive["speed"], np.degrees(drive["steer"])]
+    lines = [";".join(f"{value:.9g}".replace(".", ",") for value in row) for row in rows]
+    text = "\r\n".join(["Run 7, dry", "", "Time (ms);Speed [km/h];SWA-1", *lines, ";;"])
+    (tmp_path / "sheet.csv").write_text(text, encoding="utf-8-sig")
+    sheet = read_log(tmp_path / "sheet.csv", read_sources([f"steer=SWA-1*{math.pi / 180}"]))
+    clean = read_log(write_csv(tmp_path / "clean.csv", drive), {})
+    assert set(sheet.signals) == {"speed", "steer"}
+    for name, series in sheet.signals.items():
+        assert np.array(series) == pytest.approx(np.array(clean.signals[name]), abs=1e-6)
+
+
+def test_gaps_lost_values_and_a_clock_that_restarts_do_no_harm(drive, tmp_path):
+    columns = {name: np.delete(column, np.s_[400:440]) for name, column in drive.items()}
+    columns["time"][1000:] -= 45
+    columns["yaw_rate"][::17] = np.nan
+    assert_finds(identify(read_log(write_csv(tmp_path / "log.csv", columns), {}), GUESS), TRUTH)
+
+
+@pytest.mark.parametrize("name", ["autoware/bag_ego_trajectory.db3", "nav2/nav2_turtlebot.mcap"])
+def test_of_a_public_bag_it_says_what_is_missing(data, tmp_path, capsys, name):
+    pytest.importorskip("rosbags")
+    status, text = suspkin(capsys, "identify", data / "bags" / name, "-o", tmp_path / "car.yaml")
+    assert status == 2 and re.search(r"lacks the signals steer .* steer_command", text)
+    assert ("top speed is 0.5 m/s" in text) == name.startswith("nav2")
+    assert not list(tmp_path.iterdir())

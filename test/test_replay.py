@@ -1,0 +1,165 @@
+"""`suspkin replay`, on public bags and on bags whose right answer is known."""
+
+import json
+import math
+
+import numpy as np
+import pytest
+from recordings import Tape, header, read_csv, suspkin
+
+from suspkin_ros import Vehicle
+from suspkin_ros.common.files import shipped
+from suspkin_ros.studies import run_report
+
+SEDAN = Vehicle.load(shipped("sedan.yaml"))
+TIMES = 10 + np.arange(80) / 20
+ROOM = 1.75 - SEDAN.width / 2
+
+
+@pytest.fixture
+def replay(tmp_path, capsys, monkeypatch):
+    """Replay a bag without drawing its report; give run.csv and what was printed."""
+    monkeypatch.setattr(run_report, "write_report", lambda *_: None)
+
+    def run(*words, bag=tmp_path / "bag"):
+        status, text = suspkin(capsys, "replay", bag, "-o", tmp_path / "out", *words)
+        written = status == 0 and (tmp_path / "out/run.csv").exists()
+        return read_csv(tmp_path / "out/run.csv") if written else None, text
+
+    return run
+
+
+def circle(time, radius=40.0, speed=8.0):
+    angle = speed * (time - TIMES[0]) / radius
+    return radius * math.sin(angle), radius * (1 - math.cos(angle)), angle, speed, 0, speed / radius
+
+
+@pytest.mark.parametrize("name", ["autoware/bag_ego_trajectory.db3", "nav2/nav2_turtlebot.mcap"])
+def test_a_public_bag_replays_twice_the_same_without_options(data, replay, tmp_path, name):
+    pytest.importorskip("rosbags")
+    run, text = replay(bag=data / "bags" / name)
+    first = (tmp_path / "out/run.csv").read_bytes()
+    assert replay(bag=data / "bags" / name)[1] == text and "the driven line" in text
+    assert (tmp_path / "out/run.csv").read_bytes() == first
+    assert np.isfinite(run["steer_command"]).all() and len(run["time"]) > 1000
+    if name.startswith("nav2"):
+        assert "the longest 1.76 s" in text and "turns tighter than this vehicle" in text
+    else:
+        turned = np.arctan(SEDAN.wheelbase * run["yaw_rate"] / run["speed"])
+        assert np.corrcoef(run["steer_command"], turned)[0, 1] > 0.95
+        assert run["progress"][-1] == pytest.approx(167, abs=1) and "inside the edges" in text
+
+
+def test_the_driven_line_is_followed_and_the_report_tells_of_a_truncation(tmp_path, capsys):
+    with Tape(tmp_path / "bag") as tape:
+        for time in 10 + np.arange(200) / 20:
+            tape.odometry(time, *circle(time), topic="/<b>odom")
+    file = tmp_path / "bag/bag.mcap"
+    file.write_bytes(file.read_bytes()[:100_000])
+    status, text = suspkin(capsys, "replay", file, "-o", tmp_path)
+    run, page = read_csv(tmp_path / "run.csv"), (tmp_path / "report.html").read_text()
+    assert status == 0 and "bag.mcap is truncated" in text and "bag.mcap is truncated" in page
+    assert "<b>" not in page and 100 < len(run["time"]) < 140
+    assert np.median(run["steer_command"]) == pytest.approx(SEDAN.wheelbase / 40, rel=0.3)
+    assert run["speed_command"][-1] == pytest.approx(8, abs=0.5)
+
+
+def test_the_car_is_judged_against_the_reference_in_force_through_tf(tmp_path, replay):
+    link = {
+        "header": header(0, "map"),
+        "child_frame_id": "odom",
+        "transform": {"translation": {"y": 5.0}, "rotation": {"w": 1.0}},
+    }
+    with Tape(tmp_path / "bag") as tape:
+        tape.add("/tf_static", "tf2_msgs/TFMessage", 9.0, transforms=[link])
+        for index, time in enumerate(TIMES):
+            x = 8 * (time - 10)
+            if index % 10 == 5:  # a rolling reference, which moves a metre to the left at 12.25 s
+                tape.path("/plan", time, [x - 5, x + 40], [5.0 + (index > 40)] * 2)
+            tape.odometry(time, x, 0.0, 0.0, 8.0, frame="odom")
+    run, text = replay()
+    assert "5 steps are left out of the record: there is no reference" in text
+    assert run["y"] == pytest.approx(5) and run["progress"] == pytest.approx(run["x"] - 2, abs=0.01)
+    assert run["clearance_right"] == pytest.approx(ROOM - (run["time"] > 2.24), abs=1e-3)
+    assert abs(run["steer_command"][:39]).max() < 1e-3 < run["steer_command"][42]
+    assert json.loads((tmp_path / "out/summary.json").read_text())["violations"] == 1
+
+
+def test_a_path_file_takes_the_place_of_the_bags_reference(tmp_path, replay):
+    with Tape(tmp_path / "bag") as tape:
+        tape.path("/plan", 9.0, [0.0, 99.0], [0.0, 0.0], frame="world")
+        for time in TIMES:
+            tape.odometry(time, 8 * (time - 10), 0.0, 0.0, 8.0)
+    run, text = replay()
+    assert run is None and "no transform between the frames 'world' and 'map'" in text
+    (tmp_path / "lane.csv").write_text("x,y\n-10,0.3\n200,0.3\n")
+    run, _ = replay("--path", tmp_path / "lane.csv", "--base-link-offset", "1.5")
+    assert run["clearance_left"] == pytest.approx(ROOM + 0.3, abs=1e-3) and run["x"][0] == -1.5
+
+
+def test_a_bag_that_loops_gives_the_same_commands_again(tmp_path, replay):
+    with Tape(tmp_path / "bag") as tape:
+        tape.path("/plan", 9.0, *np.array([circle(time)[:2] for time in range(9, 22)]).T)
+        for lap in range(2):
+            for time in TIMES:
+                tape.odometry(time, *circle(time), logged=time + 4 * lap)
+    run, _ = replay()
+    for name in ("time", "steer_command", "acceleration_command", "clearance_left"):
+        assert run[name][:80] == pytest.approx(run[name][80:], abs=1e-9)
+    assert run["steer_command"].max() > 0.03
+
+
+def test_a_pose_mapped_from_custom_fields_gives_the_odometrys_commands(tmp_path, replay):
+    types = {"team_msgs/msg/Ins": "float64 east\nfloat64 north\nfloat64 bearing\nfloat64 kph"}
+    with Tape(tmp_path / "bag", types=types) as tape:
+        for time in TIMES:
+            x, y, yaw, speed, *_ = circle(time)
+            tape.odometry(time, x, y, yaw, speed)
+            bearing = 90 - math.degrees(yaw)
+            tape.add(
+                "/ins", "team_msgs/Ins", time, east=x, north=y, bearing=bearing, kph=3.6 * speed
+            )
+    expected, _ = replay("--measured-states", "none")
+    assert "give x, y, yaw, speed with --map" in replay("--map", "odom=none")[1]
+    run, _ = replay(
+        *("--map", "x=/ins:east", "--map", "y=/ins:north", "--map", f"speed=/ins:kph*{1 / 3.6}"),
+        *("--map", f"yaw=/ins:bearing*{-math.pi / 180}+{math.pi / 2}"),
+    )
+    assert run["steer_command"] == pytest.approx(expected["steer_command"], abs=1e-6)
+
+
+def test_damper_lengths_from_a_rig_become_the_alignment_at_their_travel(tmp_path, replay):
+    travels, rack = np.linspace(-0.04, 0.04, 9), 0.02
+    wheels = [SEDAN.front_sweep.at(travel, rack, "right") for travel in travels]
+    with Tape(tmp_path / "bag") as tape:
+        for time, length in zip(TIMES, [*(one.damper_length for one in wheels), 9.0], strict=False):
+            tape.joints("/steer_rack", time, rack=rack)
+            tape.add("/pots", "std_msgs/Float64MultiArray", time, data=[0.0, 1e3 * (length - 0.3)])
+    _, text = replay("--map", "front_right_damper=/pots:data[1]*0.001+0.3")
+    table = read_csv(tmp_path / "out/alignment.csv")
+    assert table["front_right_camber"][:9] == pytest.approx(
+        [one.camber for one in wheels], abs=1e-6
+    )
+    assert table["front_right_toe"][:9] == pytest.approx([one.toe for one in wheels], abs=1e-6)
+    assert list(table["front_right_valid"]) == [1] * 9 + [0]
+    assert "only the wheel alignment" in text and "1 damper lengths lie outside" in text
+
+
+def test_without_a_rack_the_steering_wheel_turns_the_front_wheels(tmp_path, replay):
+    with Tape(tmp_path / "bag") as tape:
+        for time in TIMES:
+            tape.add("/wheel", "std_msgs/Float32", time, data=60.0)
+            tape.odometry(time, *circle(time))
+            tape.joints("/travel", time, front_left=0.0, front_right=0.0)
+    run, _ = replay("--map", f"steer=/wheel*{math.radians(1 / 15)}")
+    turned = (run["front_right_toe"] - run["front_left_toe"]) / 2
+    assert run["steer"] == pytest.approx(math.radians(4))
+    assert turned == pytest.approx(math.radians(4), rel=0.02)
+
+
+def test_a_car_that_never_drives_forward_needs_a_path(tmp_path, replay):
+    with Tape(tmp_path / "bag") as tape:
+        for time in TIMES:
+            tape.odometry(time, 10 - time, 0.0, 0.0, -1.0)
+    run, text = replay()
+    assert run is None and "give a reference with --path" in text
