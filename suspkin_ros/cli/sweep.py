@@ -43,7 +43,7 @@ def run(arguments: argparse.Namespace) -> None:
         travel, rack = 1e3 * sweep.travels[travel], 1e3 * sweep.racks[rack]
         nearest = np.hypot(travel, rack).argmin()
         print(
-            f"suspkin: warning: {invalid.sum()} of {invalid.size} poses are out of reach and marked "
+            f"suspkin: warning: {invalid.sum()} of {invalid.size} poses are out of reach and "
             f"invalid; the nearest has travel {travel[nearest]:g} mm, rack {rack[nearest]:g} mm",
             file=sys.stderr,
         )

@@ -11,7 +11,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.kinematics.hardpoints import Hardpoints
 from suspkin_ros.kinematics.linkage import CARRIER, MIRROR, Guide, Link, Pose
 from suspkin_ros.kinematics.metrics import Wheel
@@ -63,7 +62,10 @@ class Compliance:
 
     @np.errstate(all="ignore")
     def deflect(self, force: np.ndarray, moment: np.ndarray) -> Pose:
-        """Give the equilibria at design height under finite loads, (3, n) each, in N and N m."""
+        """Give the equilibria at design height under finite loads, (3, n) each, in N and N m.
+
+        A pose is NaN if the bushings are too soft to hold its load.
+        """
         count = force.shape[1]
         inputs, give = np.zeros((2, count)), np.zeros((len(self._flexibility), count))
         pose = self._solver.pose(np.zeros((6 * len(self._solver.linkage.centres), count)), inputs)
@@ -73,9 +75,10 @@ class Compliance:
             named = {name: give[rows] for name, rows in self._rows.items()}
             state, _ = self._solver.newton(pose.state, inputs, named)
             pose = self._solver.pose(state, inputs, named)
-            if abs(give - previous).max() < TOLERANCE:
-                return pose
-        raise SuspkinError("the bushings are too soft to hold the wheel against the load")
+            unsettled = abs(give - previous).max(axis=0) > TOLERANCE
+            if not unsettled.any():
+                break
+        return self._solver.pose(np.where(unsettled, np.nan, state), inputs, named)
 
     def _wrench(
         self, pose: Pose, force: np.ndarray, moment: np.ndarray, bodies: Sequence[int] = ()

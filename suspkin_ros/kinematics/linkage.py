@@ -73,7 +73,7 @@ class Pose:
 
 
 def _rotation(gibbs: np.ndarray) -> np.ndarray:
-    """Give the matrices (3, 3, n) of Gibbs vectors g: ((1 - g.g) I + 2 g g' + 2 [g]) / (1 + g.g)."""
+    """Give (3, 3, n) from Gibbs vectors g: ((1 - g.g) I + 2 g g' + 2 [g]) / (1 + g.g)."""
     scale = 2.0 / (1.0 + dot(gibbs, gibbs))
     scaled = gibbs * scale
     matrix = scaled[:, None] * gibbs

@@ -42,17 +42,28 @@ def _share(label: str) -> Quantity:
 
 
 QUANTITIES = {
+    "wheel_travel": _length("Wheel travel"),
+    "steer_rack_dy": _length("Rack travel"),
+    "opposite_travel": _length("Opposite wheel's travel"),
+    "roll": _angle("Roll toward this wheel"),
+    "steer": _angle("Left wheel's steer to the left"),
+    "fy": Quantity("Outboard force", "kN", 1e-3),
+    "fx": Quantity("Forward force", "kN", 1e-3),
+    "mz": Quantity("Torque to the left", "N m"),
+    "ground_camber": _angle("Camber to the ground"),
+    "toe_change": _angle("Toe-in change"),
+    "camber_change": _angle("Camber change"),
     "camber": _angle("Camber"),
     "toe": _angle("Toe-in"),
     "caster": _angle("Caster"),
     "kpi": _angle("Kingpin inclination"),
     "scrub_radius": _length("Scrub radius"),
     "trail": _length("Trail"),
-    "track_change": _length("Track change, one wheel"),
+    "track_change": _length("Half-track change"),
     "wheelbase_change": _length("Wheel centre, forward"),
     "camber_gain": Quantity("Camber gain", "deg/mm", DEGREES / 1e3, 4),
     "bump_steer": Quantity("Bump steer, toe-in", "deg/mm", DEGREES / 1e3, 4),
-    "track_gain": Quantity("Track gain, one wheel", "mm/mm"),
+    "track_gain": Quantity("Half-track gain", "mm/mm"),
     "roll_steer": Quantity("Roll steer, outer wheel toe-in", "deg/deg"),
     "roll_camber": Quantity("Roll camber, outer wheel to the ground", "deg/deg"),
     "roll_center_height": _length("Roll centre height", 1),
@@ -71,6 +82,7 @@ QUANTITIES = {
     "steer_per_rack": Quantity("Left steer per rack travel", "deg/mm", DEGREES / 1e3),
     "lock": Quantity("Lock, virtual centre wheel", "deg", DEGREES, 1),
     "ackermann": _share("Ackermann"),
+    "ackermann_at_20_deg": _share("Ackermann, inner wheel at 20 deg"),
     "ackermann_at_lock": _share("Ackermann at lock"),
     **{
         f"{angle}_per_{load}": Quantity(f"{label} per {cause}", unit, factor * DEGREES, 4)
@@ -89,3 +101,15 @@ QUANTITIES = {
 def quantity(name: str) -> Quantity:
     """Give a metric's description; a column from another tool is shown as it is."""
     return QUANTITIES.get(name) or Quantity(name, decimals=6)
+
+
+def figure_rows(designs: list[dict[str, float]]) -> list[list[str]]:
+    """Give a row for each figure that any design has: its heading, then each design's value."""
+    return [
+        [
+            item.heading,
+            *(item.text(figures[name]) if name in figures else "" for figures in designs),
+        ]
+        for name, item in QUANTITIES.items()
+        if any(name in figures for figures in designs)
+    ]

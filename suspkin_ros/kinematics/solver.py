@@ -109,15 +109,15 @@ class Solver:
             for index, height in enumerate(self.heights):
                 motions[index, height] = 1.0
             on_branch = determinant > 0
-            if (met & on_branch).all() and len(active) == states.shape[1]:
+            done, going = met & on_branch, ~met & on_branch
+            if done.all() and len(active) == states.shape[1]:
                 return state, motions[:2]
-            if not give:  # a batch with deflected bushings stays whole
-                done, going = met & on_branch, ~met & on_branch
-                if not going.all():
-                    states[:, active[done]] = state[:, done]
-                    twists[:, :, active[done]] = motions[:2, :, done]
-                    active, state, inputs = active[going], state[:, going], inputs[:, going]
-                    motions = motions[:, :, going]
+            if not going.all():
+                states[:, active[done]] = state[:, done]
+                twists[:, :, active[done]] = motions[:2, :, done]
+                active, state, inputs = active[going], state[:, going], inputs[:, going]
+                motions = motions[:, :, going]
+                give = {name: shift[:, going] for name, shift in (give or {}).items()}
             if not len(active):
                 break
             state = advance(state, motions[2])

@@ -127,3 +127,18 @@ def _on_rocker(point: Point, points: dict[str, Point], linkage: Linkage) -> Foll
         return hub + turned, sideways * (dot(rod, velocity) / dot(rod, sideways))
 
     return _on_arm(point, Arm(pivot, axis, inner), inner_end)
+
+
+def spring_outline(points: dict[str, Point], linkage: Linkage) -> dict[str, list[Point]]:
+    """Give lines that draw the springs, the rod and the rocker, and the brackets that hold them."""
+    outline = {}
+    for block, fixed in (("spring_damper", "chassis"), ("spring", "chassis"), ("rod", "rocker")):
+        if end := moving_end(points, block, fixed):
+            outline[block] = [points[f"{block}.{fixed}"], end]
+            part = end.name.partition(".")[2]
+            if part == "rocker":
+                outline["rocker"] = [end, points["rocker.pivot"], points["rod.rocker"], end]
+            else:
+                anchor = linkage.arms[part].tip if part in linkage.arms else linkage.centres[0]
+                outline[f"{block} bracket"] = [anchor, end]
+    return outline

@@ -1,0 +1,64 @@
+"""`suspkin import`: hardpoints from another tool, or a cone map."""
+
+from __future__ import annotations
+
+import argparse
+
+from suspkin_ros.cli.outputs import refuse_overwrite
+from suspkin_ros.common.documents import number, read_document
+from suspkin_ros.common.errors import SuspkinError
+from suspkin_ros.common.files import write_text
+from suspkin_ros.kinematics.hardpoints import RADIUS_RANGE
+from suspkin_ros.kinematics.importers import import_hardpoints
+from suspkin_ros.kinematics.importers.assembly import SCALES
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's options."""
+    parser.add_argument(
+        "file", help="Adams Car .sub or .asy, name,x,y,z table, Chrono JSON, or cone map"
+    )
+    parser.add_argument(
+        "-o", "--output", required=True, help="hardpoint YAML to write; for cones, a path CSV"
+    )
+    group = parser.add_argument_group("hardpoints")
+    group.add_argument("--wheel-radius-mm", metavar="R", help="the tyre's static radius")
+    group.add_argument("--units", choices=SCALES, help="of the file's coordinates")
+    group.add_argument(
+        "--axes", metavar="X,Y,Z", help="where the file's axes point, such as rear,right,up"
+    )
+    group.add_argument(
+        "--map",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="THEIRS=OURS",
+        help="name points, such as LBJ=lca.knuckle; or a YAML file of such 'THEIRS: OURS' lines",
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    """Convert the file, and say what was assumed and left out."""
+    refuse_overwrite(arguments.file, arguments.output)
+    radius = None
+    if arguments.wheel_radius_mm is not None:
+        radius = number(arguments.wheel_radius_mm, "--wheel-radius-mm") / 1e3
+        if radius < RADIUS_RANGE[0]:
+            raise SuspkinError(
+                f"--wheel-radius-mm is in millimetres; {1e3 * radius:g} is too small"
+            )
+    imported = import_hardpoints(
+        arguments.file, arguments.units, arguments.axes, _names(arguments.map), radius
+    )
+    write_text(arguments.output, imported.text())
+    print(*imported.notes, f"Wrote {arguments.output}", sep="\n")
+
+
+def _names(entries: list[str]) -> dict[str, str]:
+    names = {}
+    for entry in entries:
+        theirs, equals, ours = entry.rpartition("=")
+        names |= {theirs: ours} if equals else read_document(entry)
+    if wrong := [name for name, target in names.items() if not isinstance(target, str)]:
+        raise SuspkinError(f"--map: {wrong[0]} must be given the name of a hardpoint")
+    return names

@@ -1,0 +1,150 @@
+"""The standard K&C tests of one design: parallel travel, roll, steering and loads."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from suspkin_ros.kinematics.compliance import LOADS
+from suspkin_ros.kinematics.corner import Corner
+from suspkin_ros.kinematics.metrics import Wheel, bump_twist, roll_twist
+from suspkin_ros.kinematics.solver import Solution
+from suspkin_ros.kinematics.vectors import dot
+
+POINTS = 61  # on a curve
+ACKERMANN_ANGLE = math.radians(20.0)  # of the inner wheel
+FAR = 1e4  # m: an instant centre beyond this is at infinity
+# The loads on one wheel scale with its size: 3 kN and 150 N m for a radius of 0.3 m.
+FORCE_PER_RADIUS_CUBED = 1.1e5  # N/m^3
+TORQUE_LEVER = 0.05  # m
+
+Curves = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Placement:
+    """What anti-dive, anti-squat and Ackermann need to know of the car."""
+
+    front: bool
+    wheelbase: float  # m
+    cg_height: float | None  # m
+    brake_share: float  # of this axle
+    drive_share: float
+
+
+class Analysis:
+    """Curves and design figures, by the names of `quantities`, in SI units.
+
+    `travel`, `roll` and `steering` hold a test's curves, and `loads` those of each load. What a
+    design lacks is absent.
+    """
+
+    @np.errstate(all="ignore")
+    def __init__(self, corner: Corner, placement: Placement | None = None) -> None:
+        self.corner, self._placement = corner, placement
+        self.design = self._solve(np.zeros(1), np.zeros(1))
+        self._half_track = float(Wheel.of(corner.hardpoints, self.design.pose).patch[1, 0])
+        low, high = corner.default_travels()[[0, -1]]
+        travels = np.linspace(low, high, POINTS)
+        self.travel = {"wheel_travel": travels, **self._metrics(self._solve(travels, travels))}
+        self.roll = self._roll(min(-low, high))
+        self.steering = self._steering() if corner.steered else {}
+        self.loads = {name: self._load(name) for name in LOADS} if corner.compliance else {}
+        self.figures = self._figures()
+
+    def _solve(self, travels: np.ndarray, opposite: np.ndarray) -> Solution:
+        second = opposite if self.corner.linkage.coupled else 0.0 * travels
+        return self.corner.solver.solve(np.array([travels, second]))
+
+    def _metrics(self, solution: Solution) -> Curves:
+        """Give the sweep's columns, and the metrics that it does not carry."""
+        metrics = self.corner.measure(solution)
+        if not self.corner.linkage.steerable:
+            del metrics["caster"]
+        wheel = Wheel.of(self.corner.hardpoints, solution.pose)
+        bump, roll = bump_twist(solution), roll_twist(solution)
+        in_bump, in_roll = (solution.pose.velocity(wheel.patch, twist) for twist in (bump, roll))
+        slopes = wheel.angle_gradients()
+        more = {
+            "camber_gain": dot(slopes["camber"], bump[3:6]),
+            "bump_steer": dot(slopes["toe"], bump[3:6]),
+            "track_gain": bump[1],
+            "roll_steer": self._half_track * dot(slopes["toe"], roll[3:6]),
+            "roll_camber": 1.0 + self._half_track * dot(slopes["camber"], roll[3:6]),
+        }
+        for names, offsets in (
+            (("front_view_center_y", "front_view_center_z"), [-in_roll[2], in_roll[1]] / roll[3]),
+            (("side_view_center_x", "side_view_center_z"), [in_bump[2], -in_bump[0]] / bump[4]),
+        ):
+            more.update(zip(names, np.where(abs(offsets[0]) > FAR, np.inf, offsets), strict=True))
+        more["front_view_center_y"] += wheel.patch[1]
+        if (car := self._placement) and car.cg_height:
+            # Outboard brakes load the carrier at the patch; a drive shaft leaves only the centre.
+            scale = (1.0 if car.front else -1.0) * car.wheelbase / car.cg_height
+            braking = scale * car.brake_share * in_bump[0] / in_bump[2]
+            more["anti_dive" if car.front else "anti_lift_braking"] = braking
+            if car.drive_share:
+                driving = scale * car.drive_share * bump[0]
+                more["anti_lift_driving" if car.front else "anti_squat"] = driving
+        return metrics | {name: values + 0.0 * metrics["toe"] for name, values in more.items()}
+
+    def _roll(self, reach: float) -> Curves:
+        """Roll the body toward this wheel, by equal and opposite travel."""
+        travels = np.linspace(-reach, reach, POINTS)
+        columns = self.corner.measure(self._solve(travels, -travels))
+        roll = np.arctan(travels / self._half_track)
+        return {"roll": roll, "toe": columns["toe"], "ground_camber": columns["camber"] + roll}
+
+    def _steering(self) -> Curves:
+        """Steer at design height. Steer angles are to the left and leave out the static toe."""
+        reach = abs(self.corner.default_racks()[[0, -1]]).min()
+        racks = np.linspace(-reach, reach, POINTS)
+        curves = self.corner.measure(self.corner.solver.solve(np.array([0.0 * racks, racks])))
+        left = curves["toe"][POINTS // 2] - curves["toe"]
+        right = -left[::-1]
+        curves |= {"steer_rack_dy": racks, "steer": left}
+        curves["center_steer"] = np.arctan(2.0 / (1.0 / np.tan(left) + 1.0 / np.tan(right)))
+        if self._placement:
+            spacing = 2.0 * (self._half_track - curves["scrub_radius"][POINTS // 2])
+            difference = 1.0 / np.tan(right) - 1.0 / np.tan(left)
+            curves["ackermann"] = self._placement.wheelbase * difference / spacing
+        return curves
+
+    def _load(self, name: str) -> Curves:
+        """Give the changes of toe and camber in full equilibrium, not from their slopes."""
+        hardpoints, compliance = self.corner.hardpoints, self.corner.compliance
+        assert compliance is not None
+        force, moment = LOADS[name]
+        peak = FORCE_PER_RADIUS_CUBED * hardpoints.radius**3 * (TORQUE_LEVER if moment.any() else 1)
+        loads = np.linspace(-peak, peak, POINTS)
+        wheel = Wheel.of(hardpoints, compliance.deflect(force * loads, moment * loads))
+        toe, camber, middle = wheel.toe, wheel.camber, POINTS // 2
+        return {
+            name: loads,
+            "toe_change": toe - toe[middle],
+            "camber_change": camber - camber[middle],
+        }
+
+    def _figures(self) -> dict[str, float]:
+        figures = {name: values[0] for name, values in self._metrics(self.design).items()}
+        del figures["track_change"], figures["wheelbase_change"]  # zero at design, by definition
+        if self.steering:
+            slope = Wheel.of(self.corner.hardpoints, self.design.pose).angle_gradients()["toe"]
+            figures["steer_per_rack"] = -dot(slope, self.design.twists[1, 3:6])[0]
+            inner = np.flatnonzero(self.steering["center_steer"] > 0)
+            inner = inner[np.argsort(self.steering["steer"][inner])]
+            if len(inner):
+                figures["lock"] = self.steering["center_steer"][inner[-1]]
+            if len(inner) and self._placement:
+                angles, shares = self.steering["steer"][inner], self.steering["ackermann"][inner]
+                figures["ackermann_at_lock"] = shares[-1]
+                if angles[-1] >= ACKERMANN_ANGLE:
+                    figures["ackermann_at_20_deg"] = np.interp(ACKERMANN_ANGLE, angles, shares)
+        if self.corner.compliance:
+            matrix = self.corner.compliance.matrix(self.design.pose)[:, :, 0]
+            figures["longitudinal_compliance"], figures["lateral_compliance"] = matrix.diagonal()[
+                :2
+            ]
+        return {name: float(value) + 0.0 for name, value in figures.items()}

@@ -1,0 +1,43 @@
+"""Adams Car subsystem and assembly files (.sub, .asy)."""
+
+from __future__ import annotations
+
+import re
+
+from suspkin_ros.common.documents import number
+from suspkin_ros.common.errors import SuspkinError, unknown
+from suspkin_ros.common.files import FileName
+from suspkin_ros.kinematics.importers.source import UNIT_WORDS, Source, plain_name
+
+AXES = "rear,right,up"
+_ANGLES = {"camber_angle": "camber_deg", "toe_angle": "toe_deg"}
+
+
+def read_adams(file: FileName, text: str) -> Source:
+    """Read the unit of length, the hardpoints, and static camber and toe."""
+    source, block = Source(file, "an Adams Car file", axes=AXES), ""
+    for index, line in enumerate(map(str.strip, text.splitlines())):
+        place = f"{file}, line {index + 1}"
+        words = [word.strip("' ") for word in re.findall(r"'[^']*'|[^\s=']+", line.split("$")[0])]
+        if not words or line.startswith(("{", "(", "!")):
+            continue
+        if line.startswith("["):
+            block = words[0].upper()
+        elif block == "[UNITS]" and words[0].upper() == "LENGTH":
+            if (unit := words[-1].lower()) not in UNIT_WORDS:
+                raise SuspkinError(f"{place}: " + unknown("unit", unit, UNIT_WORDS))
+            source.units = UNIT_WORDS[unit]
+        elif block == "[HARDPOINT]":
+            if len(words) != 5:
+                raise SuspkinError(f"{place}: expected 'name' 'symmetry' x y z")
+            position = [number(word, f"{place}: a coordinate") for word in words[2:]]
+            source.add(words[0], position, place, words[1])
+        elif block == "[PARAMETER]" and (name := _ANGLES.get(plain_name(words[0]))):
+            if "right" not in words or name not in source.angles:
+                source.angles[name] = number(words[-1], f"{place}: {words[0]}")
+    if source.angles:
+        source.notes.append(
+            "Assumed: static camber and toe are in degrees, top outboard and toe-in positive."
+        )
+    source.notes.append("Left out: bushings, springs' rates and all else but geometry.")
+    return source
