@@ -128,10 +128,10 @@ class Ros:
 
 
 @pytest.fixture
-def ros(tmp_path, monkeypatch):
+def ros(request, tmp_path, monkeypatch):
     """A domain that no other test holds; the next number is this test's too."""
     monkeypatch.setenv("ROS_LOG_DIR", str(tmp_path / "log"))
-    for domain in range(2, 59, 2):
+    for domain in getattr(request.module, "ROS_DOMAINS", range(2, 59, 2)):
         file = Path(tempfile.gettempdir(), f"suspkin-{os.getuid()}-test-domain-{domain}.lock")
         with file.open("w") as lock:
             try:

@@ -19,8 +19,9 @@ from suspkin_ros import Controller, Status, SuspkinError, Vehicle
 from suspkin_ros.common.files import shipped
 from suspkin_ros.messages.frames import Frames
 from suspkin_ros.messages.pairing import Pairing
-from suspkin_ros.messages.pilot import Pilot, PilotSettings
+from suspkin_ros.messages.pilot import Pilot
 from suspkin_ros.messages.readers import read_state
+from suspkin_ros.messages.settings import PilotSettings
 from suspkin_ros.messages.ticks import Ticks
 from suspkin_ros.messages.writers import fill_columns, fill_header, fill_joints
 from suspkin_ros.nodes.loop import prepare

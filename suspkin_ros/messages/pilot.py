@@ -5,14 +5,13 @@ from __future__ import annotations
 import math
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from suspkin_ros.common.errors import SuspkinError, unknown
-from suspkin_ros.common.settings import Settings, setting
+from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.control.fallback import braking_along
 from suspkin_ros.control.plan import Plan, Status
 from suspkin_ros.control.reference import ReferencePath
@@ -28,6 +27,7 @@ from suspkin_ros.messages.readers import (
     read_route,
     read_state,
 )
+from suspkin_ros.messages.settings import PilotSettings
 from suspkin_ros.vehicle.state import VehicleState
 
 if TYPE_CHECKING:
@@ -36,34 +36,6 @@ if TYPE_CHECKING:
 BOUNDS = ("left_bound", "right_bound")
 JUMP = SECOND // 4  # ns back in time beyond which odometry has started again, not come out of order
 STEERING_LIFETIME = 0.5  # s after which a silent steering sensor gives way to the estimate
-
-
-@dataclass(frozen=True)
-class PilotSettings(Settings):
-    """How the controller's inputs are read."""
-
-    closed: bool | None = setting(
-        None, "Whether the path is a loop; unset, judged from its ends", kind=bool
-    )
-    path_frame: str = setting("", "Frame of a path file; unset, the odometry's")
-    base_link_offset: float = setting(
-        0.0, "How far the odometry's point lies ahead of the rear axle", "m", -10, 10
-    )
-    measured_states: str = setting(
-        "vy,yaw_rate", "Which of `vy` and `yaw_rate` in the odometry to believe, or `none`"
-    )
-    odometry_timeout: float = setting(0.3, "Silence of the odometry before braking", "s", 0.01, 60)
-    start_enabled: bool = setting(True, "Drive without waiting for a message on `enable`")
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        for name in self.measured - {"vy", "yaw_rate"}:
-            raise SuspkinError(unknown("measured_states", name, ("vy", "yaw_rate", "none")))
-
-    @property
-    def measured(self) -> set[str]:
-        """The names in `measured_states`."""
-        return set(self.measured_states.replace(",", " ").split()) - {"none"}
 
 
 class Answer(NamedTuple):

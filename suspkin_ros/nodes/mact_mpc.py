@@ -26,8 +26,9 @@ from suspkin_ros.control.plan import Status
 from suspkin_ros.control.reference import ReferencePath
 from suspkin_ros.control.road import Road
 from suspkin_ros.control.settings import ControllerSettings
-from suspkin_ros.messages.pilot import Answer, Pilot, PilotSettings
+from suspkin_ros.messages.pilot import Answer, Pilot
 from suspkin_ros.messages.readers import SECOND, nanoseconds
+from suspkin_ros.messages.settings import PilotSettings
 from suspkin_ros.messages.writers import plan_columns
 from suspkin_ros.nodes.displays import corridor_message, path_message
 from suspkin_ros.nodes.settings import CourseFiles
@@ -77,11 +78,10 @@ class MactMpc(Shell):
         self.limit_wait(pilot.pairing)
         if not pilot.enabled:
             self.report(OK, "disabled")
-        elif pilot.last_step is None or self._stamp is None:
+        elif pilot.last_step is None:
             self.report(WARN, "waiting for odometry")
         elif monotonic() - self._sent >= 0.9 * period:
-            paused = self.sim_time and self.now() - self._stamp <= period * SECOND
-            pilot.on_silence(monotonic() - self._heard, paused)
+            pilot.on_silence(monotonic() - self._heard, self._paused())
         if pilot.frames.needed and not self._has_transforms:
             self._listen_to_transforms()
         if self._answer is not self._shown and monotonic() - self._drawn >= DISPLAY_PERIOD:
@@ -110,11 +110,17 @@ class MactMpc(Shell):
         if self._pilot.on_odometry(message):
             self._stamp = stamp
             return
-        self._heard = before
         last = self._pilot.last_step
-        if self.sim_time and last and last.stamp == stamp:  # lockstep asks again for a lost answer
+        if self._paused() and last and last.stamp == stamp:  # a lockstep car is asking again
             self._send(last)
             self._describe(last, math.nan)
+        else:
+            self._heard = before
+
+    def _paused(self) -> bool:
+        """Tell whether simulated time has not moved on from the last odometry."""
+        period = self._pilot.controller.settings.period * SECOND
+        return self.sim_time and self.now() - (self._stamp or 0) <= period
 
     def _publish(self, answer: Answer) -> None:
         self._send(answer)

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from suspkin_ros.common.files import shipped
 from suspkin_ros.common.settings import Settings, setting
-from suspkin_ros.control.reference import ReferencePath
 from suspkin_ros.control.settings import ControllerSettings
-from suspkin_ros.messages.pilot import PilotSettings
+from suspkin_ros.messages.settings import PilotSettings
 from suspkin_ros.vehicle.parameters import Vehicle
 from suspkin_ros.vehicle.simulator import SimulatorSettings
+
+if TYPE_CHECKING:
+    from suspkin_ros.control.reference import ReferencePath
 
 
 def _as_in(owner: type[Settings], name: str) -> Any:
@@ -40,6 +42,8 @@ class CourseFiles(VehicleFile):
 
     def path(self, closed: bool | None) -> ReferencePath | None:
         """Load the path, if there is a file."""
+        from suspkin_ros.control.reference import ReferencePath  # most nodes need no SciPy
+
         if not self.path_file:
             return None
         return ReferencePath.load(self.path_file, self.bounds_file or None, closed)
