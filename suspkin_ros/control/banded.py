@@ -1,0 +1,81 @@
+"""Least squares and quadratic programs on a chain of points, in time linear in its length."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.linalg.lapack import dpbtrf, dpbtrs
+
+WIDTH = 4
+BANDS = 2 * WIDTH - 1
+OWN = np.array([0.0, 1.0, 0.0, 0.0])  # the row that picks a point's own unknown
+
+
+class Chain:
+    """One unknown a point, and rows (..., n, 4) that weigh points i - 1, i, i + 1 and i + 2.
+
+    Indices wrap, so an open chain gives no weight to the rows that would. The unknowns are
+    factorised in the order 0, n - 1, 1, n - 2, ..., in which a loop's matrix is banded too.
+    """
+
+    def __init__(self, count: int) -> None:
+        index = np.arange(count)
+        self.count = count
+        self._columns = (index[:, None] + np.arange(-1, WIDTH - 1)) % count
+        self._place = np.minimum(2 * index, 2 * (count - index) - 1)
+        self._order = np.argsort(self._place)
+        places = self._place[self._columns]
+        row, column = places[:, :, None], places[:, None, :]
+        self._cells = np.where(row >= column, column * BANDS + row - column, count * BANDS).ravel()
+
+    def apply(self, rows: np.ndarray, unknowns: np.ndarray) -> np.ndarray:
+        """Give A x."""
+        return np.einsum("...nk,nk->...n", rows, unknowns[self._columns])
+
+    def gather(self, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """Give A' v, for rows (groups, n, 4) and values (groups, n)."""
+        terms = np.einsum("gnk,gn->nk", rows, values)
+        return np.bincount(self._columns.ravel(), terms.ravel(), self.count)
+
+    def factorise(self, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Give the Cholesky factor of A' W A."""
+        blocks = (rows * weights[..., None]).transpose(1, 2, 0) @ rows.transpose(1, 0, 2)
+        bands = np.bincount(self._cells, blocks.ravel(), self.count * BANDS + 1)[:-1]
+        bands[::BANDS] *= 1 + 1e-14  # keeps rounding from making it indefinite
+        return dpbtrf(bands.reshape(self.count, BANDS).T, lower=1)[0]
+
+    def solve(self, factor: np.ndarray, right_side: np.ndarray) -> np.ndarray:
+        """Solve with a factor from `factorise`."""
+        return dpbtrs(factor, right_side[self._order], lower=1)[0][self._place]
+
+
+def curvatures(points: np.ndarray, closed: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Give each point's curvature (1/m), its unit tangent, and the distance to the next (m).
+
+    An open chain's end points take their neighbours' curvature.
+    """
+    ahead = np.roll(points, -1) - points
+    if not closed:
+        ahead[-1] = ahead[-2]
+    behind = np.roll(ahead, 1)
+    if not closed:
+        behind[0] = ahead[0]
+    gaps = np.abs(ahead)
+    curvature = 2 * np.angle(ahead / behind) / (gaps + np.abs(behind))
+    if not closed:
+        curvature[[0, -1]] = curvature[[1, -2]]
+    tangents = ahead / gaps * np.exp(-0.5j * curvature * gaps)
+    if not closed:
+        tangents[-1] *= np.exp(1j * curvature[-1] * gaps[-1])
+    return curvature, tangents, gaps
+
+
+def derivative_rows(gaps: np.ndarray, closed: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Give the rows of the second derivative at each point, and of the third just after it."""
+    behind = np.roll(gaps, 1)
+    before, after = 2 / (behind * (behind + gaps)), 2 / (gaps * (behind + gaps))
+    second = np.column_stack([before, -before - after, after, np.zeros(len(gaps))])
+    third = (np.roll(second, (-1, 1), (0, 1)) - second) / gaps[:, None]
+    if not closed:
+        second[[0, -1]] = 0.0
+        third[[0, -2, -1]] = 0.0
+    return second, third
