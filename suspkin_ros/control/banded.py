@@ -79,3 +79,39 @@ def derivative_rows(gaps: np.ndarray, closed: bool) -> tuple[np.ndarray, np.ndar
         second[[0, -1]] = 0.0
         third[[0, -2, -1]] = 0.0
     return second, third
+
+
+def minimise(
+    chain: Chain,
+    costs: tuple[np.ndarray, np.ndarray, np.ndarray],
+    limits: tuple[np.ndarray, np.ndarray, np.ndarray],
+) -> np.ndarray:
+    """Minimise the sum of w (C x - d)^2 and p max(A x - b, 0)^2, by an interior-point method.
+
+    `costs` is (C, d, w) and `limits` is (A, b, p), each stacked by group. The limits are soft,
+    so there is always an answer. Unknowns and rows should be scaled to be of order 1.
+    """
+    (cost_rows, targets, weights), (limit_rows, bounds, penalties) = costs, limits
+    rows = np.concatenate([cost_rows, limit_rows])
+    unknowns = np.zeros(chain.count)
+    slack = np.maximum(bounds, 0.1)
+    force = 0.1 / slack
+    for _ in range(40):
+        values = chain.apply(rows, unknowns)
+        errors, excess = values[: len(targets)] - targets, values[len(targets) :] - bounds
+        excess -= force / penalties
+        gap = float(np.mean(slack * force))
+        if gap < 1e-5 and np.abs(excess + slack).max() < 1e-3:
+            break
+        stiffness = 1 / (slack / force + 1 / penalties)
+        push = stiffness * (excess + 0.1 * gap / force)
+        factor = chain.factorise(rows, np.concatenate([weights, stiffness]))
+        gradient = chain.gather(rows, np.concatenate([weights * errors, force + push]))
+        step = chain.solve(factor, -gradient)
+        force_step = push + stiffness * chain.apply(limit_rows, step)
+        slack_step = (0.1 * gap - slack * (force + force_step)) / force
+        size = 0.99 / max(0.99, -(force_step / force).min(), -(slack_step / slack).min())
+        unknowns += size * step
+        force += size * force_step
+        slack += size * slack_step
+    return unknowns
