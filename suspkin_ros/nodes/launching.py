@@ -21,7 +21,7 @@ STACK_ARGUMENTS = {
     "bounds": ("", "A centre line with widths, for a path without any"),
     "params_file": ("", "ROS parameters, over those shipped for this stack"),
     "namespace": ("", "Of the nodes"),
-    "use_sim_time": ("false", "Take the time from /clock"),
+    "use_sim_time": ("", "true: take the time from /clock"),
 }
 
 
@@ -74,11 +74,14 @@ def stack(name: str, topics: Mapping[str, tuple[str, str]], vehicle: str = "") -
 
     def actions(values: dict[str, str]) -> list[Any]:
         files = [str(shipped(f"params/{name}.yaml")), values["params_file"]]
-        given = {f"{key}_file": values[key] for key in ("vehicle", "path", "bounds") if values[key]}
+        given: dict[str, Any] = {
+            f"{key}_file": values[key] for key in ("vehicle", "path", "bounds") if values[key]
+        }
+        if values["use_sim_time"]:
+            given["use_sim_time"] = switch(values, "use_sim_time")
         default = {"vehicle_file": str(shipped(vehicle))} if vehicle else {}
-        clock = {"use_sim_time": bool(switch(values, "use_sim_time"))}
         options = {
-            "parameters": list(filter(None, (default, *files, given | clock))),
+            "parameters": list(filter(None, (default, *files, given))),
             "remappings": [(topic, values[topic]) for topic in topics],
         }
         if values["params_file"]:  # launch would only warn of a missing file, and drive on

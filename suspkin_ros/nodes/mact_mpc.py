@@ -31,6 +31,7 @@ from suspkin_ros.messages.readers import SECOND, nanoseconds
 from suspkin_ros.messages.settings import PilotSettings
 from suspkin_ros.messages.writers import plan_columns
 from suspkin_ros.nodes.displays import corridor_message, path_message
+from suspkin_ros.nodes.parameters import checked
 from suspkin_ros.nodes.settings import CourseFiles
 from suspkin_ros.nodes.shell import ERROR, LATCHED, OK, RELIABLE, WARN, Shell
 from suspkin_ros.nodes.stencil import Stencil
@@ -166,8 +167,11 @@ class MactMpc(Shell):
         self.listen(TFMessage, "/tf_static", self._pilot.frames.add, static)
 
     def _configure(self, parameters: list[Any]) -> Any:
-        changes = {one.name: one.value for one in parameters if one.name in self.declared}
+        values = {one.name: one.value for one in parameters if one.name in self.declared}
         try:
+            changes = {
+                name: checked(name, self.declared[name], one) for name, one in values.items()
+            }
             self._pilot.controller.configure(**changes)
         except SuspkinError as error:
             return SetParametersResult(successful=False, reason=str(error))

@@ -26,6 +26,8 @@ def checked(name: str, declaration: Declaration, value: Any) -> Any:
     """Give a parameter's value in its declared type. A list stands for text with commas."""
     if declaration.kind is str and isinstance(value, list | None):
         value = ",".join(map(str, value or ()))
+    elif declaration.default is None and value in ("", "null"):  # as `ros2 param dump` writes it
+        value = None
     return declaration.check(name, value)
 
 

@@ -57,6 +57,10 @@ class Recorder(Shell):
         self._settings = settings = self.group(RecorderSettings)
         if (path := settings.path(settings.closed)) is None:
             raise SuspkinError("path_file is not set, and a drive is judged against a path")
+        try:  # rather now than after the drive
+            Path(settings.output).mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise SuspkinError(f"{settings.output}: cannot write it: {error.strerror}") from error
         road = Road(path, settings.corridor_left, settings.corridor_right)
         files = {name: self.values[f"{name}_file"] for name in ("path", "bounds", "vehicle")}
         about = {name: Path(file).name for name, file in files.items() if file}
