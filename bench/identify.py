@@ -24,6 +24,8 @@ from suspkin_ros import ReferencePath, Vehicle
 from suspkin_ros.common.files import shipped
 from suspkin_ros.studies.identify.findings import KEYS, identify
 from suspkin_ros.studies.identify.report import summary, write_vehicle
+from suspkin_ros.studies.simulate import simulate
+from suspkin_ros.vehicle.simulator import SimulatorSettings
 
 SEEDS = 10
 
@@ -42,6 +44,21 @@ def accuracy() -> None:
     ):
         held = (error <= interval).sum()
         print(f"  {key:26} {error.max():5.2f} {unit:4} +-{interval.mean():5.2f}  {held}/{SEEDS}")
+
+
+def margins() -> None:
+    """Lap the shipped track with the default margin and with the recommended one."""
+    car, track = Vehicle.load(shipped("sedan.yaml")), ReferencePath.load(shipped("track.csv"))
+    print("\nThe sedan on the shipped track: least clearance / given away (m)")
+    for noise in (1, 3):
+        findings = identify(as_log(simulated_drive(car, lateral=4, sensor_noise=noise)), car)
+        assert findings.advice
+        floor, gain, *_ = findings.advice
+        texts = []
+        for settings in ({}, {"margin_floor": floor, "margin_gain": gain}):
+            result = simulate(car, track, settings, SimulatorSettings(sensor_noise=noise)).summary()
+            texts.append(f"{result['min_clearance']:+.3f} / {result['given_away']:.3f}")
+        print(f"  noise {noise}: default {texts[0]}; floor {floor}, gain {gain}: {texts[1]}")
 
 
 def multi_body(track: ReferencePath) -> None:
@@ -71,4 +88,5 @@ def multi_body(track: ReferencePath) -> None:
 
 if __name__ == "__main__":
     accuracy()
+    margins()
     multi_body(ReferencePath.load(sys.argv[1] if sys.argv[1:] else shipped("track.csv")))

@@ -58,7 +58,7 @@ def record(folder, count):
     with BagWriter(folder) as writer:
         writer.write("/latched", "std_msgs/msg/Bool", 1, TRUE, latched=True)
         for index in range(count):
-            writer.write("/plain", "std_msgs/msg/Bool", 2 + index, TRUE)
+            writer.write("/plain", "std_msgs/msg/Bool", 2 + index, TRUE + b"spare bytes")
 
 
 def test_a_recording_is_an_indexed_mcap_whose_latched_topic_is_transient_local(tmp_path):
@@ -143,6 +143,16 @@ def test_compressed_chunks_are_recovered_up_to_the_cut(tmp_path, compression):
         stream.truncate(stream.tell() // 2)
     found = positions(Bag(file))
     assert found == list(range(len(found))) and 130 < len(found) < 220
+
+
+def test_spare_bytes_are_tolerated_and_a_broken_message_is_passed_over(tmp_path):
+    with Tape(tmp_path / "bag") as tape:
+        tape.add("/name", "std_msgs/String", 1.0, data="a")
+        for data in (b"\0\1\0\0\xff\xff\0\0b", b"", b"\0\1\0\0\2\0\0\0c\0spare bytes"):
+            tape.writer.write(tape.connections["/name"], 2 * 10**9, data)
+    bag = Bag(tmp_path / "bag")
+    assert [message.data for _, _, message in bag.messages(["/name"])] == ["a", "c"]
+    assert "do not match their type" in str(bag.notes)
 
 
 def test_the_split_files_of_a_killed_recorder_are_read_in_their_order(tmp_path):

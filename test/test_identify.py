@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import rig
 import yaml
 from recordings import Tape, as_log, simulated_drive, suspkin, write_csv
 
@@ -60,6 +61,13 @@ def test_any_car_on_saturating_tyres_is_found(seed):
     assert_finds(identify(as_log(drive), GUESS), truth)
 
 
+def test_the_yaw_rate_alone_gives_the_tyres_less_surely(drive):
+    alone, full = (identify(as_log(drive, names), GUESS) for names in (("vy", "x"), ()))
+    assert_finds(alone, TRUTH)
+    assert alone.estimates[KEYS[1]].interval > 2 * full.estimates[KEYS[1]].interval
+    assert "rest on yaw_inertia" in " ".join(alone.notes)
+
+
 def test_the_suspension_is_not_counted_twice():
     log = as_log(simulated_drive(SEDAN, seconds=40))
     with_block, without = (identify(log, car).estimates[KEYS[0]].value for car in (SEDAN, GUESS))
@@ -76,7 +84,7 @@ def test_a_wrong_yaw_inertia_is_noted_and_does_not_spoil_the_tyres(drive):
 
 def test_a_slow_drive_gives_no_stiffness_and_no_margin(tmp_path):
     findings = identify(as_log(simulated_drive(TRUTH, 60, 3.0, 0.8, sensor_noise=1)), GUESS)
-    assert all("slip too little" in findings.estimates[key] for key in KEYS[:2])
+    assert all("too little slip" in findings.estimates[key] for key in KEYS[:2])
     assert findings.advice is None
     assert_finds(findings, TRUTH, KEYS[2:])
     write_vehicle(file := tmp_path / "car.yaml", findings, GUESS, "log", absent={KEYS[0]})
@@ -144,6 +152,13 @@ def test_the_margin_comes_from_what_the_fit_never_saw(drive):
     floor, gain, _, acceleration, error = windy.advice
     assert error.max() == pytest.approx(0.1, abs=0.025) and calm.advice.error.max() < 0.05
     assert (error <= floor + gain * acceleration + 1e-9).all()
+
+
+def test_the_recommended_margin_keeps_the_lane_with_poor_sensors():
+    advice = identify(as_log(simulated_drive(TRUTH, lateral=4, sensor_noise=3)), GUESS).advice
+    margin = {"margin_floor": advice.floor, "margin_gain": advice.gain}
+    lap = rig.drive(TRUTH, rig.hugging(*rig.BENDS, TRUTH), faults={"sensor_noise": 3}, **margin)
+    assert lap.clearance > 0 and lap.given_away < 0.2 and lap.distance > 270
 
 
 def test_a_bag_in_a_teams_units_gives_a_vehicle_file_and_a_plot(drive, tmp_path, capsys):

@@ -157,6 +157,15 @@ def test_without_a_rack_the_steering_wheel_turns_the_front_wheels(tmp_path, repl
     assert turned == pytest.approx(math.radians(4), rel=0.02)
 
 
+def test_a_pose_that_is_no_number_or_absurd_is_left_out(tmp_path, replay):
+    with Tape(tmp_path / "bag") as tape:
+        for index, time in enumerate(TIMES):
+            tape.odometry(time, {20: math.nan, 40: 1e12}.get(index, 0.4 * index), 0.0, 0.0, 8.0)
+    run, text = replay()
+    assert len(run["x"]) == 78 and np.isfinite(run["steer_command"]).all()
+    assert text.count("left out of the record") == 2 and "inside the edges" in text
+
+
 def test_a_car_that_never_drives_forward_needs_a_path(tmp_path, replay):
     with Tape(tmp_path / "bag") as tape:
         for time in TIMES:

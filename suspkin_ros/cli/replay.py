@@ -4,26 +4,28 @@ from __future__ import annotations
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 from suspkin_ros.cli.flags import add_settings, given_settings
 from suspkin_ros.cli.recorded import add_recording_arguments
 from suspkin_ros.common.errors import SuspkinError
-from suspkin_ros.common.files import shipped
+from suspkin_ros.common.settings import Settings
 from suspkin_ros.control.reference import ReferencePath
 from suspkin_ros.control.road import Road
 from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.messages.pilot import PilotSettings
+from suspkin_ros.nodes.parameters import read_parameters
+from suspkin_ros.nodes.settings import CourseFiles
 from suspkin_ros.studies.bag_reader import Bag
 from suspkin_ros.studies.replay.session import Replay, Setup
 from suspkin_ros.studies.signals import read_sources
-from suspkin_ros.vehicle.parameters import Vehicle
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options."""
     add = parser.add_argument
     add("bag", metavar="BAG", type=Path, help="a rosbag2 folder, or a .mcap or .db3 file")
-    add("--vehicle", metavar="YAML", default=shipped("sedan.yaml"), help="default: the sedan")
+    add("--vehicle", metavar="YAML", help="default: the sedan")
     add("--path", metavar="CSV", help="default: the bag's reference, or else the driven line")
     add("--bounds", metavar="CSV", help="a centre line with widths, for a path without any")
     add(
@@ -34,31 +36,45 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="runs/replay",
         help="default: runs/replay",
     )
+    add("--params-file", metavar="YAML", help="the controller node's; other options override it")
     add_recording_arguments(parser)
     add_settings(parser, PilotSettings, "inputs")
     add_settings(parser, ControllerSettings, "controller")
 
 
+def _setup(arguments: argparse.Namespace) -> tuple[Setup, dict[str, str]]:
+    """Load what the options and the parameter file name; also give the files' names."""
+    file = arguments.params_file
+    values = read_parameters(file, "/mact_mpc_node") if file else {}
+    given = {name: getattr(arguments, name) for name in ("vehicle", "path", "bounds")}
+    values |= {f"{name}_file": value for name, value in given.items() if value}
+
+    def chosen(group: type[Settings]) -> dict[str, Any]:
+        known = {name: values[name] for name in group.declarations() if name in values}
+        return known | given_settings(arguments, group)
+
+    files, inputs = CourseFiles(**chosen(CourseFiles)), PilotSettings(**chosen(PilotSettings))
+    edges = Road(ReferencePath.load(files.bounds_file)).edges() if files.bounds_file else None
+    setup = Setup(
+        files.vehicle(), files.path(inputs.closed), edges, chosen(ControllerSettings), inputs
+    )
+    names = {name: Path(values.get(f"{name}_file", "")).name for name in given}
+    names["vehicle"] = names["vehicle"] or "the shipped sedan"
+    return setup, {name: text for name, text in names.items() if text}
+
+
 def run(arguments: argparse.Namespace) -> int:
     """Replay and report. How the recorded car drove does not change the exit status."""
-    output, bounds = arguments.output, arguments.bounds
+    output = arguments.output
     if output.is_file():
         raise SuspkinError(f"{output}: the output must be a folder, and this is a file")
     if output.resolve() == arguments.bag.resolve().parent and (output / "run.csv").exists():
         raise SuspkinError(f"{output}: it holds the run that recorded this bag; choose another -o")
-    mapped, settings = read_sources(arguments.map), given_settings(arguments, ControllerSettings)
-    inputs = PilotSettings(**given_settings(arguments, PilotSettings))
-    setup = Setup(
-        Vehicle.load(arguments.vehicle),
-        ReferencePath.load(arguments.path, bounds, inputs.closed) if arguments.path else None,
-        Road(ReferencePath.load(bounds)).edges() if bounds else None,
-        settings,
-        inputs,
-    )
+    mapped = read_sources(arguments.map) | ({"reference": None} if arguments.path else {})
+    setup, names = _setup(arguments)
     replay = Replay(Bag(arguments.bag, arguments.messages), mapped, setup)
     replay.play(output)
-    files = {name: getattr(arguments, name) for name in ("bag", "vehicle", "path", "bounds")}
-    facts = {name: Path(file).name for name, file in files.items() if file} | replay.facts()
+    facts = {"bag": arguments.bag.name, **names, **replay.facts()}
     if replay.run is not None:
         print(replay.run.text())
     print("Read:", *(f"  {name:18} {text}" for name, text in facts.items()), sep="\n")
@@ -68,6 +84,8 @@ def run(arguments: argparse.Namespace) -> int:
     if replay.run is None:
         print(f"Alignment: {output / 'alignment.csv'}")
         return 0
-    replay.run.about |= facts | settings | {f"note {n}": note for n, note in enumerate(notes, 1)}
+    replay.run.about |= (
+        facts | dict(setup.settings) | {f"note {n}": note for n, note in enumerate(notes, 1)}
+    )
     print(f"Report: {replay.run.save(output, 'Replay: the recorded car, with replayed commands')}")
     return 0

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import struct
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from typing import Any
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import FileName
 from suspkin_ros.studies.bag_salvage import Record, Topic, salvage
-from suspkin_ros.studies.bag_writer import require_bag_libraries
+from suspkin_ros.studies.bag_writer import decode_padded, require_bag_libraries
 
 STORAGE = (".mcap", ".db3")
 
@@ -53,9 +54,13 @@ class Bag:
             for name, time, data in (
                 self._read(part, topics) if whole else salvage(part, topics, {})
             ):
+                kind, definition = self.topics[name]
                 try:
-                    message = stores[name].deserialize_cdr(data, self.topics[name].type)
-                except (SerdeError, AssertionError, IndexError):
+                    if definition:
+                        message = decode_padded(stores[name], data, kind)
+                    else:  # spare bytes then tell of a .msg file of another version
+                        message = stores[name].deserialize_cdr(data, kind)
+                except (SerdeError, struct.error, AssertionError, LookupError, ValueError):
                     self.notes[f"{name}: passed over messages that do not match their type"] = None
                 else:
                     yield name, time, message

@@ -25,6 +25,16 @@ def require_bag_libraries() -> None:
         )
 
 
+def decode_padded(types: Any, data: bytes, type_name: str) -> Any:
+    """Decode CDR that may have spare bytes at its end.
+
+    rclpy's `serialize_message` leaves such bytes, and `deserialize_cdr` refuses them.
+    """
+    layout = types.get_msgdef(type_name)
+    decode = {b"\0\0": layout.deserialize_cdr_be, b"\0\1": layout.deserialize_cdr_le}
+    return decode[bytes(data[:2])](data[4:], 0, layout.cls, types)[0]
+
+
 class BagWriter:
     """A context manager that records serialized messages of the standard types.
 
@@ -64,8 +74,9 @@ class BagWriter:
             self._connections[topic] = self._writer.add_connection(
                 topic, type_name, typestore=self._types, offered_qos_profiles=[_qos(latched)]
             )
+        tidy = self._types.serialize_cdr(decode_padded(self._types, data, type_name), type_name)
         with self._naming_errors():
-            self._writer.write(self._connections[topic], log_time_ns, data)
+            self._writer.write(self._connections[topic], log_time_ns, tidy)
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         try:

@@ -31,7 +31,7 @@ def usable(log: Log, car: Vehicle) -> tuple[dict[str, Series], np.ndarray]:
     problems = []
     if lacks:
         problems.append(
-            f"it lacks the signals {' and '.join(lacks)}; if they are among {log.contents}, "
+            f"it lacks the signals {', '.join(lacks)}; if they are among {log.contents}, "
             "name them with --map"
         )
     starts = np.empty(0)
@@ -114,7 +114,9 @@ def _check_steering(signals: dict[str, Series], grid: np.ndarray, car: Vehicle) 
     for name in sorted(signals.keys() & {"steer", "steer_command"}):
         steering = signals[name].at(grid)
         ratio = steering.std() / kinematic.std()
-        if ratio > 1e-6 and np.corrcoef(steering.ravel(), kinematic.ravel())[0, 1] < -0.5:
+        if ratio < 1e-6:
+            raise SuspkinError(f"{name} never changes; do without it with --map {name}=none")
+        if np.corrcoef(steering.ravel(), kinematic.ravel())[0, 1] < -0.5:
             cause = "has the opposite sign to yaw_rate; left is positive in both"
         elif not 0.2 < ratio < 6:
             cause = (

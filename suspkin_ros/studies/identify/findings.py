@@ -70,6 +70,11 @@ def identify(log: Log, car: Vehicle, point: float = 0.0) -> Findings:
     held_out = Model(car, fit.model.signals, starts[left_out], point)
     known = [isinstance(estimates[key], Estimate) for key in KEYS]
     advice = _advice(held_out, fit.values) if all(known[:2]) else None
+    if advice and advice.floor > car.width / 2:
+        notes.append(
+            f"a prediction misses by {advice.error.max():.3g} m; look for a sensor's glitch"
+        )
+        advice = None
     if advice and "steer_command" not in held_out.signals:
         notes.append("the margin leaves out the steering's errors, since no command was fitted")
     notes += _further_notes(fit)
@@ -102,6 +107,10 @@ def _fit(
         signals = {name: series for name, series in signals.items() if name != unfit}
 
 
+def _has_sideslip(fit: Fit) -> bool:
+    return bool(fit.model.signals.keys() & {"vy", "drift"})
+
+
 def _stiffnesses(fit: Fit) -> dict[str, Estimate | str]:
     scale, spread = fit.steering_scale()
     found: dict[str, Estimate | str] = {}
@@ -113,7 +122,10 @@ def _stiffnesses(fit: Fit) -> dict[str, Estimate | str]:
                 "steering ratio and the wheelbase"
             )
         elif fit.at_bound(axle) or width > WIDEST_STIFFNESS:
-            found[key] = "the tyres slip too little; drive faster, through bends both ways"
+            cure = (
+                "through bends both ways" if _has_sideslip(fit) else "and log vy, or x, y and yaw"
+            )
+            found[key] = f"the drive shows too little slip; drive faster, {cure}"
         else:
             found[key] = Estimate(stiffness, stiffness * math.expm1(width))
     return found
@@ -129,8 +141,8 @@ def _further_notes(fit: Fit) -> Iterator[str]:
         yield f"the car responds as if yaw_inertia were {inertia:.3g} kg m^2; it is left as given"
     if abs(latency := values["latency"]) > 0.015 + fit.interval(latency=1.0):
         yield f"the odometry runs {latency:+.3f} s behind steer; this is not in steer_delay"
-    if not fit.model.signals.keys() & {"vy", "drift"}:
-        yield "no sideslip (vy, or x, y and yaw): fit and margin rest on the turning alone"
+    if not _has_sideslip(fit):
+        yield "no sideslip (vy, or x, y and yaw): the stiffnesses rest on yaw_inertia being right"
 
 
 def _steering(fit: Fit, doubt: str, notes: list[str]) -> dict[str, Estimate | str]:

@@ -14,7 +14,7 @@ from suspkin_ros.studies.identify.model import Model
 from suspkin_ros.vehicle.parameters import GRAVITY
 
 NOISE = {"steer": 2e-4, "yaw_rate": 1e-3, "yaw": 2e-4, "vy": 2e-3, "drift": 1e-3}  # at least
-OPTIONAL = ("lag", "delay", "offset", "reading_offset", "latency", "heading")  # 0 unless fitted
+OPTIONAL = ("lag", "delay", "offset", "reading_offset", "heading")  # 0 unless fitted
 PROBE = 1e-3  # of a parameter's spread: the step of the finite differences
 
 
@@ -33,6 +33,7 @@ class Fit:
     def __init__(self, model: Model) -> None:
         self.model = model
         self._free, self._given = _unknowns(model), _givens(model)
+        self._given = {name: one for name, one in self._given.items() if name not in self._free}
         self._all = self._free | self._given
         self.values = dict.fromkeys(OPTIONAL, 0.0)
         self.values |= {name: one.start for name, one in self._all.items()}
@@ -132,22 +133,26 @@ def _unknowns(model: Model) -> dict[str, Unknown]:
         for load in [mass * GRAVITY]
     }
     unknowns["softening"] = Unknown(0.15, 0.2, 0.0, 0.6)
-    unknowns["inertia_scale"] = Unknown(1.0, 0.1, 0.4, 2.5)
     if "steer_command" in model.signals:
         unknowns["lag"] = Unknown(0.15, 0.5, 0.002, 1.0)
         unknowns["delay"] = Unknown(0.08, 0.5, -0.05, 0.8)
         unknowns["offset"] = Unknown(0.0, 0.1, -0.2, 0.2)
     if "steer" in model.signals:
         unknowns["reading_offset"] = Unknown(0.0, 0.1, -0.2, 0.2)
-        unknowns["latency"] = Unknown(0.0, 0.02, -0.1, 0.2)  # s of the odometry behind the reading
     if model.signals.keys() & {"vy", "drift"}:
+        # Sideslip in steady bends gives the tyres, which frees the transients to give these.
         unknowns["heading"] = Unknown(0.0, 0.03)
+        unknowns["inertia_scale"] = Unknown(1.0, 0.1, 0.4, 2.5)
+        if "steer" in model.signals:
+            unknowns["latency"] = Unknown(0.0, 0.02, -0.1, 0.2)
     return unknowns
 
 
 def _givens(model: Model) -> dict[str, Unknown]:
-    """What is taken as known, though no one knows it better than this."""
+    """What is taken as known unless it is fitted, though only this well."""
     return {
+        "inertia_scale": Unknown(1.0, 0.05),
+        "latency": Unknown(0.0, 0.0025),  # s of the odometry behind the steering's reading
         "steer_scale": Unknown(1.0, 0.005),
         "gyro_bias": Unknown(0.0, 5e-4),
         "point": Unknown(0.0, 0.005 * model.car.wheelbase),

@@ -104,6 +104,8 @@ def _read_table(file: Path, mapped: Sources) -> Log:
         if found:
             sources[signal] = found[0]
     lines, rows = table.numbers([table.names.index(s.name) for s in sources.values()], MAX_ROWS)
+    if len(rows) < 2:
+        raise SuspkinError(f"{file}: it has fewer than two rows of numbers")
     columns = {
         signal: source.scale * column + source.offset
         for (signal, source), column in zip(sources.items(), rows.T, strict=True)

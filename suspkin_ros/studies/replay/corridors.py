@@ -11,7 +11,7 @@ from typing import Any, cast
 import numpy as np
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
-from suspkin_ros.control.reference import ReferencePath
+from suspkin_ros.control.reference import MAX_COORDINATE, ReferencePath
 from suspkin_ros.control.road import Road
 from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.control.speed import creep_speed
@@ -20,6 +20,11 @@ from suspkin_ros.vehicle.parameters import Vehicle
 from suspkin_ros.vehicle.state import VehicleState
 
 SPACING = 0.2  # wheelbases between the points of a driven line
+
+
+def is_sound(state: VehicleState) -> bool:
+    """Tell whether a state's pose and speed are numbers of a size that a car's can be."""
+    return abs(state.x) + abs(state.y) + abs(state.yaw) + abs(state.vx) < MAX_COORDINATE
 
 
 def driven_lines(states: Iterable[VehicleState], vehicle: Vehicle) -> dict[int, np.ndarray]:
@@ -31,7 +36,7 @@ def driven_lines(states: Iterable[VehicleState], vehicle: Vehicle) -> dict[int, 
     spacing, slowest = SPACING * vehicle.wheelbase, creep_speed(vehicle) / 2
     line, last, heading, began = array("d"), None, 0j, 0
     for index, state in enumerate(states):
-        if not math.isfinite(state.x + state.y + state.yaw + state.vx):
+        if not is_sound(state):
             continue
         if last is not None:
             chord, gap = complex(state.x - last.x, state.y - last.y), state.time - last.time
@@ -56,7 +61,9 @@ def driven_reference(rows: np.ndarray, vehicle: Vehicle, settings: ControllerSet
     It runs on straight past its end, so that the end of the bag does not call for a stop.
     """
     step = rows[-1] - rows[-2]
-    run_out = rows[-1, 2] ** 2 / vehicle.max_deceleration + 2 * rows[-1, 2]
+    run_out = min(rows[-1, 2], settings.max_speed) * (
+        settings.max_speed / vehicle.max_deceleration + 2
+    )
     steps = np.arange(1, run_out / np.hypot(*step[:2]))
     rows = np.r_[rows, rows[-1] + steps[:, None] * (*step[:2], 0)]
     chords = np.diff(rows[:, 0] + 1j * rows[:, 1])
@@ -110,7 +117,9 @@ class _Roads:
             self._judge()
             self._road = Road(path, *self._widths) if changed else self._road
             self._tracker, self.broken = self._road.progress(), True
-            step = 0.0 if anew else math.dist((state.x, state.y), self._poses[-3:-1])
+            step = min(math.dist((state.x, state.y), self._poses[-3:-1]), abs(state.vx)) * (
+                not anew
+            )
             self._shift = self._along + step - self._tracker.update(state.x, state.y)
         self._path = path
         self._poses.extend((state.x, state.y, state.yaw))

@@ -20,7 +20,7 @@ from suspkin_ros.messages.pilot import Answer, Pilot, PilotSettings
 from suspkin_ros.messages.readers import SECOND, read_state
 from suspkin_ros.studies.bag_reader import Bag
 from suspkin_ros.studies.recording import Event, Recording
-from suspkin_ros.studies.replay.corridors import ReplayRun, driven_lines, driven_reference
+from suspkin_ros.studies.replay.corridors import ReplayRun, driven_lines, driven_reference, is_sound
 from suspkin_ros.studies.replay.odometry import with_odometry
 from suspkin_ros.studies.replay.wheels import Wheels
 from suspkin_ros.studies.signals import (
@@ -43,7 +43,7 @@ class Setup:
     """The car and the controller that a bag is replayed through."""
 
     vehicle: Vehicle
-    path: ReferencePath | None = None  # in place of the bag's reference
+    path: ReferencePath | None = None  # until the bag brings a reference
     edges: tuple[np.ndarray, np.ndarray] | None = None  # for a reference without widths
     settings: Mapping[str, Any] = field(default_factory=dict)  # the controller's
     inputs: PilotSettings = field(default_factory=PilotSettings)
@@ -53,8 +53,7 @@ class Replay:
     """After `play`, `run` is the record; it stays None if the bag holds wheel travel only."""
 
     def __init__(self, bag: Bag, mapped: Sources, setup: Setup) -> None:
-        wanted = [name for name in WHOLE + NUMBERS if not (setup.path and name == "reference")]
-        self._recording = Recording(bag, wanted, mapped, dispensable=("steer_command",))
+        self._recording = Recording(bag, WHOLE + NUMBERS, mapped, dispensable=("steer_command",))
         self._bag, self._sources, self._setup = bag, self._recording.sources, setup
         self._travelled = bool(self._sources.keys() & {*TRAVELS, *DAMPERS})
         missing = [name for name in POSE if name not in self._sources]
@@ -62,6 +61,7 @@ class Replay:
             raise SuspkinError(
                 f"{bag.location}: found no nav_msgs/Odometry; give {', '.join(missing)} with "
                 f"--map SIGNAL=TOPIC:FIELD. The bag holds {self._recording.contents()}"
+                + "".join(f". Note: {note}" for note in bag.notes)
             )
         self._posed = not missing
         self._own_line = self._posed and not setup.path and "reference" not in self._sources
@@ -82,9 +82,10 @@ class Replay:
 
     def play(self, folder: FileName) -> None:
         """Stream the bag. The alignment, at the rate of the wheel travel, goes to alignment.csv."""
+        file = Path(folder, "alignment.csv")
         with ExitStack() as stack:
             if self._travelled and self._setup.vehicle.suspension:
-                draft = stack.enter_context(replacing(Path(folder, "alignment.csv")))
+                draft = stack.enter_context(replacing(file))
                 table = stack.enter_context(draft.open("w", encoding="utf-8"))
                 self._wheels = Wheels(self._setup.vehicle, "rack" in self._sources, table)
             self._stream()
@@ -92,6 +93,8 @@ class Replay:
                 causes = self._unjudged or Counter(["the controller was never enabled"])
                 cause = causes.most_common(1)[0][0]
                 raise SuspkinError(f"{self._bag.location}: nothing to replay: {cause}")
+        if self._wheels is None and file.is_file():
+            file.unlink()  # an earlier replay's would pass for this one's
 
     def facts(self) -> dict[str, str]:
         """Say, by label, what was read and how the commands compare with the recorded ones."""
@@ -202,8 +205,8 @@ class Replay:
             return
         (answer, path), self._pending = self._pending, None
         stamp, plan, state, vehicle = answer.stamp, answer.plan, answer.state, self._setup.vehicle
-        if state is None or not math.isfinite(state.x + state.y + state.yaw + state.vx):
-            self._unjudged[plan.reason] += 1
+        if state is None or not is_sound(state):
+            self._unjudged[plan.reason or "the pose is out of range"] += 1
             return
         if self.run is None:
             self.run = ReplayRun(vehicle, path, self._pilot.controller.settings)
