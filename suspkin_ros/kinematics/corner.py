@@ -69,10 +69,12 @@ class Corner:
         if self.hardpoints.rack_range:
             return _grid(*self.hardpoints.rack_range)
         racks = np.linspace(0.0, 0.4 * self.solver.size, 201)
-        inputs = np.array([np.zeros(2 * len(racks)), np.concatenate([racks, -racks])])
-        toes = self.measure(self.solver.solve(inputs))["toe"].reshape(2, -1)
-        reach = 0.85 * racks[np.isfinite(toes).all(axis=0)].max()
-        reach = min(reach, racks[abs(toes[0] - toes[1]) <= 2 * DEFAULT_LOCK].max())
+        travels = [0.0, *self.default_travels()[[0, -1]]]
+        inputs = np.reshape(np.meshgrid(travels, [*racks, *-racks], indexing="ij"), (2, -1))
+        toes = self.measure(self.solver.solve(inputs))["toe"].reshape(len(travels), 2, -1)
+        toes = toes[np.isfinite(toes[:, 0, 0])]
+        reach = 0.92 * racks[np.isfinite(toes).all(axis=(0, 1))].max()
+        reach = min(reach, racks[abs(toes[0, 0] - toes[0, 1]) <= 2 * DEFAULT_LOCK].max())
         reach = float(f"{reach:.2g}")
         return _grid(-reach, reach)
 

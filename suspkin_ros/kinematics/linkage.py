@@ -177,6 +177,19 @@ def wishbone(front: Point, rear: Point, ball: Point) -> tuple[list[Link | Guide]
     return [Link(ball, front), Link(ball, rear)], arm, Link(front, rear)
 
 
+def require_lever(lower: Point, upper: Point, tie_rod: Link) -> None:
+    """Refuse a tie rod whose line meets the steering axis, and so cannot hold the wheel."""
+    require_triangle(lower, upper, tie_rod.first)
+    along = unit(tie_rod.second.position - tie_rod.first.position)
+    moment = cross(tie_rod.first.position - lower.position, along)
+    lever = abs(dot(unit(upper.position - lower.position), moment))[0]
+    if lever < MIN_DISTANCE:
+        raise SuspkinError(
+            f"the line from {tie_rod.second.name} to {tie_rod.first.name} has a lever of only "
+            f"{1e3 * lever:.2g} mm about the steering axis"
+        )
+
+
 def require_apart(a: Point, b: Point) -> None:
     """Refuse two points that coincide."""
     distance = np.linalg.norm(a.position - b.position)

@@ -19,6 +19,7 @@ MAX_POSES = 1_100_000
 MAX_COLUMNS = 40
 MAX_MOTION = 1.0  # m of travel or rack
 MIN_STEP = 1e-7  # m between two grid values; closer ones in a file are float noise
+MAX_TYPICAL = {"camber": 0.5, "toe": 1.0, "caster": 0.7, "camber gain per metre": 10.0}  # rad
 BATCH = 2048  # poses: their arrays stay in the processor's cache
 
 Grid = tuple[list[np.ndarray], dict[str, np.ndarray]]  # the axes, and the columns over them
@@ -113,10 +114,12 @@ def _check_units(file: FileName, axes: list[np.ndarray], columns: dict[str, np.n
                 f"{file}: {name} reaches {largest:g}, so it is probably in millimetres; "
                 "a sweep is in metres"
             )
-    for name in ("camber", "toe", "caster"):
-        # Near a dead point true angles grow large, so judge by the typical one.
-        if (typical := np.nanmedian(abs(columns[name]))) > (1.0 if name == "toe" else 0.5):
-            raise SuspkinError(
-                f"{file}: {name} is typically {typical:.3g}, so it is probably in degrees; "
-                "a sweep is in radians"
-            )
+    gain = (np.diff(columns["camber"], axis=0).T / np.diff(axes[0])).T
+    for name, values in (columns | {"camber gain per metre": gain}).items():
+        if name in MAX_TYPICAL and (solved := abs(values[np.isfinite(values)])).size:
+            typical = np.median(solved)  # near a dead point, true angles grow large
+            if typical > MAX_TYPICAL[name]:
+                raise SuspkinError(
+                    f"{file}: {name} is typically {typical:.3g}, so it is probably in degrees; "
+                    "a sweep is in radians"
+                )

@@ -92,7 +92,7 @@ def curve_figure(
     for axis in axes[len(plots) :]:
         axis.set_visible(False)
     if len(labels) > 1:
-        figure.suptitle(" \n " if len(lines) > 3 else " ")  # keeps room for the legend
+        figure.suptitle(" \n " if len(lines) > 3 else " ", size=16)  # keeps room for the legend
         figure.legend(list(lines.values()), list(lines), loc="upper center", ncol=3, frameon=False)
     return figure
 
@@ -111,10 +111,9 @@ def _draw(axis: Any, curves: Curves, x: str, y: str, **style: Any) -> Any:
 
 def linkage_figure(analysis: Analysis) -> Figure:
     """Draw the linkage at design: in 3D, from behind and from the right."""
-    figure = Figure(figsize=(WIDTH, 4.6), constrained_layout=True)
-    grid = figure.add_gridspec(2, 2, width_ratios=(1.35, 1))
-    space = figure.add_subplot(grid[:, 0], projection="3d")
-    behind, beside = figure.add_subplot(grid[0, 1]), figure.add_subplot(grid[1, 1])
+    figure = Figure(figsize=(WIDTH, 5.0))
+    space = figure.add_axes((0.02, 0.1, 0.52, 0.88), projection="3d")
+    behind, beside = (figure.add_axes((0.63, bottom, 0.35, 0.38)) for bottom in (0.56, 0.06))
     lines = _linkage_lines(analysis)
     for points, style in lines:
         x, y, z = 1e3 * points

@@ -33,8 +33,8 @@ def read_adams(file: FileName, text: str) -> Source:
             position = [number(word, f"{place}: a coordinate") for word in words[2:]]
             source.add(words[0], position, place, words[1])
         elif block == "[PARAMETER]" and (name := _ANGLES.get(plain_name(words[0]))):
-            if "right" not in words or name not in source.angles:
-                source.angles[name] = number(words[-1], f"{place}: {words[0]}")
+            angle = number(words[-1], f"{place}: {words[0]}")
+            source.angles[name] = source.angles.get(name, angle) if "right" in words else angle
     if source.angles:
         source.notes.append(
             "Assumed: static camber and toe are in degrees, top outboard and toe-in positive."

@@ -57,7 +57,7 @@ class Imported:
         printable = ("".join(filter(str.isprintable, note)) for note in self.notes)
         comments = [f"# {line}\n" for note in printable for line in textwrap.wrap(note, 98)]
         return "".join(comments) + yaml.safe_dump(
-            self.document, sort_keys=False, default_flow_style=None
+            {"format": FORMAT, **self.document}, sort_keys=False, default_flow_style=None
         )
 
 
@@ -137,9 +137,9 @@ def _orient(points: Points, axes: str | None, notes: list[str]) -> tuple[Points,
         if points[a][axis] <= points[b][axis]
     ]
     doubts += [
-        f"{name} is not between the wheel and the car's centre plane"
+        f"{name} is outboard of the wheel"
         for name, point in points.items()
-        if "chassis" in name and not -0.01 <= point[1] < points["wheel.center"][1]
+        if point[1] > points["wheel.center"][1] * (1.0 if "chassis" in name else 1.15)
     ]
     if doubts and assumed:
         raise SuspkinError(f"with axes {axes}, {doubts[0]}; give the file's axes with --axes")
@@ -201,7 +201,7 @@ def _right_side(source: Source, used: list[str], axes: str) -> str:
 
 
 def _document(kind: str, points: Points, wheel: dict[str, float]) -> dict[str, Any]:
-    document: dict[str, Any] = {"format": FORMAT, "type": kind, "units": "mm"}
+    document: dict[str, Any] = {"type": kind, "units": "mm"}
     for name, point in points.items():
         *path, key = name.split(".")
         block = document

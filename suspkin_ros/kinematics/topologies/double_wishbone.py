@@ -9,7 +9,7 @@ from suspkin_ros.kinematics.linkage import (
     Link,
     Linkage,
     Point,
-    require_triangle,
+    require_lever,
     wishbone,
 )
 
@@ -34,10 +34,11 @@ def build(points: dict[str, Point]) -> Linkage:
     centre = points["wheel.center"]
     lower_links, lower_arm, lower_spacer = wishbone(*lower)
     upper_links, upper_arm, upper_spacer = wishbone(*upper)
-    require_triangle(lower_arm.tip, upper_arm.tip, steering_arm)
+    tie_rod = Link(steering_arm, rack)
+    require_lever(lower_arm.tip, upper_arm.tip, tie_rod)
     return Linkage(
         [centre],
-        [*lower_links, *upper_links, Link(steering_arm, rack)],
+        [*lower_links, *upper_links, tie_rod],
         outline={
             "lca": [lower[0], lower_arm.tip, lower[1]],
             "uca": [upper[0], upper_arm.tip, upper[1]],

@@ -10,7 +10,7 @@ from suspkin_ros.kinematics.linkage import (
     Linkage,
     Point,
     require_apart,
-    require_triangle,
+    require_lever,
     slide,
     wishbone,
 )
@@ -34,10 +34,11 @@ def build(points: dict[str, Point]) -> Linkage:
     centre = points["wheel.center"]
     links, arm, spacer = wishbone(front, rear, ball)
     require_apart(top, bottom)
-    require_triangle(ball, top, steering_arm)
+    tie_rod = Link(steering_arm, rack)
+    require_lever(ball, top, tie_rod)
     return Linkage(
         [centre],
-        [*links, *slide(top, bottom, top.position - bottom.position), Link(steering_arm, rack)],
+        [*links, *slide(top, bottom, top.position - bottom.position), tie_rod],
         outline={
             "lca": [front, ball, rear],
             "strut": [top, bottom],
