@@ -104,6 +104,30 @@ def places_on(edge: Polyline, points: np.ndarray, tangents: np.ndarray) -> np.nd
     return np.interp(along, along[picks], np.concatenate([behind, ahead]))
 
 
+def room_to(
+    edge: Polyline, side: float, points: np.ndarray, tangents: np.ndarray, stations: np.ndarray
+) -> np.ndarray:
+    """Give the distance along each normal of a line to its left (1) or right (-1) edge (m).
+
+    A tip of the edge that juts in between two normals counts for the nearer of them.
+    """
+    offsets, stations = edge.cast(points, tangents, stations)
+    room, index = side * offsets, np.arange(len(points))
+    if edge.closed:
+        stations = np.unwrap(stations, period=edge.length)
+    stations = np.maximum.accumulate(stations)
+    first, last = edge.segment(stations[[0, -1]])
+    laps, vertices = np.divmod(np.arange(first + 1, last + 1), len(edge.lengths))
+    place = np.interp(laps * edge.length + edge.stations[vertices], stations, index)
+    local = edge.points[vertices] - np.interp(place, index, points)
+    local /= np.interp(place, index, tangents)
+    before, after = np.floor(place).astype(int), np.ceil(place).astype(int)
+    between = np.abs(local.real) <= np.abs(points[after] - points[before])
+    tips = between & (side * local.imag < np.minimum(room[before], room[after]) - 5 * SAG)
+    np.minimum.at(room, np.rint(place[tips]).astype(int), side * local.imag[tips])
+    return room
+
+
 def _as_polyline(points: np.ndarray, closed: bool) -> Polyline:
     """Join a user's edge; beside a loop, it closes if its ends are near each other."""
     ends, gaps = abs(points[-1] - points[0]), np.abs(np.diff(points))

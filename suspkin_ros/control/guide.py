@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d, uniform_filter1d
 
 from suspkin_ros.common.errors import SuspkinError
-from suspkin_ros.control.edges import SIDES, own_widths, places_on, road_edges
+from suspkin_ros.control.edges import SIDES, own_widths, places_on, road_edges, room_to
 from suspkin_ros.control.line import Line
 from suspkin_ros.control.polyline import Polyline, around
 from suspkin_ros.control.reference import ReferencePath
@@ -46,7 +46,7 @@ def guide_line(
     else:
         edges = road_edges(path, corridor)
         room = [
-            side * edge.cast(points, tangents, places_on(edge, points, tangents))[0]
+            room_to(edge, side, points, tangents, places_on(edge, points, tangents))
             for side, edge in zip(SIDES, edges, strict=True)
         ]
     speeds = np.full(len(points), np.inf)

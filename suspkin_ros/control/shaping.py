@@ -10,7 +10,7 @@ from scipy.ndimage import minimum_filter1d
 
 from suspkin_ros.control.banded import OWN, Chain, curvatures, derivative_rows, minimise
 from suspkin_ros.control.curve import Curve
-from suspkin_ros.control.edges import SIDES, places_on, resample
+from suspkin_ros.control.edges import SIDES, places_on, resample, room_to
 from suspkin_ros.control.line import Line
 from suspkin_ros.control.polyline import Polyline, around
 from suspkin_ros.vehicle.parameters import Vehicle
@@ -124,7 +124,7 @@ class Shaper:
         within = along % self.stations[-1] if self._line.closed else along
         for side, edge, places in zip(SIDES, self._edges, self._places, strict=True):
             stations = np.interp(within, self.stations, places)
-            room.append(side * edge.cast(points, tangents, stations)[0])
+            room.append(room_to(edge, side, points, tangents, stations))
         return room
 
     def _improve(
