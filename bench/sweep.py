@@ -6,7 +6,7 @@ python bench/sweep.py
 from __future__ import annotations
 
 import json
-import resource
+import re
 import subprocess
 import sys
 import tempfile
@@ -18,7 +18,6 @@ import numpy as np
 import yaml
 from scipy.interpolate import RegularGridInterpolator
 from scipy.optimize import least_squares
-from scipy.spatial.transform import Rotation
 
 from suspkin_ros import Suspension, Sweep
 from suspkin_ros.common.files import shipped
@@ -46,7 +45,7 @@ def sweep_to_file(hardpoints: Path, size: int, output: Path) -> None:
 
 
 def scipy_pose(document: dict, travel: float, rack: float) -> float:
-    """Solve one MacPherson pose from design with `least_squares`; give the turn about z."""
+    """Solve one MacPherson pose from design with `least_squares`; give the track change."""
     centre = np.array(document["wheel"]["center"]) / 1e3
     front, rear, ball, top, bottom, inner, outer = (
         np.array(point) / 1e3 - centre
@@ -57,12 +56,16 @@ def scipy_pose(document: dict, travel: float, rack: float) -> float:
     lengths = np.linalg.norm(moving[:3] - fixed, axis=1)
     fixed[2, 1] += rack
 
-    def residuals(x: np.ndarray) -> np.ndarray:
-        points = Rotation.from_rotvec(x[2:]).apply(moving) + np.array([x[0], x[1], travel])
-        miss = np.cross(points[3] - top, points[4] - points[3])
+    def residuals(unknowns: np.ndarray) -> np.ndarray:
+        x, y, a, b, c = unknowns.tolist()
+        skew = np.array([[0.0, -c, b], [c, 0.0, -a], [-b, a, 0.0]])  # of a Gibbs vector
+        change = (skew + skew @ skew) * (2.0 / (1.0 + a * a + b * b + c * c))
+        points = moving + moving @ change.T + (x, y, travel)
+        u, v = (points[3:] - top).tolist()
+        miss = u[1] * v[2] - u[2] * v[1], u[2] * v[0] - u[0] * v[2]
         return np.concatenate([np.linalg.norm(points[:3] - fixed, axis=1) - lengths, miss])
 
-    return float(least_squares(residuals, np.zeros(5), method="lm").x[4])
+    return float(least_squares(residuals, np.zeros(5), method="lm").x[1])
 
 
 def compare_sweeps(rigid: Path, output: Path) -> None:
@@ -70,7 +73,9 @@ def compare_sweeps(rigid: Path, output: Path) -> None:
     document = yaml.safe_load(rigid.read_text())
     poses = np.random.default_rng(0).uniform(-1, 1, (200, 2)) * (TRAVEL, RACK)
     peer = seconds(lambda: [scipy_pose(document, *pose) for pose in poses]) / len(poses)
-    print(f"least_squares (lm), one pose: {1e6 * peer:.0f} us")
+    ours = Suspension.load(rigid).sweep(TRAVEL, RACK).columns["track_change"].item()
+    difference = abs(ours - scipy_pose(document, TRAVEL, RACK))
+    print(f"least_squares (lm), one pose: {1e6 * peer:.0f} us; it differs by {difference:.0e} m")
     for label, file in (("rigid", rigid), ("with bushings", FRONT)):
         cost = seconds(lambda file=file: sweep_to_file(file, 301, output)) / 301**2
         print(f"301 x 301 with CSV, {label}: {1e6 * cost:.2f} us a pose, 1/{peer / cost:.0f}")
@@ -119,7 +124,8 @@ def main() -> None:
     """Run the three comparisons, or one size for `compare_sizes`."""
     if sys.argv[1:]:
         cost = seconds(lambda: sweep_to_file(FRONT, int(sys.argv[1]), Path(sys.argv[2])), 1)
-        print([cost, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024])
+        peak = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]
+        print([cost, int(peak) / 1024])
         return
     with tempfile.TemporaryDirectory() as folder:
         rigid, output = Path(folder, "rigid.yaml"), Path(folder, "sweep.csv")

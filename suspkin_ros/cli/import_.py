@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 
+from suspkin_ros.cli import import_cones
 from suspkin_ros.cli.outputs import refuse_overwrite
 from suspkin_ros.common.documents import number, read_document
 from suspkin_ros.common.errors import SuspkinError
@@ -35,11 +36,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="THEIRS=OURS",
         help="name points, such as LBJ=lca.knuckle; or a YAML file of such 'THEIRS: OURS' lines",
     )
+    import_cones.add_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     """Convert the file, and say what was assumed and left out."""
     refuse_overwrite(arguments.file, arguments.output)
+    if import_cones.is_cone_map(arguments.file):
+        import_cones.run(arguments)
+        return
     radius = None
     if arguments.wheel_radius_mm is not None:
         radius = number(arguments.wheel_radius_mm, "--wheel-radius-mm") / 1e3
@@ -55,7 +60,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _names(entries: list[str]) -> dict[str, str]:
-    names = {}
+    names: dict[str, str] = {}
     for entry in entries:
         theirs, equals, ours = entry.rpartition("=")
         names |= {theirs: ours} if equals else read_document(entry)

@@ -45,7 +45,7 @@ def point_names(kind: str) -> tuple[dict[str, int], dict[str, int]]:
     """Give the required and the optional points of a type, each with its body."""
     topology = TOPOLOGIES[kind]
     parts = (*topology.ARMS, topology.CARRIER_NAME)
-    optional = {}
+    optional: dict[str, int] = {}
     if "strut.top" in topology.POINTS:
         springs: tuple[str, ...] = ("spring",)
     else:

@@ -112,7 +112,7 @@ def _draw(axis: Any, curves: Curves, x: str, y: str, **style: Any) -> Any:
 def linkage_figure(analysis: Analysis) -> Figure:
     """Draw the linkage at design: in 3D, from behind and from the right."""
     figure = Figure(figsize=(WIDTH, 5.0))
-    space = figure.add_axes((0.02, 0.1, 0.52, 0.88), projection="3d")
+    space: Any = figure.add_axes((0.02, 0.1, 0.52, 0.88), projection="3d")
     behind, beside = (figure.add_axes((0.63, bottom, 0.35, 0.38)) for bottom in (0.56, 0.06))
     lines = _linkage_lines(analysis)
     for points, style in lines:

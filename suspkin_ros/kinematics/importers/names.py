@@ -60,9 +60,9 @@ def identify(
             if not any(plain_name(target) in item for item in spellings.values()):
                 raise SuspkinError("--map: " + unknown("hardpoint", target, ours))
     candidates: dict[str, list[str]] = {}
-    for name, targets in meanings.items():
+    for name, meaning in meanings.items():
         for point, item in spellings.items():
-            if any(plain_name(target) in item for target in targets):
+            if any(plain_name(target) in item for target in meaning):
                 candidates.setdefault(point, []).append(name)
 
     def score(kind: str) -> tuple[int, int]:
