@@ -168,12 +168,28 @@ def test_a_path_in_another_frame_gives_the_same_plan_in_the_odometrys(sedan):
     np.testing.assert_allclose(answers[-1].plan.trajectory, expected[-1].plan.trajectory, atol=1e-5)
 
 
+def test_a_bound_replaces_one_side_of_a_bounds_file_until_it_is_withdrawn(sedan):
+    edges = tuple(np.array([[-50.0, y], [500.0, y]]) for y in (3.0, -4.0))
+    pilot = Pilot(Controller(sedan), PilotSettings(), [].append, edges=edges)
+    pilot.on_reference(straight())
+    for index, (bound, left) in enumerate([([(-50, 2), (500, 2)], 2), ([], 3)]):
+        pilot.on_bound("left", path(bound))
+        pilot.on_odometry(odometry(1 + 0.05 * index))
+        lines = pilot.controller.corridor()
+        assert (lines["left"][0, 1], lines["right"][0, 1]) == pytest.approx((left, -4), abs=0.01)
+
+
 def test_a_path_seen_from_the_car_stays_where_it_was_seen(sedan):
     pilot, _ = new_pilot(sedan)
     pilot.on_odometry(odometry(1.0, x=7.0, yaw=math.pi / 2))
     pilot.on_reference(path([(0, 0), (30, 0)], "base_link", time=1.0))
     pilot.on_odometry(odometry(1.05, x=7.2, y=0.25, yaw=1.5))
     np.testing.assert_allclose([pilot.path.x, pilot.path.y], [[7, 7], [0, 30]], atol=1e-9)
+    pilot.on_reference(path([(0, 0), (30, 0)], "base_link"))  # without a stamp: seen just now
+    pilot.on_odometry(odometry(1.1, x=8.0))
+    pilot.on_bound("left", path([(0, 2), (50, 2)]))
+    pilot.on_odometry(odometry(1.15, x=8.3))
+    np.testing.assert_allclose([pilot.path.x, pilot.path.y], [[8, 38], [0, 0]], atol=1e-9)
 
 
 def trajectory(**columns):

@@ -91,7 +91,7 @@ def test_a_looping_bag_far_from_the_clock_and_nan_odometry_are_survived(ros):
     for field in ("x", "yaw", "vx", "yaw_rate"):
         plan = driver.step(**{field: math.nan})  # read_plan refuses a number that is not finite
         assert plan.status is Status.FAULT and plan.acceleration < 0
-    ros.until(lambda: ros.says(MPC, "not finite"))
+    ros.until(lambda: ros.says(MPC, "yaw_rate"))
     assert driving(driver.step())
 
 

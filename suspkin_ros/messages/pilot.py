@@ -178,62 +178,67 @@ class Pilot:
 
     def _update_path(self, odometry: Any) -> None:
         """Give the controller the latest reference. A missing transform raises, to be retried."""
-        routes = {name: one for name, one in self._routes.items() if isinstance(one, Route)}
-        frame = routes["reference"].frame if "reference" in routes else self.settings.path_frame
-        frame = frame_name(odometry.header.frame_id if self._rides(frame, odometry) else frame)
-        points = {name: self._points(route, frame, odometry) for name, route in routes.items()}
-        edges = self._edges
-        if edges is not None and "reference" in routes:
-            place = self.frames.pose(frame_name(self.settings.path_frame), frame)
-            left, right = (np.column_stack(place.apply(*edge.T)) for edge in edges)
-            edges = left, right
-        self.frames.pose(frame_name(odometry.header.frame_id), frame)
+        routes = {
+            name: self._grounded(route, odometry)
+            for name, route in self._routes.items()
+            if isinstance(route, Route)
+        }
+        self._routes |= routes
+        own, filed = frame_name(odometry.header.frame_id), frame_name(self.settings.path_frame)
+        frame = routes["reference"].frame if "reference" in routes else filed
+        self.frames.pose(own, frame)
+        points = {
+            name: _moved(self.frames.pose(source, frame or own), columns["x"], columns["y"])
+            for name, (_, source, columns) in routes.items()
+            if name == "reference" or len(columns["x"])
+        }
+        widths = _widths(routes["reference"]) if "reference" in routes else None
+        if self._edges is not None and "reference" in routes and widths is None:
+            place = self.frames.pose(filed, frame)
+            for name, edge in zip(BOUNDS, self._edges, strict=True):
+                points.setdefault(name, _moved(place, edge[:, 0], edge[:, 1]))
         self._changed = False
         try:
-            self.path = self._build_path(points, edges)
+            self.path = self._build_path(points, widths)
             self.controller.set_path(self.path)
             self.path_frame, self._refusal = frame, ""
         except SuspkinError as error:
             self.path, self._refusal = None, str(error)
 
-    def _build_path(
-        self, points: dict[str, np.ndarray], edges: tuple[np.ndarray, np.ndarray] | None
-    ) -> ReferencePath | None:
+    def _build_path(self, points: dict[str, np.ndarray], widths: Any) -> ReferencePath | None:
         for unreadable in self._routes.values():
             if isinstance(unreadable, SuspkinError):
                 raise unreadable
         path = self._file
         if isinstance(route := self._routes.get("reference"), Route):
-            columns, settings = route.columns, self.controller.settings
-            widths = None
-            if "width_left" in columns or "width_right" in columns:
-                widths = (
-                    columns.get("width_left", settings.corridor_left),
-                    columns.get("width_right", settings.corridor_right),
-                )
-            x, y = points["reference"].T
-            speeds = forward_speeds(route)
+            (x, y), speeds = points["reference"].T, forward_speeds(route)
             path = ReferencePath.from_arrays(x, y, widths, speeds, self.settings.closed)
-            if widths is None and edges is not None:
-                path = path.with_edges(*edges)
-        if path is not None and all(len(points.get(name, ())) for name in BOUNDS):
-            path = path.with_edges(*(points[name] for name in BOUNDS))
+        if path is not None and points.keys() & BOUNDS:
+            path = path.with_edges(*map(points.get, BOUNDS))
         return path
 
-    def _rides(self, frame: str, odometry: Any) -> bool:
-        """Tell whether a frame moves with the car."""
-        return bool(frame) and frame_name(odometry.child_frame_id) in self.frames.lineage(frame)
+    def _grounded(self, route: Route, odometry: Any) -> Route:
+        """Give a route that was seen from the car in the odometry's frame, where it was seen."""
+        car = frame_name(odometry.child_frame_id)
+        if not route.frame or car not in self.frames.lineage(route.frame):
+            return route
 
-    def _points(self, route: Route, frame: str, odometry: Any) -> np.ndarray:
-        """Give a route's points in `frame`. One seen from the car stays where it was seen."""
-        if self._rides(route.frame, odometry):
-            then = min(
-                self._recent, key=lambda one: abs(nanoseconds(one.header.stamp) - route.stamp)
-            )
-            car = self.frames.pose(frame_name(then.header.frame_id), frame).compose(
-                read_pose(then.pose.pose)
-            )
-            place = car.compose(self.frames.pose(route.frame, frame_name(then.child_frame_id)))
-        else:
-            place = self.frames.pose(route.frame, frame or frame_name(odometry.header.frame_id))
-        return np.column_stack(place.apply(route.columns["x"], route.columns["y"]))
+        def gap(message: Any) -> int:
+            return abs(nanoseconds(message.header.stamp) - route.stamp)
+
+        then = min(self._recent, key=gap)
+        then = then if gap(then) <= JUMP else odometry  # it is unstamped, or on another clock
+        place = read_pose(then.pose.pose).compose(self.frames.pose(route.frame, car))
+        x, y = place.apply(route.columns["x"], route.columns["y"])
+        return Route(
+            route.stamp, frame_name(then.header.frame_id), route.columns | {"x": x, "y": y}
+        )
+
+
+def _moved(place: Pose, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    return np.column_stack(place.apply(x, y))
+
+
+def _widths(route: Route) -> tuple[np.ndarray | None, np.ndarray | None] | None:
+    left, right = route.columns.get("width_left"), route.columns.get("width_right")
+    return None if left is None and right is None else (left, right)

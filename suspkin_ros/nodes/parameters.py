@@ -36,7 +36,7 @@ def foreign(names: Iterable[str]) -> list[str]:
 
     The others are no error, since a file's `/**` section may be meant for other packages too.
     """
-    ours = {"use_sim_time"}.union(*map(declarations, PARAMETERS))
+    ours = {"use_sim_time", "start_type_description_service"}.union(*map(declarations, PARAMETERS))
     others = [name for name in names if name not in ours and "." not in name]
     for name in others:
         if nearest := get_close_matches(name.lower(), ours, n=1, cutoff=0.85):

@@ -67,7 +67,7 @@ class Recorder(Shell):
         about["margin"] = settings.margin
         self._path, self._run = path, Run(settings.vehicle(), road, settings.laps or None, about)
         self._plan: Plan | None = None
-        self._start = self._logged = self._commanded = 0  # stamps
+        self._start = self._log_time = self._commanded = 0  # stamps
         self._sampled = self._told = monotonic()
         total = math.ceil(self._run.distance) if math.isfinite(self._run.distance) else None
         self._closing = ExitStack()
@@ -157,15 +157,15 @@ class Recorder(Shell):
     def _write(self, stamp: int, tick: dict[str, Any]) -> None:
         assert self._bag is not None
         messages = {topic: tick[topic] for topic in BAGGED if topic in tick}
-        if not self._logged:
+        if not self._log_time:
             frame = tick[self._pose].header.frame_id
             messages = self._reference(self._path, stamp, frame) | messages
         for topic, message in messages.items():
-            self._logged = max(stamp, self._logged + 1)  # a player keeps to the order of these
+            self._log_time = max(stamp, self._log_time + 1)  # a player keeps to the order of these
             kind = type(message)
             name = f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
             data = serialize_message(message)
-            self._bag.write(f"/{topic}", name, self._logged, data, latched=topic not in BAGGED)
+            self._bag.write(f"/{topic}", name, self._log_time, data, latched=topic not in BAGGED)
 
     def _reference(self, path: ReferencePath, stamp: int, frame: str) -> dict[str, Any]:
         """Give the messages that say what the path and bounds files say."""

@@ -48,6 +48,7 @@ class Shell(Node):
         self.values = {name: self._declare(name, item) for name, item in self.declared.items()}
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", RELIABLE)
         self._level, self._message, self._reported = OK, "", -math.inf
+        self._logged = "", 0.0  # the last message, and until when another error is not logged
         self._wait: tuple[int, float, int] | None = None
         # Timers on the node's own clock stop with /clock, and a watchdog must not.
         self.create_timer(HEARTBEAT, self._beat, clock=Clock(clock_type=ClockType.STEADY_TIME))
@@ -113,6 +114,10 @@ class Shell(Node):
         changed, self._level, self._message = level != self._level, level, message
         if changed:
             self._publish_diagnostics()
+        if changed or (
+            level == ERROR and message != self._logged[0] and monotonic() > self._logged[1]
+        ):
+            self._logged = message, monotonic() + 2.0
             if level == ERROR:
                 self.get_logger().error(message)
             else:
