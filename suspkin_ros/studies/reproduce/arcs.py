@@ -137,7 +137,7 @@ def step_time(duration: float = 4.0) -> Finding:
             Claim(
                 "A step with IPOPT takes under 10 ms",
                 f"Median {1e3 * times['ipopt']:.1f} ms, and {1e3 * times['rti']:.2f} ms with rti",
-                verdict(times["ipopt"] < 0.01, by_setup=True),
+                "depends on the computer and its load",
             )
         ],
         figure,
