@@ -142,8 +142,10 @@ def test_vdsim_sweeps_give_back_their_rows(data, name):
 
 
 def test_a_spreadsheet_s_sweep_reads_like_a_clean_one(tmp_path):
-    header = "Front axle;;\n\n" + HEADER.upper().replace(",", ";")
-    sweep = table(tmp_path, "0;0;0,01;0;0;0;1", ";;;;;;", "0,02;0;0,03;0;0;0;1", header=header)
+    header = "Front axle;;\n\n" + HEADER.upper().replace(",", ";") + ";Remarks"
+    sweep = table(
+        tmp_path, "0;0;0,01;0;0;0;1;checked", ";;;;;;", "0,02;0;0,03;0;0;0;1", header=header
+    )
     assert sweep.at(0.01).camber == pytest.approx(0.02)
 
 

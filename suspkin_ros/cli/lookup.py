@@ -8,7 +8,7 @@ import sys
 
 from suspkin_ros.common.documents import number
 from suspkin_ros.kinematics.axle import load_axle
-from suspkin_ros.kinematics.quantities import quantity
+from suspkin_ros.kinematics.quantities import QUANTITIES
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,7 +34,7 @@ def run(arguments: argparse.Namespace) -> None:
         print(json.dumps({**alignment, "valid": alignment.valid, "clamped": alignment.clamped}))
     else:
         for name, value in alignment.items():
-            item = quantity(name)
+            item = QUANTITIES[name]
             print(f"{name:<20} {item.text(value):>9} {item.unit}".rstrip())
     if not alignment.valid:
         ranges = (

@@ -98,11 +98,6 @@ QUANTITIES = {
 }
 
 
-def quantity(name: str) -> Quantity:
-    """Give a metric's description; a column from another tool is shown as it is."""
-    return QUANTITIES.get(name) or Quantity(name, decimals=6)
-
-
 def figure_rows(designs: list[dict[str, float]]) -> list[list[str]]:
     """Give a row for each figure that any design has: its heading, then each design's value."""
     return [

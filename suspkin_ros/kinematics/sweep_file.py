@@ -11,12 +11,12 @@ from tqdm import tqdm
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import FileName, replacing
 from suspkin_ros.common.tables import Table
+from suspkin_ros.kinematics.quantities import QUANTITIES
 
 AXES = ("wheel_travel", "steer_rack_dy", "opposite_travel")
 ALIGNMENT = ("camber", "toe", "track_change", "caster")
 FIXED = (*AXES[:2], *ALIGNMENT, "valid")
 MAX_POSES = 1_100_000
-MAX_COLUMNS = 40
 MAX_MOTION = 1.0  # m of travel or rack
 MIN_STEP = 1e-7  # m between two grid values; closer ones in a file are float noise
 MAX_TYPICAL = {"camber": 0.5, "toe": 1.0, "caster": 0.7, "camber gain per metre": 10.0}  # rad
@@ -53,15 +53,17 @@ def write_sweep(file: FileName, axes: list[np.ndarray], columns: dict[str, np.nd
 
 
 def read_sweep(file: FileName) -> Grid:
-    """Read rows in any order, with float noise in the grid. Invalid poses become NaN."""
+    """Read the known columns, in any row order and with float noise in the grid.
+
+    Invalid poses become NaN.
+    """
     table = Table.find(file, lambda names: len(set(names) & set(FIXED)) > 2, ",".join(FIXED))
-    names = [name for name in table.names if name]
+    names = [name for name in table.names if name in FIXED or name in QUANTITIES]
     if missing := [name for name in FIXED if name not in names]:
         raise SuspkinError(f"{file}: missing column {', '.join(missing)}")
     if repeated := [name for name in names if names.count(name) > 1]:
         raise SuspkinError(f"{file}: column {repeated[0]} is given twice")
-    if len(names) > MAX_COLUMNS:
-        raise SuspkinError(f"{file}: more than the limit of {MAX_COLUMNS} columns")
+    names = list(dict.fromkeys([*FIXED, *names]))
     lines, numbers = table.numbers([table.names.index(name) for name in names], MAX_POSES)
     cells = dict(zip(names, numbers.T, strict=True))
 

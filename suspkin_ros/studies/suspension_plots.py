@@ -15,7 +15,7 @@ from suspkin_ros.common.files import FileName, replacing
 from suspkin_ros.kinematics.analysis import Analysis, Curves
 from suspkin_ros.kinematics.linkage import CARRIER, MIRROR
 from suspkin_ros.kinematics.metrics import Wheel, steering_axis
-from suspkin_ros.kinematics.quantities import quantity
+from suspkin_ros.kinematics.quantities import QUANTITIES
 from suspkin_ros.kinematics.springs import spring_outline
 from suspkin_ros.kinematics.sweep import Sweep
 from suspkin_ros.kinematics.sweep_file import ALIGNMENT
@@ -68,7 +68,7 @@ def save_sweep_plot(sweep: Sweep, title: str, file: FileName) -> None:
             label = f"{1e3 * grids[1][index]:.4g}"
             _draw(axis, {names[0]: grids[0], name: table[:, index]}, names[0], name, label=label)
     axes[1].legend(
-        title=quantity(names[1]).heading, loc="upper left", bbox_to_anchor=(1, 1), frameon=False
+        title=QUANTITIES[names[1]].heading, loc="upper left", bbox_to_anchor=(1, 1), frameon=False
     )
     figure.suptitle(literal(f"{title}: left corner"))
     with replacing(file) as draft:
@@ -98,7 +98,7 @@ def curve_figure(
 
 
 def _draw(axis: Any, curves: Curves, x: str, y: str, **style: Any) -> Any:
-    along, up = quantity(x), quantity(y)
+    along, up = QUANTITIES[x], QUANTITIES[y]
     values = (curves[y] * up.factor).round(up.decimals + 3)  # so that rounding noise lies flat
     marker = "o" if len(values) == 1 else None
     (line,) = axis.plot(curves[x] * along.factor, values, marker=marker, **style)
