@@ -56,7 +56,8 @@ class Sensors:
                 values[name] += self._noise_source.gauss(0.0, self._noise * deviation)
             if truth.vx == 0:
                 values["vx"] = 0.0
-        return replace(truth, **(values | dict.fromkeys(self._missing)))
+        values.update(dict.fromkeys(self._missing))
+        return replace(truth, **values)
 
     def _random_step(self) -> complex:
         return cmath.rect(self._bound, self._map_source.uniform(0, math.tau))
