@@ -28,7 +28,7 @@ def is_cone_map(file: FileName) -> bool:
     with suppress(SuspkinError):
         table, colour, _ = _layout(file)
         named = table.names[colour] not in ("", "type", "class", "tag")
-        return named or any(_kind(cells[colour]) == "blue" for _, cells in table.rows(MAX_CONES))
+        return named or any("blue" in cells[colour].lower() for _, cells in table.rows(MAX_CONES))
     return False
 
 

@@ -89,8 +89,9 @@ def fine_parameters(path: ReferencePath, width: float) -> np.ndarray:
 def places_on(edge: Polyline, points: np.ndarray, tangents: np.ndarray) -> np.ndarray:
     """Give the station on `edge` beside each point of a line, keeping to one branch of each."""
     along = stations_of(points)
-    probes = np.searchsorted(along, along[-1] * np.array([0.0, 0.23, 0.47, 0.71, 0.97]))
-    matches = [edge.match(points[probe], tangents[probe]) for probe in probes]
+    shares = np.array([0.1, 0.29, 0.47, 0.71, 0.9])
+    probes = np.searchsorted(along, along[-1] * shares)
+    matches = list(map(edge.match, points[probes], tangents[probes], edge.length * shares))
     # The best match may be another branch where it crosses this one; a middling one is not.
     costs = np.array([cost for _, cost in matches])
     good = np.flatnonzero(costs <= 4 * costs.min() + 2.0)

@@ -67,16 +67,19 @@ class Polyline:
         found = laps[best] * self.length + self.stations[index[best]] + along[best]
         return float(found), float(distances[best])
 
-    def match(self, point: complex, tangent: complex) -> tuple[float, float]:
+    def match(self, point: complex, tangent: complex, hint: float = 0.0) -> tuple[float, float]:
         """Search everywhere for a pose. Give its station, and a distance that counts heading.
 
-        Of places that are equally good, such as the laps of a spiral, the first is taken.
+        Of places that are equally good, such as the laps of a spiral, that nearest `hint` is taken.
         """
         local = (point - self.points[:-1]) / self.tangents
         along = np.clip(local.real, 0.0, self.lengths)
         distances = np.abs(local - along)
         costs = distances + (2 * distances.min() + 1.0) * np.abs(self.tangents - tangent)
-        best = int(np.argmax(costs <= costs.min() + 0.05))
+        good = np.flatnonzero(costs <= 1.05 * costs.min() + 0.1)
+        passes = np.split(good, np.flatnonzero(np.diff(good) > 1) + 1)
+        bests = (group[costs[group].argmin()] for group in passes)
+        best = min(bests, key=lambda index: abs(self.stations[index] - hint))
         return float(self.stations[best] + along[best]), float(costs[best])
 
     def follow(self, points: np.ndarray, station: float) -> np.ndarray:

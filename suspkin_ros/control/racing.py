@@ -12,7 +12,7 @@ from suspkin_ros.control.reference import ReferencePath
 from suspkin_ros.control.shaping import Draft, Shaper, Wishes
 from suspkin_ros.vehicle.parameters import Vehicle
 
-SHORTNESS = 8.0  # weight of length, in squares of the curvature that top speed allows
+SHORTNESS = 25.0  # weight of length, in squares of the curvature that top speed allows
 STEERING_USED = 0.7  # of the steering's rate
 
 

@@ -1,0 +1,76 @@
+"""Cone maps: random tracks with faults, file layouts, and the command."""
+
+import numpy as np
+import pytest
+from cone_maps import cone_map
+
+from suspkin_ros import ReferencePath, SuspkinError
+from suspkin_ros.cli import main
+from suspkin_ros.common.files import shipped
+from suspkin_ros.control.cone_file import is_cone_map, read_cones
+from suspkin_ros.control.cones import CONE_RADIUS, cone_track
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_a_random_track_is_found_despite_missing_false_and_recoloured_cones(seed):
+    centre, blue, yellow = cone_map(seed)
+    path = cone_track(blue, yellow, centre[0]).path
+    distances = abs((path.x + 1j * path.y)[:, None] - centre)
+    nearest = distances.argmin(axis=1)
+    assert path.closed
+    assert distances.min(axis=1).max() < 0.6
+    assert distances[0, 0] < 0.6
+    assert np.all(np.diff(nearest) % len(centre) < 15)  # in order, with blue on the left
+    assert np.median(path.width_left) == pytest.approx(1.8 - CONE_RADIUS, abs=0.05)
+
+
+def test_the_order_of_the_cones_is_of_no_account():
+    _, blue, yellow = cone_map(0)
+    assert cone_track(blue, yellow).path == cone_track(blue[::-1], np.roll(yellow, 9)).path
+
+
+def test_a_straight_is_an_open_track():
+    along = np.arange(0.0, 76, 5)
+    path = cone_track(along + 1.5j, along - 1.5j).path
+    assert not path.closed
+    assert (path.x[0], path.x[-1]) == pytest.approx((0, 75), abs=0.3)
+    assert path.width_right == pytest.approx(1.5 - CONE_RADIUS)
+
+
+@pytest.mark.parametrize(("scale", "count", "cause"), [(1000, 99, "metres"), (1, 2, "2 blue")])
+def test_an_impossible_map_is_refused(scale, count, cause):
+    _, blue, yellow = cone_map(0)
+    with pytest.raises(SuspkinError, match=cause):
+        cone_track(scale * blue[:count], scale * yellow)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "tag,x,y,direction,x_variance\nblue,1.5,2,0,0.1\nyellow,3,-4,0,0.1\n",
+        "blue,1.5,2,0,0.1\nyellow,3,-4,0,0.1\n",
+        "1.5,2,blue_cone\n3,-4,yellow_cone\n",
+        "Map 3\n\nX (m);Y (m);Colour\n1,5;2;Blue\n;;\n3;-4;YELLOW\n",
+        "cone_type,X,Y,Z\nblue,1.5,2,0\nyellow,3,-4,0\n",
+    ],
+)
+def test_every_layout_gives_the_same_cones(tmp_path, text):
+    (file := tmp_path / "map.csv").write_text(text)
+    cones = read_cones(file)
+    assert is_cone_map(file)
+    assert (cones["blue"].tolist(), cones["yellow"].tolist()) == ([1.5 + 2j], [3 - 4j])
+
+
+def test_an_unknown_colour_is_named_and_hardpoints_are_no_cone_map(tmp_path):
+    (file := tmp_path / "map.csv").write_text("colour,x,y\nblue,0,0\nyelow,1,1\n")
+    with pytest.raises(SuspkinError, match=r"line 3.*did you mean 'yellow'"):
+        read_cones(file)
+    file.write_text("name,type,x,y,z\nlca_front,left,1,2,3\n")
+    assert not is_cone_map(file)
+
+
+def test_the_command_writes_a_loop_and_a_picture(tmp_path, capsys):
+    assert main(["import", str(shipped("cones.csv")), "-o", str(tmp_path / "track.csv")]) == 0
+    assert ReferencePath.load(tmp_path / "track.csv").closed
+    assert (tmp_path / "track.png").read_bytes().startswith(b"\x89PNG")
+    assert "Left out the cone at" in capsys.readouterr().out
