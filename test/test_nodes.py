@@ -248,5 +248,5 @@ def test_a_lockstep_car_waits_for_its_answer_and_brakes_when_the_commands_run_ou
     ros.until(lambda: odom[-1].twist.twist.linear.x == 0)
     stamps = [nanoseconds(one.header.stamp) for one in odom]
     assert max(map(stamps.count, stamps)) > 1  # it asked again before it gave up
-    assert nanoseconds(clock[-1].clock) in stamps
+    assert len({nanoseconds(one.clock) for one in clock} & set(stamps)) > 5
     ros.until(lambda: ros.says("vehicle_sim_node", "no answer on tightened_trajectory"))

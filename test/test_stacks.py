@@ -15,6 +15,7 @@ from ros_support import ros as ros
 # isort: split
 from geometry_msgs.msg import TransformStamped, Twist, TwistStamped
 from nav_msgs.msg import Path as PathMessage
+from rclpy.qos import QoSProfile
 from ros_driving import PATIENT, Driver, write_circle
 from std_msgs.msg import Bool
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
@@ -162,7 +163,8 @@ def test_an_autoware_car_follows_a_rolling_trajectory_stops_on_its_zero_and_rest
     }
     start_stack(ros, "autoware", topics, file)
     driver = Driver(ros, topics["odom"])
-    commands = ros.collect(control, topics["control_cmd"], LATCHED)
+    latched = QoSProfile(depth=200, durability=LATCHED.durability)
+    commands = ros.collect(control, topics["control_cmd"], latched)
     routes = ros.publisher(planning.Trajectory, topics["trajectory"])
     steering = ros.publisher(report, topics["steering_status"])
     car, radius, red_light = Simulator(vehicle), 40.0, [45.0]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from time import monotonic
+from time import monotonic, sleep
 from typing import Any
 
 import numpy as np
@@ -54,8 +54,9 @@ class Adapter(Shell):
             self._send(Trajectory(*(column[index:] for column in self._plan)))
 
     def finish(self) -> int:
-        if self._enabled:
+        for _ in range(5 if self._enabled else 0):  # a publisher's very last message can be lost
             self._stop()
+            sleep(REPEAT)
         return 0
 
     def _on_trajectory(self, message: Any) -> None:

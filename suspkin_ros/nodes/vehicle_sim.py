@@ -83,7 +83,7 @@ class VehicleSim(Shell):
         waited, missing = monotonic() - self._ticked, self._missing()
         if missing and waited > self._settings.lockstep_timeout and not self._held():
             self._silent |= missing
-            self.report(WARN, f"no answer on {' or '.join(sorted(missing))}: going on without")
+            self._report_silence()
         if not self._missing():
             if waited >= self._settings.period:  # without a controller, keep to real time
                 self._tick(self._stamp + self._period)
@@ -92,6 +92,12 @@ class VehicleSim(Shell):
 
     def figures(self) -> dict[str, object]:
         return {"time": f"{self._car.time:.2f}", "speed": f"{self._truth.vx:.2f}"}
+
+    def _report_silence(self) -> None:
+        if self._silent:
+            self.report(WARN, f"no answer on {' or '.join(sorted(self._silent))}: going on without")
+        else:
+            self.report(OK, "following")
 
     def _held(self) -> bool:
         return self._settings.wait_for_recorder and RECORDED not in self._answers
@@ -130,8 +136,8 @@ class VehicleSim(Shell):
         except SuspkinError as error:
             self.report(WARN, f"{COMMANDS} is refused: {error}")
         else:
-            if not self._silent - {COMMANDS}:
-                self.report(OK, "following")
+            self._silent.discard(COMMANDS)
+            self._report_silence()
         self._note(COMMANDS, stamp)
 
     def _is_news(self, topic: str, stamp: int) -> bool:
