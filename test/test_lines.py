@@ -127,7 +127,7 @@ def test_the_room_is_measured_again_from_an_eased_line_and_its_stop_is_kept():
     normals = 1j * np.exp(1j * line.heading)
     inner = line.x + 1j * line.y + line.left * normals
     on_edge = np.minimum(abs(inner.imag - 3), abs(inner.real - 37))
-    assert np.quantile(on_edge, 0.95) < 0.003
+    assert np.quantile(on_edge, 0.98) < 0.003
     assert line.x[line.speed_limit == 0] == pytest.approx([38], abs=0.7)
 
 

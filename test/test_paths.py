@@ -24,8 +24,8 @@ def load(tmp_path):
         "x,y,width_left,width_right,speed\n0,0.5,1,2,5\n10,-1.5,1,2,0\n",
         "# x_m,y_m,w_tr_right_m,w_tr_left_m,v\n0,0.5,2,1,5\n10,-1.5,2,1,0\n",
         "# a\n# s_m; x_m; y_m; w_left; w_right; vx_mps\n0;0;0.5;1;2;5\r\n9;10;-1.5;1;2;0\n",
-        "\ufeffLane;;;;\r\n;;;;\r\nX;Y;Width Left;Width Right;Speed\r\n0;0,5;1;2;5\r\n10;-1,5;1;2;0",
-        "Speed (km/h)\tx [mm]\ty [mm]\tleft width\tright width\n18\t0\t500\t1\t2\n0\t1e4\t-1500\t1\t2",
+        "\ufeffLane\r\n;;\r\nX;Y;Width Left;Width Right;Speed\r\n0;0,5;1;2;5\r\n10;-1,5;1;2;0",
+        "v (km/h)\tx [mm]\ty [mm]\tleft width\tright width\n18\t0\t500\t1\t2\n0\t1e4\t-1500\t1\t2",
     ],
 )
 def test_every_layout_gives_the_same_path(load, text):
@@ -43,6 +43,8 @@ def test_every_layout_gives_the_same_path(load, text):
         ("x,y,speed\n0,0,1\n1,0,-2\n", "line 3: speed is -2 m/s; reversing"),
         ("x,y\n0,0\n9,0\n3,0\n", "line 3: the path doubles back"),
         ("x,y,width_left\n0,0,1\n1,0,-1\n", "line 3: width_left must be from 0"),
+        ("x,y\n0,0\n#N/A,1\n2,2\n", "line 3, column x: '#N/A' is not a number"),
+        ("lat,lon\n48.1,11.5\n48.2,11.6\n", "project latitude"),
         ("x_deg,y_deg\n0,0\n1,0\n", "unknown unit 'deg'"),
         ("0,0,1,2\n1,0,1,2\n", "no header"),
         ("x,y\n0,0\n300000,0\n", "above the limit of 200 km"),

@@ -18,6 +18,8 @@ from suspkin_ros.common.files import FileName, open_text
 MAX_MEGABYTES = 600.0
 HEADER_SEARCH_LINES = 100
 SEPARATORS = (";", "\t", ",", "|", " ")
+# A spreadsheet's error value, such as #N/A, is a bad cell and no comment.
+COMMENT = re.compile(r"\s*#(?!N/A|NAME\?|[A-Z/0]+!)")
 
 
 def column_name(cell: str) -> str:
@@ -52,7 +54,7 @@ class Table:
             lines = [stream.readline(100_000) for _ in range(HEADER_SEARCH_LINES)]
         if "\0" in "".join(lines):
             raise SuspkinError(f"{file}: it is not UTF-8 text; save it as UTF-8")
-        splits = [
+        splits: list[tuple[int, str, list[str]]] = [
             (index, separator, next(_reader([line], separator), []))
             for index, line in enumerate(lines)
             for separator in SEPARATORS
@@ -75,7 +77,7 @@ class Table:
             count = 0
             try:
                 for cells in reader:
-                    if not any(map(str.strip, cells)) or cells[0].lstrip().startswith("#"):
+                    if not any(map(str.strip, cells)) or COMMENT.match(cells[0]):
                         continue
                     line, count = self.skip + reader.line_num, count + 1
                     if count > max_rows:

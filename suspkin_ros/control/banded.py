@@ -40,8 +40,9 @@ class Chain:
         """Give the Cholesky factor of A' W A."""
         blocks = (rows * weights[..., None]).transpose(1, 2, 0) @ rows.transpose(1, 0, 2)
         bands = np.bincount(self._cells, blocks.ravel(), self.count * BANDS + 1)[:-1]
-        bands[::BANDS] *= 1 + 1e-14  # keeps rounding from making it indefinite
-        return dpbtrf(bands.reshape(self.count, BANDS).T, lower=1)[0]
+        matrix = bands.astype(float, copy=False).reshape(self.count, BANDS).T
+        matrix[0] *= 1 + 1e-14  # keeps rounding from making it indefinite
+        return dpbtrf(matrix, lower=1)[0]
 
     def solve(self, factor: np.ndarray, right_side: np.ndarray) -> np.ndarray:
         """Solve with a factor from `factorise`."""

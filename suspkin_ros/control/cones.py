@@ -19,6 +19,7 @@ CONE_RADIUS = 0.115  # m: half the base of a small cone
 SAME_CONE = 0.6  # m: nearer cones of one colour are one cone seen twice
 SPACING = 1.0  # m between the path's points
 STRAY = 0.15  # of the track's width: a cone further out of line than this is false
+IN_LINE = 0.35  # m from a row of its own colour, within which a cone is true
 LONGEST_GATE = 3.5  # times the usual distance across the track
 WIDTHS = (1.0, 30.0)  # m: the usual distances that are believed
 LEAST_USED = 0.7  # of the cones
@@ -57,6 +58,15 @@ def cone_track(blue: np.ndarray, yellow: np.ndarray, start: complex = 0j) -> Con
         if false is None:
             break
         believed[false] = False
+    # A true cone beside a false one may have gone with it: take back those that are in line.
+    for row, colour in zip(rows, (is_blue, ~is_blue), strict=True):
+        outline = cKDTree(to_xy(_outline(cones[row], closed).points))
+        believed |= colour & (outline.query(to_xy(cones))[0] < IN_LINE)
+    index = np.flatnonzero(believed)
+    gates, still_closed = _gates(cones[index], is_blue[index])
+    fuller = [_row(index[column], closed) for column in gates.T]
+    if still_closed == closed and all(len(set(row)) == len(row) for row in fuller):
+        rows = max(rows, fuller, key=lambda pair: sum(map(len, pair)))
     used = np.isin(np.arange(len(cones)), np.concatenate(rows))
     if used.mean() < LEAST_USED:
         raise SuspkinError(
@@ -102,7 +112,7 @@ def _gates(cones: np.ndarray, is_blue: np.ndarray) -> tuple[np.ndarray, bool]:
         triangles = Delaunay(to_xy(cones - cones.mean())).simplices  # each is anticlockwise
     except QhullError as error:
         raise SuspkinError("the cones all lie on one line") from error
-    following = {}
+    following: dict[tuple[int, int], tuple[int, int]] = {}
     for corners in triangles.tolist():
         sides = list(zip(corners, corners[1:] + corners[:1], strict=True))
         entries = [(a, b) for a, b in sides if is_blue[a] and not is_blue[b]]

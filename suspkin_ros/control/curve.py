@@ -104,7 +104,8 @@ def _pieces(points: np.ndarray, closed: bool) -> np.ndarray:
     for shift, near, far in ((1, angles[:-1], angles[1:]), (-1, angles[1:], angles[:-1])):
         # A long leg that meets a finely drawn bend, which turns more in far less distance.
         neighbour = np.roll(lengths, shift)
-        meets = (lengths > 3 * neighbour) & (np.roll(near, shift) > near) & (near > 0)
+        meets = (lengths > 3 * neighbour) & (np.roll(near, shift) > near)
+        meets[0 if shift == 1 else -1] &= closed
         gaps = np.where(meets & (far < 4 * near + 0.1), np.minimum(gaps, neighbour), gaps)
     return np.maximum(np.floor(lengths / gaps), 1)
 

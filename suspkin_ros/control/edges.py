@@ -97,7 +97,7 @@ def places_on(edge: Polyline, points: np.ndarray, tangents: np.ndarray) -> np.nd
     good = np.flatnonzero(costs <= 4 * costs.min() + 2.0)
     chosen = good[np.argsort(costs[good])[len(good) // 2]]
     seed, (station, cost) = probes[chosen], matches[chosen]
-    stride = np.clip(cost / 2, 0.5, 3.0)
+    stride = np.clip(1.5 * cost, 0.75, 4.0)
     picks = np.searchsorted(along, np.arange(0, along[-1], stride))
     picks = np.union1d(picks, [seed, len(points) - 1])
     behind = edge.follow(points[picks[picks <= seed]][::-1], station)[::-1]

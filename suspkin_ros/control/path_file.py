@@ -47,9 +47,17 @@ def has_position(names: list[str]) -> bool:
     return {"x", "y"} <= {name.partition("_")[0] for name in names}
 
 
+def _geographic(names: list[str]) -> bool:
+    return any(name.partition("_")[0] in ("lat", "latitude") for name in names)
+
+
 def read_columns(file: FileName) -> tuple[dict[str, np.ndarray], np.ndarray]:
     """Give those of `COLUMNS` that a path file has, in SI, and each row's line number."""
-    table = Table.find(file, has_position, "columns x and y", headerless=True)
+    table = Table.find(
+        file, lambda names: has_position(names) or _geographic(names), "columns x and y", True
+    )
+    if _geographic(table.names) and not has_position(table.names):
+        raise SuspkinError(f"{file}: project latitude and longitude to x and y in metres first")
     if any(table.names):
         found = {name: column for name in COLUMNS if (column := find_column(table, name))}
     elif len(table.names) == 2:
@@ -62,4 +70,6 @@ def read_columns(file: FileName) -> tuple[dict[str, np.ndarray], np.ndarray]:
     if not {"x", "y"} <= found.keys():
         raise SuspkinError(f"{file}: found no header line with columns x and y")
     lines, values = table.numbers([index for index, _ in found.values()], MAX_POINTS)
-    return {name: values[:, i] * found[name][1] for i, name in enumerate(found)}, lines
+    columns = {name: values[:, i] * found[name][1] for i, name in enumerate(found)}
+    blank = {name for name in found if np.isnan(columns[name]).all()} - {"x", "y"}
+    return {name: column for name, column in columns.items() if name not in blank}, lines
