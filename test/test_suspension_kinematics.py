@@ -295,6 +295,18 @@ def test_a_pose_that_the_rocker_cannot_reach_is_invalid():
     assert np.isnan(suspension(document).sweep(-0.12, 0.0).columns["camber"]).all()
 
 
+def test_travel_stays_invalid_where_a_rocker_could_be_assembled_again():
+    """The rod first pushes the rocker past its reach, and higher up would fit it once more."""
+    document = parallel_wishbones(0) | {
+        "rod": {"knuckle": [0, 700, 300], "rocker": [0, 500, 450]},
+        "rocker": {"pivot": [0, 490, 435], "axis_point": [50, 490, 435]},
+        "spring_damper": {"rocker": [0, 320, 410], "chassis": [0, 100, 410]},
+    }
+    sweep = suspension(document).sweep(np.linspace(-0.39, 0.39, 157), 0.0)
+    solved = np.flatnonzero(np.isfinite(sweep.columns["damper_length"][:, 0]))
+    assert 78 in solved and (np.diff(solved) == 1).all()
+
+
 def hinged_like(beam, toward):
     """The trailing arm that turns about the line from the beam's bush to a point."""
     pivots = {"chassis_outboard": beam["arm"]["chassis"], "chassis_inboard": toward}

@@ -12,6 +12,7 @@ from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import FileName
 from suspkin_ros.kinematics.compliance import Compliance
 from suspkin_ros.kinematics.hardpoints import parse_hardpoints
+from suspkin_ros.kinematics.linkage import Pose
 from suspkin_ros.kinematics.metrics import measure
 from suspkin_ros.kinematics.solver import Solution, Solver
 from suspkin_ros.kinematics.springs import mount_springs
@@ -31,7 +32,8 @@ class Corner:
             self.hardpoints = parse_hardpoints(document)
             self.linkage = TOPOLOGIES[self.hardpoints.type].build(self.hardpoints.points)
             self.springs = mount_springs(self.hardpoints.points, self.linkage)
-            self.solver = Solver(self.linkage)
+            has_rocker = "rocker.pivot" in self.hardpoints.points
+            self.solver = Solver(self.linkage, self._rocker_reaches if has_rocker else None)
         except SuspkinError as error:
             raise SuspkinError(f"{source}: {error}") from error
         self.compliance = (
@@ -56,6 +58,11 @@ class Corner:
             columns |= self.compliance.columns(solution.pose)
         blank = 0.0 * sum(columns.values())
         return {name: values + blank for name, values in columns.items()}
+
+    @np.errstate(all="ignore")
+    def _rocker_reaches(self, pose: Pose) -> np.ndarray:
+        lengths = [spring.measure(pose, 0.0 * pose.state)[0] for spring in self.springs.values()]
+        return np.isfinite(lengths).all(axis=0)
 
     def default_travels(self) -> np.ndarray:
         """Give a grid over `travel_range`, or over a quarter of the wheel's radius each way."""

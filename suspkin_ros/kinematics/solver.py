@@ -9,6 +9,7 @@ to change sign on the way, which is what a dead point is.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import product
 
@@ -39,10 +40,12 @@ class Solution:
 
 
 class Solver:
-    """Solves one linkage."""
+    """Solves one linkage. `reaches` tells the poses that what it drives, a rocker, can follow."""
 
-    def __init__(self, linkage: Linkage) -> None:
-        self.linkage = linkage
+    def __init__(
+        self, linkage: Linkage, reaches: Callable[[Pose], np.ndarray] | None = None
+    ) -> None:
+        self.linkage, self.reaches = linkage, reaches
         count = 6 * len(linkage.centres)
         self.heights = list(range(2, count, 6))  # of the wheel centres: prescribed
         self.free = [index for index in range(count) if index not in self.heights]
@@ -182,6 +185,8 @@ class Continuation:
         while len(ring):
             states, twists = self._from(parents, self._inputs[:, ring])
             solved = np.isfinite(states[0])
+            if self._solver.reaches:
+                solved &= self._solver.reaches(self._solver.pose(states, self._inputs[:, ring]))
             self._seeds[ring] = np.where(solved, ring, parents)
             ring = ring[solved]
             self._states[:, ring], self._twists[:, :, ring] = states[:, solved], twists[..., solved]

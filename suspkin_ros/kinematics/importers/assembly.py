@@ -178,7 +178,7 @@ def _place_rod(
 
 def _assume_radius(points: Points, notes: list[str]) -> float:
     _, half_track, height = points["wheel.center"]
-    radius, reason = RADIUS_PER_HALF_TRACK * half_track, "a guess from the track"
+    radius, reason = round(RADIUS_PER_HALF_TRACK * half_track, 3), "a guess from the track"
     if 0.6 * radius < height < 1.6 * radius:
         radius, reason = height, "the wheel centre's height"
     notes.append(
