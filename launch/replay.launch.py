@@ -25,6 +25,7 @@ ARGUMENTS = {
     "bounds": ("", "A centre line with widths, for a path without any"),
     "output": ("runs/replay", "The report's folder"),
     "params_file": ("", "ROS parameters"),
+    "shadow": ("", "The car does not obey; if empty, true unless this controller drove the bag"),
     "localhost": ("true", "Keep the nodes, and the bag's own commands, off the network"),
     **{topic: (topic, f"The bag's topic for {topic}") for topic in INPUTS},
 }
@@ -53,10 +54,15 @@ def _actions(values: dict[str, str]) -> list[Any]:
     given |= {
         f"{name}_file": values[name] for name in ("vehicle", "path", "bounds") if values[name]
     }
+    if (shadow := switch(values, "shadow")) is not None:
+        given["shadow"] = shadow
+    metadata = Path(values["bag"], "metadata.yaml")
+    obeyed = metadata.is_file() and b"tightened_trajectory" in metadata.read_bytes()
+    default = {"shadow": bool(values["bag"]) and not obeyed}
     if file := values["params_file"]:  # launch would only warn of a missing file, and go on
         read_parameters(file, "/mact_mpc_node")
     options = {
-        "parameters": [file, given] if file else [given],
+        "parameters": [default, file, given] if file else [default, given],
         "remappings": [(topic, values[topic]) for topic in INPUTS],
     }
     environment = localhost_only() if switch(values, "localhost") else {}

@@ -61,10 +61,11 @@ def test_any_car_on_saturating_tyres_is_found(seed):
     assert_finds(identify(as_log(drive), GUESS), truth)
 
 
-def test_the_yaw_rate_alone_gives_the_tyres_less_surely(drive):
+def test_the_yaw_rate_alone_gives_the_front_less_surely_and_not_the_rear(drive):
     alone, full = (identify(as_log(drive, names), GUESS) for names in (("vy", "x"), ()))
-    assert_finds(alone, TRUTH)
-    assert alone.estimates[KEYS[1]].interval > 2 * full.estimates[KEYS[1]].interval
+    assert_finds(alone, TRUTH, (KEYS[0], *KEYS[2:]))
+    assert alone.estimates[KEYS[0]].interval > 2 * full.estimates[KEYS[0]].interval
+    assert "log vy" in alone.estimates[KEYS[1]]
     assert "rest on yaw_inertia" in " ".join(alone.notes)
 
 

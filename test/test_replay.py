@@ -46,7 +46,8 @@ def test_a_public_bag_replays_twice_the_same_without_options(data, replay, tmp_p
         assert "the longest 1.76 s" in text and "turns tighter than this vehicle" in text
     else:
         turned = np.arctan(SEDAN.wheelbase * run["yaw_rate"] / run["speed"])
-        assert np.corrcoef(run["steer_command"], turned)[0, 1] > 0.95
+        later = run["time"] > 16  # the first bend is tighter than the sedan's lock
+        assert run["steer_command"][later] == pytest.approx(turned[later], abs=0.08)
         assert run["progress"][-1] == pytest.approx(167, abs=1) and "inside the edges" in text
 
 
@@ -60,7 +61,8 @@ def test_the_driven_line_is_followed_and_the_report_tells_of_a_truncation(tmp_pa
     run, page = read_csv(tmp_path / "run.csv"), (tmp_path / "report.html").read_text()
     assert status == 0 and "bag.mcap is truncated" in text and "bag.mcap is truncated" in page
     assert "<b>" not in page and 100 < len(run["time"]) < 140
-    assert np.median(run["steer_command"]) == pytest.approx(SEDAN.wheelbase / 40, rel=0.3)
+    assert np.median(run["steer_command"]) == pytest.approx(SEDAN.wheelbase / 40, rel=0.15)
+    assert "learns nothing" in text
     assert run["speed_command"][-1] == pytest.approx(8, abs=0.5)
 
 

@@ -4,6 +4,8 @@ The bag is played from here with rclpy, a tick at a time, so that rosbag2 is not
 """
 
 import json
+import os
+import signal
 import sys
 from itertools import groupby
 from pathlib import Path
@@ -95,7 +97,8 @@ def test_replay_and_the_live_nodes_give_the_recorded_answers(ros, recorded, caps
     assert len(names) == 11 and np.ptp(first["rear_left_camber"]) > 0.005
     for name in ("time", "status", *names):
         np.testing.assert_array_equal(second[name], first[name], name)
-    assert "deg RMS" in suspkin(capsys, "replay", recorded / "bag", "-o", again)[1]
+    _, text = suspkin(capsys, "replay", recorded / "bag", "--max-speed", 3, "-o", again)
+    assert "deg RMS" in text and "obeyed other commands" in text
     assert "choose another -o" in suspkin(capsys, "replay", recorded / "bag", "-o", recorded)[1]
 
     for executable in ("wheel_alignment_node", "mact_mpc_node"):
@@ -110,9 +113,13 @@ def launch(ros):
     return lambda *arguments: ros.run("ros2", "launch", LAUNCH, parameters, *arguments)
 
 
-def test_the_launched_nodes_give_the_recorded_answers(ros, launch, recorded):
-    launch()
+def test_the_launched_nodes_give_the_recorded_answers_and_a_report(ros, launch, recorded):
+    process = launch(f"path:={ros.folder / 'circle.csv'}", f"output:={ros.folder / 'live'}")
+    ros.until(lambda: ros.health("recorder_node"))
     play_twice_and_compare(ros, recorded / "bag")
+    os.killpg(process.pid, signal.SIGINT)  # as Ctrl-C in a terminal does
+    assert ros.wait(process) == 0, ros.output(process)
+    assert json.loads((ros.folder / "live/summary.json").read_text())["min_clearance"] > 0
 
 
 def test_the_launch_names_a_missing_bag(ros, launch):

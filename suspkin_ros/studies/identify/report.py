@@ -112,7 +112,7 @@ def _remarks(findings: Findings) -> list[str]:
         f"Recommended for such driving: --margin-floor {advice.floor:g} "
         f"--margin-gain {advice.gain:g}"
         if advice
-        else "No margin is recommended: it takes both stiffnesses, and errors that a lane can hold.",
+        else "No margin is recommended: that takes both stiffnesses, and plausible errors.",
     ]
     return lines + [f"Note: {note}" for note in findings.notes]
 

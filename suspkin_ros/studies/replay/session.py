@@ -36,6 +36,7 @@ from suspkin_ros.studies.signals import (
 from suspkin_ros.vehicle.parameters import Vehicle
 
 FRESH = SECOND // 2  # for which an alignment or a recorded command counts toward a sample
+OBEYED = 0.005  # rad from the recorded commands, within which the car still follows the replayed
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,10 @@ class Replay:
         self._own_line = self._posed and not setup.path and "reference" not in self._sources
         measured = ",".join(sorted(setup.inputs.measured & self._sources.keys()))
         inputs = replace(setup.inputs, measured_states=measured)
-        controller = Controller(setup.vehicle, setup.path, **setup.settings)
+        commander = self._sources.get("steer_command")
+        obeyed = commander is not None and self._recording.kind(commander.name) == "JointTrajectory"
+        settings: dict[str, Any] = {"shadow": not obeyed, **setup.settings}
+        controller = Controller(setup.vehicle, setup.path, **settings)
         self._pilot = Pilot(controller, inputs, self._on_answer, setup.path, setup.edges)
         self.run: ReplayRun | None = None
         self._wheels: Wheels | None = None
@@ -106,6 +110,8 @@ class Replay:
         }
         if self._own_line:
             facts["reference"] = "the driven line, so the clearance says little of the driving"
+        if self._posed and self._pilot.controller.settings.shadow:
+            facts["shadow"] = "on: each step plans from the recorded state, and learns nothing"
         facts["first stamp"] = f"{self._start / SECOND:.6f} s"
         if self._compared:
             mean, most = np.degrees([math.sqrt(self._squares / self._compared), self._largest])
@@ -126,6 +132,8 @@ class Replay:
             yield "no odometry: only the wheel alignment was replayed"
         elif self._too_tight > 0.02 * len(self.run):
             yield "the recorded car turns tighter than this vehicle can; give its --vehicle"
+        if self._largest > OBEYED and not self._pilot.controller.settings.shadow:
+            yield "the car obeyed other commands: give the recorded run's settings, or --shadow"
         if self._gaps:
             yield (
                 "gaps in the odometry, in which the controller would have braked: "
