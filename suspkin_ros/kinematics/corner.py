@@ -62,7 +62,7 @@ class Corner:
     @np.errstate(all="ignore")
     def _rocker_reaches(self, pose: Pose) -> np.ndarray:
         lengths = [spring.measure(pose, 0.0 * pose.state)[0] for spring in self.springs.values()]
-        return np.isfinite(lengths).all(axis=0)
+        return np.isfinite(np.sum(lengths, axis=0))
 
     def default_travels(self) -> np.ndarray:
         """Give a grid over `travel_range`, or over a quarter of the wheel's radius each way."""
