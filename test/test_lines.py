@@ -197,3 +197,16 @@ def test_the_racing_line_keeps_its_margin_and_a_smaller_one_is_faster(closed):
         assert clearances(path, lines[-1]).min() == pytest.approx(margin, abs=0.01)
     times = [q.spacing * np.sqrt(np.maximum(abs(q.curvature) / 4, 20**-2)).sum() for q in lines]
     assert times[2] < times[1] < times[0]
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_any_accepted_path_gives_a_finite_line_that_keeps_its_stops(seed):
+    random = np.random.default_rng(seed)
+    count, step = random.choice([2, 3, 5, 9, 20]), random.choice([0.1, 0.5, 3])
+    turns = np.clip(random.normal(0, random.choice([0.02, 0.3]), count), -1, 1)
+    points = 5e6 + np.cumsum(step * random.uniform(0.2, 2, count) * np.exp(1j * np.cumsum(turns)))
+    speeds = random.choice([0, 3, np.inf], count)
+    line = guide(through(points, (random.uniform(0, 3, count), 2), speeds))
+    assert np.isfinite([line.x, line.y, line.heading, line.curvature, line.left, line.right]).all()
+    assert line.speed_limit.min() == 0 or speeds.min() > 0
+    assert complex(line.x[-1], line.y[-1]) == pytest.approx(points[-1], abs=1e-6)

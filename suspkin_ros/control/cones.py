@@ -23,6 +23,7 @@ IN_LINE = 0.35  # m from a row of its own colour, within which a cone is true
 LONGEST_GATE = 3.5  # times the usual distance across the track
 WIDTHS = (1.0, 30.0)  # m: the usual distances that are believed
 LEAST_USED = 0.7  # of the cones
+LEAST_USED_OPEN = 0.87  # an open run that leaves more is likely part of a larger layout
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ def cone_track(blue: np.ndarray, yellow: np.ndarray, start: complex = 0j) -> Con
     if still_closed == closed and all(len(set(row)) == len(row) for row in fuller):
         rows = max(rows, fuller, key=lambda pair: sum(map(len, pair)))
     used = np.isin(np.arange(len(cones)), np.concatenate(rows))
-    if used.mean() < LEAST_USED:
+    if used.mean() < (LEAST_USED if closed else LEAST_USED_OPEN):
         raise SuspkinError(
             f"only {used.sum()} of {len(cones)} cones line one track; "
             "a layout that forks or crosses itself is not supported"
