@@ -8,9 +8,9 @@ from scipy.integrate import solve_ivp
 from scipy.optimize import lsq_linear
 
 from suspkin_ros import Controller, ReferencePath, VehicleState
+from suspkin_ros.control.goals import goals
 from suspkin_ros.control.history import History
 from suspkin_ros.control.model import Motion, Traits, advance, pack
-from suspkin_ros.control.problem import COSTS
 from suspkin_ros.control.solvers.intervals import IntervalLeastSquares
 
 
@@ -61,18 +61,14 @@ def test_the_condensed_jacobian_agrees_with_automatic_differentiation():
     controller.step(VehicleState(0, 60, 0.3, 0.02, 14, -0.1, 0.05, 0.01))
     problem, solver = controller._planner.problem, controller._planner.solver
     commands = problem.command_symbols
-    rows = ca.horzcat(
-        *(
-            pack(problem.rows(stage, motion, commands[:, stage], problem.before(stage)))
-            for stage, motion in enumerate(problem.motions[1:])
-        )
-    )
-    weights = problem.goals()[2]
-    rows, weights = (ca.veccat(m[:COSTS, :], m[COSTS:, :]) for m in (rows, weights))
+    rows = problem.shot()
+    weights = goals(problem)[2]
+    rows, weights = ca.vec(rows), ca.vec(weights)
     exact = problem.workspace.compile({"slopes": ca.diag(weights) @ ca.jacobian(rows, commands)})
     exact()
     solver.solve()
-    assert solver._flat == pytest.approx(exact.results["slopes"].T.ravel(), rel=1e-7, abs=1e-9)
+    found = np.concatenate(solver._rows, axis=1).ravel()
+    assert found == pytest.approx(exact.results["slopes"].T.ravel(), rel=1e-7, abs=1e-9)
 
 
 def test_rti_and_ipopt_drive_the_same_line():

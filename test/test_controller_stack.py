@@ -77,6 +77,12 @@ def test_speed_is_held_on_a_slope_with_an_unknown_drivetrain_lag(slope, lag):
     assert run["vx"].max() < 11.2
 
 
+def test_downhill_the_car_brakes_earlier_for_a_bend():
+    faults = {"slope": -0.15, "extra_drivetrain_lag": 0.3}
+    run = drive(SEDAN, hugging(*BENDS, SEDAN, "left"), faults=faults)
+    assert abs(run["vx"] * run["yaw_rate"]).max() < 5.5 and run.clearance > 0
+
+
 @pytest.mark.parametrize("time_constant", [0.05, 0.2, 0.6])
 def test_a_drive_that_takes_only_a_speed_starts_cruises_and_stops(time_constant):
     controller = Controller(SEDAN, ReferencePath.from_arrays([0, 80], [0, 0]), max_speed=8)

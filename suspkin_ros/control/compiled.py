@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import casadi as ca
 import numpy as np
@@ -55,6 +55,12 @@ class Compiled:
             target[...] = result
 
 
-def clip(value: ca.SX, low: ca.SX | float, high: ca.SX | float) -> ca.SX:
+def traced(build: Callable[..., ca.SX], *shapes: int | tuple[int, int]) -> ca.Function:
+    """Run `build` once on symbols. Calling the result repeats its expression far more quickly."""
+    symbols = [ca.SX.sym("free", *np.atleast_1d(shape).tolist()) for shape in shapes]
+    return ca.Function("traced", symbols, [build(*symbols)])
+
+
+def clip(value: ca.SX | float, low: ca.SX | float, high: ca.SX | float) -> ca.SX:
     """Limit an expression to an interval."""
     return ca.fmin(ca.fmax(value, low), high)

@@ -16,8 +16,9 @@ from suspkin_ros.control.margins import MARGINS
 from suspkin_ros.control.model import Motion, Traits
 from suspkin_ros.control.plan import Plan, Status, Trajectory
 from suspkin_ros.control.planner import Planner
-from suspkin_ros.control.problem import POINTS, Outlook, Tuning
+from suspkin_ros.control.problem import POINTS, Tuning
 from suspkin_ros.control.reference import ReferencePath
+from suspkin_ros.control.rollout import Outlook
 from suspkin_ros.control.route import Route
 from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.control.speed import Stop, creep_speed, lateral_limit
@@ -188,7 +189,8 @@ class Controller:
                 time, f"the car faces {math.degrees(askew):.0f} deg off the path"
             )
 
-        speeds = route.profile.ahead(committed, stop.station, self._profile_times)
+        traits = Traits(*self._estimator.traits.tolist())
+        speeds = route.profile.ahead(committed, stop.station, self._profile_times, traits.slope)
         astray = max(self._outside / car.wheelbase - 0.2, askew - 0.25)
         if astray > 0:
             creep = creep_speed(car)
@@ -203,7 +205,6 @@ class Controller:
         rise = self.settings.period * car.max_acceleration
         aim = min(max(speeds[-1], speeds[0] / 2), max(self._aim, now.vx) + rise)
         self._aim = min(aim, now.vx + car.max_acceleration * 1.0)
-        traits = Traits(*self._estimator.traits.tolist())
         reason = doubt(car, self.settings.max_speed, now, traits, outlook)
         reason = reason or route.profile.squeeze(route.station)
         reason = reason or ("slowed to rejoin the path" if astray > 0.1 else "")

@@ -54,7 +54,9 @@ class Course:
             rooms.append(minimum_filter1d(room, 2 * self.rows(gap / 2) + 1, mode=self.mode))
         reach = 2 * self.rows(NEARBY * car.wheelbase) + 1
         nearby = maximum_filter1d(abs(curvature), reach, mode=self.mode)
-        self.columns = Section(x, y, np.cos(heading), np.sin(heading), curvature, *rooms, nearby)
+        self.columns = Section._make(
+            [x, y, np.cos(heading), np.sin(heading), curvature, *rooms, nearby]
+        )
         self.table = np.column_stack(self.columns)
 
     def rows(self, distance: float) -> int:

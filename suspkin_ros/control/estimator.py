@@ -33,7 +33,8 @@ class Estimator:
     def __init__(self, car: Vehicle, learn_tyres: bool) -> None:
         self._car = car
         size, learn = car.wheelbase / 2.7, float(learn_tyres)  # lengths scale with the car
-        self._prior = Traits(car.steer_offset, 0, *np.log(car.effective_stiffness), 0.15 * learn)
+        front, rear = np.log(car.effective_stiffness)
+        self._prior = Traits(car.steer_offset, 0, front, rear, 0.15 * learn)
         # Standard deviations: at the start, gained in a second, and of the best sensor.
         self._initial = np.r_[
             Motion(0.02 * size, 0.02 * size, 0.004, 0.05, 0.1 * size, 0.05, 0.02, 0),
@@ -135,7 +136,7 @@ class Estimator:
         spread = slopes @ _symmetric(covariance) @ slopes.T + disobeyed @ disobeyed.T
         spread = _symmetric(spread + ca.diag(ca.SX(self._wander**2)) * step)
 
-        variances = []
+        variances: list[ca.SX] = []
         for index in reversed(range(SENSORS)):
             error, variance = measured[index] - predicted[index], noise[index, 0]
             expected = JUMP**2 * (spread[index, index] + variance)

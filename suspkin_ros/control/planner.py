@@ -6,7 +6,8 @@ import numpy as np
 
 from suspkin_ros.control.course import Course, body_points
 from suspkin_ros.control.model import Motion
-from suspkin_ros.control.problem import POINTS, STAGES, Outlook, Problem
+from suspkin_ros.control.problem import POINTS, STAGES, Problem
+from suspkin_ros.control.rollout import Outlook, compile_rollout
 from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.control.solvers import SOLVERS
 from suspkin_ros.vehicle.parameters import Vehicle
@@ -26,7 +27,8 @@ class Planner:
         horizon = settings.horizon or default_horizon(car)
         self.problem = problem = Problem(car, settings.period, horizon, dynamic)
         self.solver = SOLVERS[settings.solver](problem)
-        self.columns = problem.rollout.results["trajectory"]  # one row for each of `Trajectory`
+        self._rollout = compile_rollout(problem)
+        self.columns = self._rollout.results["trajectory"]  # one row for each of `Trajectory`
         middles = problem.times[:-1] + problem.durations / 2
         later = middles + settings.period
         self._shift = np.array([np.interp(later, middles, unit) for unit in np.eye(STAGES)]).T
@@ -65,7 +67,7 @@ class Planner:
         """Simulate the commands, and move each body point's section abreast of it."""
         if read:
             self._read(course, station)
-        rollout = self.problem.rollout
+        rollout = self._rollout
         rollout()
         outlook = Outlook(*rollout.results["outlook"].tolist())
         if np.isfinite(outlook.checksum):

@@ -74,8 +74,8 @@ class SpeedProfile:
         self._stops = np.flatnonzero(squared == 0)
 
         self.speeds = np.sqrt(_reachable(squared, bend, course, car))
-        means = np.maximum(self.speeds[1:] + self.speeds[:-1], 1e-3) / 2
-        self._times = np.r_[0, np.cumsum(course.spacing / means)]
+        self._clock, self._fastest = _clock(self.speeds, course), self.speeds.max()
+        self._deceleration = min(car.max_deceleration, car.friction * GRAVITY)
 
     def _under_body(self, values: np.ndarray, car: Vehicle, negate: bool = False) -> np.ndarray:
         """Give the largest value from the rear axle at each station to just past the nose."""
@@ -96,7 +96,7 @@ class SpeedProfile:
             return Stop(math.inf, Status.DRIVING, "")
         if course.closed:
             stops = np.r_[stops - count, stops, stops + count]
-        row = int(stops[min(np.searchsorted(stops, station - self._overshoot), len(stops) - 1)])
+        row = int(stops.take(np.searchsorted(stops, station - self._overshoot), mode="clip"))
         if not course.closed and row >= course.last:
             return Stop(course.last, Status.ARRIVED, "at the end of the path")
         if self._blocked[row % count]:
@@ -105,17 +105,33 @@ class SpeedProfile:
             return Stop(row, Status.BLOCKED, reason + " m")
         return Stop(row, Status.HOLDING, "the speed allowed here is zero")
 
-    def ahead(self, station: float, stop: float, times: np.ndarray) -> np.ndarray:
-        """Give the speeds at `times` (s) after passing `station`, and zero from `stop` on."""
+    def ahead(self, station: float, stop: float, times: np.ndarray, pull: float) -> np.ndarray:
+        """Give the speeds at `times` (s) after passing `station`, and zero from `stop` on.
+
+        `pull` (m/s^2) is what a slope adds to the car's acceleration, and so takes from its brakes.
+        """
         if station >= stop:
             return np.zeros(len(times))
         station = min(max(station, 0.0), len(self.speeds) - 1.001)
-        row, part = int(station), station % 1
-        before, after = self.speeds[row : row + 2].tolist()
+        row, part, end = int(station), station % 1, int(min(stop + 1, len(self.speeds)))
+        speeds, clock = self.speeds[row:end], self._clock[row:end]
+        if pull > 0.03 * self._deceleration:
+            braking = max(BRAKING_USED * self._deceleration - 1.2 * pull, 0.1 * self._deceleration)
+            reach = self._fastest * (self._fastest / (2 * braking) + times.max())
+            squared = speeds[: self._course.rows(reach) + 2] ** 2
+            squared = _spread(squared[::-1], braking, self._course)[::-1]
+            speeds = np.sqrt(np.maximum(squared, 0))
+            clock = _clock(speeds, self._course)
+        before, after = speeds[:2].tolist()
         speed = math.sqrt(before**2 + part * (after**2 - before**2))
-        now = self._times[row] + 2 * part * self._course.spacing / max(before + speed, 1e-3)
-        end = int(min(stop + 1, len(self.speeds)))
-        return np.interp(now + times, self._times[:end], self.speeds[:end])
+        now = clock[0] + 2 * part * self._course.spacing / max(before + speed, 1e-3)
+        return np.interp(now + times, clock, speeds)
+
+
+def _clock(speeds: np.ndarray, course: Course) -> np.ndarray:
+    """Give the time at which each station is reached."""
+    means = np.maximum(speeds[1:] + speeds[:-1], 1e-3) / 2
+    return np.concatenate([[0], np.cumsum(course.spacing / means)])
 
 
 def _reachable(squared: np.ndarray, bend: np.ndarray, course: Course, car: Vehicle) -> np.ndarray:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import casadi as ca
 import numpy as np
 
-from suspkin_ros.control.model import pack
+from suspkin_ros.control.goals import goals
 from suspkin_ros.control.problem import COSTS, STAGES, Problem
 
 ACTUATORS = 3  # the last rows of a stage: steering rate, steering angle and acceleration
@@ -15,7 +15,7 @@ OPTIONS = {
     "show_eval_warnings": False,
     "ipopt.print_level": 0,
     "ipopt.sb": "yes",
-    "ipopt.tol": 1e-5,
+    "ipopt.tol": 1e-8,
     "ipopt.max_iter": 200,
     "ipopt.mu_init": 1e-5,
     "ipopt.warm_start_init_point": "yes",
@@ -30,15 +30,10 @@ class Ipopt:
 
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
-        low, high, weights = problem.goals()
+        low, high, weights = goals(problem)
         self._goals = problem.workspace.compile({"low": low, "high": high, "weights": weights})
         commands = problem.command_symbols
-        rows = ca.horzcat(
-            *(
-                pack(problem.rows(stage, motion, commands[:, stage], problem.before(stage)))
-                for stage, motion in enumerate(problem.motions[1:])
-            )
-        )
+        rows = problem.shot()
         target, weight = ca.SX.sym("target", COSTS, STAGES), ca.SX.sym("weight", rows.shape)
         slack = ca.SX.sym("slack", rows.size1() - COSTS - ACTUATORS, STAGES)
         cost = ca.sumsqr(weight[:COSTS, :] * (rows[:COSTS, :] - target)) + ca.sumsqr(slack)
@@ -80,6 +75,6 @@ class Ipopt:
         if not statistics["success"]:
             return f"IPOPT ended with {statistics['return_status']}"
         values = solution["x"].full().ravel()
-        commands.flat, self._slack = values[: commands.size], values[commands.size :]
+        commands[:], self._slack = values[: commands.size].reshape(-1, 2), values[commands.size :]
         self._multipliers = {"lam_x0": solution["lam_x"], "lam_g0": solution["lam_g"]}
         return ""

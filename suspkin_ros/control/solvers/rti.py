@@ -5,6 +5,7 @@ from __future__ import annotations
 import casadi as ca
 import numpy as np
 
+from suspkin_ros.control.goals import goals
 from suspkin_ros.control.model import Motion, pack, parts
 from suspkin_ros.control.problem import COSTS, STAGES, Problem
 from suspkin_ros.control.solvers.intervals import IntervalLeastSquares
@@ -21,7 +22,7 @@ class RealTimeIteration:
 
     def __init__(self, problem: Problem) -> None:
         self._commands = problem.commands.reshape(-1)
-        low, high, weights = problem.goals()
+        low, high, weights = goals(problem)
         values, jacobians = _stage_jacobians(problem, weights)
         low, high = weights * (low - values), weights * (high - values)
         self._linearise = problem.workspace.compile(
@@ -81,7 +82,7 @@ def _stage_jacobians(problem: Problem, weights: ca.SX) -> tuple[ca.SX, ca.SX]:
         start, end = (pack(at) for at in problem.motions[stage : stage + 2])
         transition = ca.jacobian(pack(problem.advance(stage, motion, after)), free)
         jacobians.append(ca.substitute(transition, free, ca.vertcat(start, earlier, earlier, own)))
-        rows = pack(problem.rows(stage, motion, command, before))
+        rows = problem.rows(stage, motion, command, before)
         both = ca.horzcat(rows, ca.jacobian(rows, free))
         both = ca.substitute(both, free, ca.vertcat(end, earlier, own, own))
         values.append(both[:, 0])

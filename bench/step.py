@@ -1,0 +1,79 @@
+"""Time a whole `Controller.step` with `rti` and with `ipopt`, and compare their laps.
+
+python bench/step.py [TRACK.csv]      default: the shipped track
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from time import perf_counter
+
+import numpy as np
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "test"))
+
+from rig import SEDAN, Drive, drive, hugging
+
+from suspkin_ros import Controller, Plan, ReferencePath, Status, VehicleState
+from suspkin_ros.common.files import shipped
+from suspkin_ros.control.solvers.ipopt import OPTIONS
+
+
+def chosen_path() -> ReferencePath:
+    """Give the shipped track, or a lane along one edge of which the named circuit runs."""
+    if len(sys.argv) < 2:
+        return ReferencePath.load(shipped("track.csv"))
+    return hugging(*np.loadtxt(sys.argv[1], delimiter=",")[:, :2].T, SEDAN, closed=True)
+
+
+def timed_lap(
+    path: ReferencePath, prepare: Callable[[Controller], None] | None = None, **settings: str
+) -> tuple[Drive, np.ndarray]:
+    """Drive a lap; give it with each step's time (ms). `prepare` sees the controller first."""
+    times: list[float] = []
+
+    def step(controller: Controller, state: VehicleState) -> Plan:
+        if prepare and not times:
+            prepare(controller)
+        started = perf_counter()
+        plan = controller.step(state)
+        times.append(1e3 * (perf_counter() - started))
+        return plan
+
+    return drive(SEDAN, path, step=step, **settings), np.array(times)
+
+
+def apart(first: Drive, second: Drive) -> str:
+    """Give the largest distance between two driven lines, and between the cars at one time."""
+    count = min(len(first.states), len(second.states))
+    one, other = ((lap["x"] + 1j * lap["y"])[:count] for lap in (first, second))
+    course = first["yaw"][:count] + np.arctan2(
+        [state.vy for state in first.states[:count]], np.maximum(first["vx"][:count], 0.1)
+    )
+    gap = 1e3 * (one - other) * np.exp(-1j * course)
+    return f"lines {abs(gap.imag).max():.1f} mm and cars {abs(gap).max():.1f} mm apart"
+
+
+def spread(times: np.ndarray) -> str:
+    """Give the median and the 99th percentile of step times."""
+    return "median {:.3f} ms, 99th percentile {:.3f} ms".format(*np.percentile(times, [50, 99]))
+
+
+def main() -> None:
+    path = chosen_path()
+    fast, fast_times = timed_lap(path)
+    print(f"rti: {spread(fast_times)}")
+    for tolerance in (OPTIONS["ipopt.tol"], 1e-5):  # as shipped, and as loose as 1 cm allows
+        OPTIONS["ipopt.tol"] = tolerance
+        lap, times = timed_lap(path, solver="ipopt")
+        faults = (lap["status"] == Status.FAULT).sum()
+        ratio = np.median(times) / np.median(fast_times)
+        print(f"ipopt to {tolerance:g}: {spread(times)}, {ratio:.1f} times rti's")
+        print(f"    {apart(fast, lap)}; {faults} failed solves")
+
+
+if __name__ == "__main__":
+    main()

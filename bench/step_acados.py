@@ -1,0 +1,169 @@
+"""Time a whole `Controller.step` with `rti` and with acados's SQP-RTI on the same problem.
+
+It needs a C compiler, and its own Python 3.12 environment, since this acados bundles a CasADi:
+
+    python3.12 -m venv /tmp/acados
+    /tmp/acados/bin/pip install comma-deps-acados scipy pyyaml matplotlib
+    /tmp/acados/bin/python bench/step_acados.py [TRACK.csv]
+"""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import io
+import os
+import tempfile
+from functools import partial
+from time import perf_counter
+
+import acados
+import casadi as ca
+import numpy as np
+from acados.acados_template import AcadosOcp, AcadosOcpSolver
+from step import apart, chosen_path, spread, timed_lap
+
+from suspkin_ros import Controller
+from suspkin_ros.control.goals import goals
+from suspkin_ros.control.model import Motion, Traits, advance, pack, parts
+from suspkin_ros.control.problem import POINTS, STAGES, Problem, Rows
+
+CANDIDATES = [  # QP solver, stages after condensing, HPIPM's mode
+    ("PARTIAL_CONDENSING_HPIPM", 16, "SPEED"),
+    ("PARTIAL_CONDENSING_HPIPM", 8, "SPEED"),
+    ("PARTIAL_CONDENSING_HPIPM", 4, "SPEED"),
+    ("PARTIAL_CONDENSING_HPIPM", 4, "SPEED_ABS"),
+    ("PARTIAL_CONDENSING_HPIPM", 2, "SPEED"),
+    ("FULL_CONDENSING_HPIPM", 1, "SPEED"),
+]
+ROW = Rows(*range(len(Rows._fields)))
+STATE_COSTS = [ROW.offset, ROW.drift, ROW.speed]
+COMMAND_COSTS = [ROW.steer_rate, ROW.acceleration, ROW.jerk]
+SOFT = list(range(ROW.axle, ROW.speed_range + 1))
+STATES = 7  # the default car's drivetrain has no lag, so acados is spared that state
+
+
+def describe(problem: Problem, name: str) -> AcadosOcp:
+    """State the problem in multiple shooting. A node holds the state rows of the stage before."""
+    car, symbols = problem.car, problem.workspace.symbols
+    state, before, command = ca.SX.sym("x", STATES), ca.SX.sym("before", 2), ca.SX.sym("u", 2)
+    scale, shift = ca.SX.sym("scale", len(ROW)), ca.SX.sym("shift", len(ROW))
+    duration, motion = ca.SX.sym("duration"), Motion(*parts(state), 0)
+    traits = Traits(*parts(symbols["traits"]))
+    moved = advance(car, motion, traits, command[0], command[1], duration, problem.dynamic)
+    rows = scale * problem.rows(0, motion, command, before) - shift
+
+    ocp = AcadosOcp()
+    model, cost, limits = ocp.model, ocp.cost, ocp.constraints
+    model.name, model.x, model.u = name, ca.vertcat(state, before), command
+    model.p = ca.veccat(symbols["sections"][:, :POINTS], symbols["traits"], scale, shift, duration)
+    model.disc_dyn_expr = ca.vertcat(pack(moved)[:STATES], command)
+    model.cost_y_expr, model.cost_y_expr_e = rows[STATE_COSTS + COMMAND_COSTS], rows[STATE_COSTS]
+    model.con_h_expr, model.con_h_expr_e = rows[[*SOFT, ROW.steer_rate_range]], rows[SOFT]
+    ocp.dims.N, ocp.parameter_values = STAGES, np.ones(model.p.numel())
+    cost.cost_type = cost.cost_type_e = "NONLINEAR_LS"
+    cost.W, cost.yref, cost.W_e, cost.yref_e = np.eye(6), np.zeros(6), np.eye(3), np.zeros(3)
+    cost.Zl = cost.Zu = cost.Zl_e = cost.Zu_e = np.ones(len(SOFT))
+    cost.zl = cost.zu = cost.zl_e = cost.zu_e = np.zeros(len(SOFT))
+    limits.idxsh = limits.idxsh_e = np.arange(len(SOFT))
+    limits.lh, limits.uh = np.zeros(len(SOFT) + 1), np.ones(len(SOFT) + 1)
+    limits.lh_e, limits.uh_e = np.zeros(len(SOFT)), np.ones(len(SOFT))
+    limits.idxbu, limits.x0 = np.arange(2), np.zeros(STATES + 2)
+    limits.lbu = np.array([-car.max_steer, -car.max_deceleration])
+    limits.ubu = np.array([car.max_steer, car.max_acceleration])
+    options = ocp.solver_options
+    options.tf, options.integrator_type = float(STAGES), "DISCRETE"  # costs are scaled by tf / N
+    options.nlp_solver_type, options.hessian_approx = "SQP_RTI", "GAUSS_NEWTON"
+    options.qp_solver_warm_start, options.qp_tol = 1, 1e-4
+    options.ext_fun_compile_flags = "-O3 -march=native"
+    ocp.acados_include_path, ocp.acados_lib_path = acados.INCLUDE_DIR, acados.LIB_DIR
+    return ocp
+
+
+class Acados:
+    """A solver for the controller. It adds the time spent in acados's Python to `interface`."""
+
+    def __init__(
+        self, problem: Problem, interface: list[float], qp_solver: str, stages: int, mode: str
+    ) -> None:
+        self._problem, self._interface = problem, interface
+        ocp = describe(problem, f"lane_{stages}_{mode.lower()}")
+        options = ocp.solver_options
+        options.qp_solver, options.qp_solver_cond_N, options.hpipm_mode = qp_solver, stages, mode
+        ocp.code_export_directory = os.path.abspath(ocp.model.name)
+        with contextlib.redirect_stdout(io.StringIO()):
+            self._solver = AcadosOcpSolver(ocp, f"{ocp.model.name}.json", verbose=False)
+
+        low, high, weight = goals(problem)
+        durations, symbols = problem.durations, problem.workspace.symbols
+        parameters, uppers = [], []
+        for node in range(STAGES + 1):
+            ended, own = max(node - 1, 0), min(node, STAGES - 1)
+            stage = [ended if row in STATE_COSTS + SOFT else own for row in ROW]
+            scale, start, end = (
+                ca.vertcat(*(goal[row, stage[row]] for row in ROW)) for goal in (weight, low, high)
+            )
+            scale[ROW.steer_rate_range] = 1
+            shift, upper = scale * start, scale * (end - start)
+            for row in (ROW.steer_rate, ROW.jerk, ROW.steer_rate_range):
+                scale[row] *= 2 * durations[0] / (durations[own] + durations[max(own - 1, 0)])
+            if node == 0:  # the present state is given
+                scale[SOFT], shift[SOFT], upper[SOFT] = 0, -1, 2
+            sections = symbols["sections"][:, ended * POINTS : (ended + 1) * POINTS]
+            parameters.append(ca.veccat(sections, symbols["traits"], scale, shift, durations[own]))
+            uppers.append(upper[[*SOFT, ROW.steer_rate_range]] + 1e-6)
+        self._prepare = problem.workspace.compile(
+            {"parameters": ca.horzcat(*parameters), "uppers": ca.horzcat(*uppers)}
+        )
+        self._cold = True
+
+    def reset(self) -> None:
+        self._cold = True
+
+    def solve(self) -> str:
+        problem, solver = self._problem, self._solver
+        self._prepare()
+        started = perf_counter()
+        start = np.r_[problem.start[:STATES], problem.earlier]
+        for node, (values, upper) in enumerate(zip(*self._prepare.results.values(), strict=True)):
+            solver.set(node, "p", values)
+            solver.constraints_set(node, "uh", upper if node < STAGES else upper[:-1])
+            if self._cold:
+                solver.set(node, "x", start)
+        solver.set(0, "lbx", start)
+        solver.set(0, "ubx", start)
+        status, self._cold = solver.solve(), False
+        problem.commands[:] = [solver.get(node, "u") for node in range(STAGES)]
+        inner = float(np.ravel(solver.get_stats("time_tot"))[0])
+        self._interface.append(1e3 * (perf_counter() - started - inner))
+        return f"acados gave status {status}" if status else ""
+
+
+def install(
+    candidate: tuple[str, int, str], interface: list[float], controller: Controller
+) -> None:
+    """Put acados in place of the controller's solver. All else in a step stays as it is."""
+    controller._planner.solver = Acados(controller._planner.problem, interface, *candidate)
+
+
+def main() -> None:
+    for library in ("blasfeo", "hpipm", "qpOASES_e", "acados"):
+        ctypes.CDLL(f"{acados.LIB_DIR}/lib{library}.so", ctypes.RTLD_GLOBAL)
+    os.environ.update(ACADOS_SOURCE_DIR=acados.DIR, TERA_PATH=acados.TERA_PATH)
+    os.environ["ACADOS_PYTHON_INTERFACE_PATH"] = acados.TEMPLATE_DIR
+    path = chosen_path()
+    ours, times = timed_lap(path)
+    median = np.median(times)
+    print(f"rti: {spread(times)}")
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        for candidate in CANDIDATES:
+            interface: list[float] = []
+            lap, times = timed_lap(path, partial(install, candidate, interface))
+            bare = np.median(times) - np.median(interface)
+            print(f"{' '.join(map(str, candidate))}: {spread(times)}")
+            print(f"    {np.median(times) / median:.1f} times rti's; {apart(ours, lap)}")
+            print(f"    with a free Python interface {bare:.3f} ms, {bare / median:.1f} times")
+
+
+if __name__ == "__main__":
+    main()
