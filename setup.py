@@ -39,7 +39,7 @@ setup(
     extras_require={
         "bags": ["rosbags>=0.10", "mcap"],
         "ros": ROS_WHEELS,
-        "test": ["pytest"],
+        "test": ["pytest", "commonroad-vehicle-models"],
         "dev": ["pytest-xdist", "ruff", "mypy", "types-PyYAML", "types-tqdm"],
     },
     entry_points={

@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--opposite-travel-mm", metavar="T", help="a twist beam's other wheel (default: the same)"
     )
-    parser.add_argument("--side", choices=("left", "right"), default="left")
+    parser.add_argument("--side", choices=("left", "right"), default="left", help="default: left")
     parser.add_argument("--json", action="store_true", help="print JSON, in metres and radians")
 
 

@@ -48,7 +48,7 @@ class Declaration:
         if self.choices:
             return "one of " + ", ".join(self.choices)
         if math.isfinite(self.high):
-            return f"from {self.low:g} to {self.high:g} {self.unit}".strip()
+            return f"from {self.low:.10g} to {self.high:.10g} {self.unit}".strip()
         return f"at least {self.low:g} {self.unit}".strip() if math.isfinite(self.low) else ""
 
 

@@ -191,7 +191,7 @@ class Controller:
 
         traits = Traits(*self._estimator.traits.tolist())
         speeds = route.profile.ahead(committed, stop.station, self._profile_times, traits.slope)
-        astray = max(self._outside / car.wheelbase - 0.2, askew - 0.25)
+        astray = max(self._outside / car.wheelbase - 0.2, askew - 0.6)
         if astray > 0:
             creep = creep_speed(car)
             speeds = np.minimum(speeds, creep + max(speeds[0] - creep, 0) / (1 + 30 * astray) ** 2)
