@@ -12,6 +12,7 @@ from importlib import import_module
 from suspkin_ros.common.errors import SuspkinError
 
 PARENT = "_SUSPKIN_PARENT"  # in the environment: the process that a node must not outlive
+TEARDOWN = 15  # s after which SIGALRM ends a node whose middleware hangs on shutting down
 MESSAGE_PACKAGES = ("ackermann_msgs", "autoware_")  # those that the `ros` extra lacks
 
 
@@ -62,6 +63,8 @@ def _spin(module: str, node_class: str, signals: list[int]) -> int:
         while not (signals or node.done) and parent in (0, os.getppid()):
             executor.spin_once()  # the node's heartbeat ends each wait
         status: int = node.finish()
+        sys.stdout.flush()
+        signal.alarm(TEARDOWN)
         executor.shutdown()
         node.destroy_node()
         return status

@@ -125,7 +125,7 @@ class MactMpc(Shell):
 
     def _publish(self, answer: Answer) -> None:
         self._send(answer)
-        self._answer, self._sent = answer, monotonic()
+        self._answer = answer
         plan, latency = answer.plan, self._sent - self._heard
         if answer.state is not None:
             self._timings.append((answer.step_time, latency))
@@ -133,8 +133,9 @@ class MactMpc(Shell):
         self._describe(answer, latency)
 
     def _send(self, answer: Answer) -> None:
-        columns = plan_columns(answer.plan)
-        self._trajectory.publish(self._stencil.serialize(answer.stamp, answer.frame, columns))
+        data = self._stencil.serialize(answer.stamp, answer.frame, plan_columns(answer.plan))
+        self._sent = monotonic()  # not after: the readers that publishing wakes may run first
+        self._trajectory.publish(data)
 
     def _describe(self, answer: Answer, latency: float) -> None:
         if answer.state is not None and self._step.get_subscription_count():
