@@ -9,7 +9,7 @@ import sys
 
 import numpy as np
 
-from suspkin_ros.cli.outputs import refuse_overwrite
+from suspkin_ros.cli.outputs import refuse_overwrite, text_table
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.kinematics.analysis import Analysis, Placement
 from suspkin_ros.kinematics.corner import Corner
@@ -59,9 +59,7 @@ def run(arguments: argparse.Namespace) -> None:
         print(json.dumps({label: _finite(item.figures) for label, item in designs.items()}))
     else:
         rows = [["", *labels], *figure_rows([item.figures for item in designs.values()])]
-        first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-        for heading, *cells in rows:
-            print(heading.ljust(first), *map(str.rjust, cells, widths), sep="  ")
+        print(text_table(rows))
     print(*notes, sep="\n", end="\n" if notes else "", file=sys.stderr)
     if arguments.output:
         from suspkin_ros.studies.suspension_report import write_suspension_report

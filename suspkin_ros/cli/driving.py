@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from suspkin_ros.cli.flags import add_settings, given_settings
+from suspkin_ros.cli.outputs import add_output_folder, require_folder
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import shipped
 from suspkin_ros.control.reference import ReferencePath
@@ -53,7 +54,7 @@ def add_driving_arguments(
         action="store_true",
         help="let the car wait for each command; without ROS it always does",
     )
-    add("-o", "--output", metavar="DIR", type=Path, default=output, help=f"default: {output}")
+    add_output_folder(parser, output)
     add_settings(parser, ControllerSettings, "controller", without)
     add_settings(parser, SimulatorSettings, "simulated car, unknown to the controller", without)
 
@@ -62,8 +63,7 @@ def read_drive(arguments: argparse.Namespace) -> Drive:
     """Check the options and load the path, so that bad input is refused before anything runs."""
     if not 1 <= arguments.laps <= MAX_LAPS:
         raise SuspkinError(f"--laps must be from 1 to {MAX_LAPS}, not {arguments.laps}")
-    if arguments.output.is_file():
-        raise SuspkinError(f"{arguments.output}: the output must be a folder, and this is a file")
+    require_folder(arguments.output)
     settings = given_settings(arguments, ControllerSettings)
     unknowns = given_settings(arguments, SimulatorSettings)
     ControllerSettings(**settings)

@@ -6,10 +6,10 @@ import argparse
 from pathlib import Path
 
 from suspkin_ros.cli.driving import add_driving_arguments, read_drive
+from suspkin_ros.cli.outputs import text_table
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import shipped
 from suspkin_ros.control.settings import ControllerSettings
-from suspkin_ros.studies.compare import text_table
 from suspkin_ros.studies.handling import chain_table, lap_table, save_handling, study
 from suspkin_ros.vehicle.parameters import Vehicle
 

@@ -9,6 +9,7 @@ from suspkin_ros.cli.outputs import refuse_overwrite
 from suspkin_ros.common.documents import number, read_document
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import write_text
+from suspkin_ros.control.cone_file import is_cone_map
 from suspkin_ros.kinematics.hardpoints import RADIUS_RANGE
 from suspkin_ros.kinematics.importers import import_hardpoints
 from suspkin_ros.kinematics.importers.assembly import SCALES
@@ -42,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     """Convert the file, and say what was assumed and left out."""
     refuse_overwrite(arguments.file, arguments.output)
-    if import_cones.is_cone_map(arguments.file):
+    if is_cone_map(arguments.file):
         import_cones.run(arguments)
         return
     radius = None

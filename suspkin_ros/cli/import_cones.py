@@ -9,12 +9,9 @@ import numpy as np
 
 from suspkin_ros.cli.outputs import refuse_overwrite
 from suspkin_ros.common.errors import SuspkinError
-from suspkin_ros.common.files import replacing
-from suspkin_ros.control.cone_file import is_cone_map, read_cones
+from suspkin_ros.control.cone_file import read_cones
 from suspkin_ros.control.cones import ConeTrack, cone_track
 from suspkin_ros.control.road import Road
-
-__all__ = ["add_arguments", "is_cone_map", "run"]
 
 COLOURS = {"blue": "#1f5fd6", "yellow": "#e8b800", "start": "#f26a1b", "other": "#999999"}
 
@@ -53,6 +50,8 @@ def run(arguments: argparse.Namespace) -> None:
 def _plot(file: str, cones: dict[str, np.ndarray], track: ConeTrack, road: Road) -> None:
     from matplotlib.figure import Figure
 
+    from suspkin_ros.studies.plots import save_figure
+
     figure = Figure(figsize=(10, 7.5), constrained_layout=True)
     axes = figure.subplots()
     x, y = track.path.x, track.path.y
@@ -68,5 +67,4 @@ def _plot(file: str, cones: dict[str, np.ndarray], track: ConeTrack, road: Road)
     axes.set(xlabel="x (m)", ylabel="y (m)")
     axes.set_aspect("equal", "datalim")
     axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1.0), ncol=6, frameon=False)
-    with replacing(file) as draft:
-        figure.savefig(draft, dpi=110)
+    save_figure(figure, file)

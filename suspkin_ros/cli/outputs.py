@@ -1,10 +1,35 @@
-"""A guard for commands that read one file and write another."""
+"""What the commands print, and where they may write."""
 
 from __future__ import annotations
 
+import argparse
 import os
+from collections.abc import Sequence
+from pathlib import Path
 
 from suspkin_ros.common.errors import SuspkinError
+
+
+def text_table(rows: Sequence[Sequence[str]]) -> str:
+    """Lay out rows for a terminal, with all columns but the first aligned right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
+        for name, *cells in rows
+    )
+
+
+def add_output_folder(parser: argparse.ArgumentParser, default: str) -> None:
+    """Add `-o DIR`."""
+    parser.add_argument(
+        "-o", "--output", metavar="DIR", type=Path, default=default, help=f"default: {default}"
+    )
+
+
+def require_folder(output: Path) -> None:
+    """Refuse, before any long work, an output folder that is a file."""
+    if output.is_file():
+        raise SuspkinError(f"{output}: the output must be a folder, and this is a file")
 
 
 def refuse_overwrite(source: str, *outputs: str | None) -> None:

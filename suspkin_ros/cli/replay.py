@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from suspkin_ros.cli.flags import add_settings, given_settings
+from suspkin_ros.cli.outputs import add_output_folder, require_folder
 from suspkin_ros.cli.recorded import add_recording_arguments
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.settings import Settings
@@ -28,14 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--vehicle", metavar="YAML", help="default: the sedan")
     add("--path", metavar="CSV", help="default: the bag's reference, or else the driven line")
     add("--bounds", metavar="CSV", help="a centre line with widths, for a path without any")
-    add(
-        "-o",
-        "--output",
-        metavar="DIR",
-        type=Path,
-        default="runs/replay",
-        help="default: runs/replay",
-    )
+    add_output_folder(parser, "runs/replay")
     add("--params-file", metavar="YAML", help="the controller node's; other options override it")
     add_recording_arguments(parser)
     add_settings(parser, PilotSettings, "inputs")
@@ -66,8 +60,7 @@ def _setup(arguments: argparse.Namespace) -> tuple[Setup, dict[str, str]]:
 def run(arguments: argparse.Namespace) -> int:
     """Replay and report. How the recorded car drove does not change the exit status."""
     output = arguments.output
-    if output.is_file():
-        raise SuspkinError(f"{output}: the output must be a folder, and this is a file")
+    require_folder(output)
     if output.resolve() == arguments.bag.resolve().parent and (output / "run.csv").exists():
         raise SuspkinError(f"{output}: it holds the run that recorded this bag; choose another -o")
     mapped = read_sources(arguments.map) | ({"reference": None} if arguments.path else {})

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import argparse
 
+from suspkin_ros.cli.outputs import add_output_folder, require_folder
 from suspkin_ros.studies.reproduce import claims, reproduce, save
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options."""
-    parser.add_argument(
-        "-o", "--output", metavar="DIR", default="runs/reproduce", help="default: runs/reproduce"
-    )
+    add_output_folder(parser, "runs/reproduce")
 
 
 def run(arguments: argparse.Namespace) -> None:
     """Run the experiments, print each claim's verdict, and write the results."""
+    require_folder(arguments.output)
     findings = reproduce()
     report = save(findings, arguments.output)
     for claim in claims(findings):

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from suspkin_ros.common.errors import SuspkinError
 
@@ -57,3 +58,8 @@ def write_text(file: FileName, text: str) -> None:
     """Write a UTF-8 text file atomically."""
     with replacing(file) as draft:
         draft.write_text(text, encoding="utf-8")
+
+
+def write_json(file: FileName, content: Any) -> None:
+    """Write a JSON file atomically."""
+    write_text(file, json.dumps(content, indent=2, default=str) + "\n")

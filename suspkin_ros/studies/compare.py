@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from suspkin_ros.common.files import FileName, write_text
+from suspkin_ros.common.files import FileName, write_json
 from suspkin_ros.studies import page
 from suspkin_ros.studies.plots import COLOURS, RED, legend_above, literal, panels
 from suspkin_ros.studies.run import Run
@@ -37,15 +36,6 @@ def figures(run: Run) -> list[str]:
         f"{sum(summary['lap_times']) or summary['duration']:.2f}" if run.done else "unfinished",
         f"{np.degrees(summary['steering_activity']):.2f}",
     ]
-
-
-def text_table(rows: Sequence[Sequence[str]]) -> str:
-    """Lay out rows for a terminal, with all columns but the first aligned right."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(
-        "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
-        for name, *cells in rows
-    )
 
 
 def margin_table(runs: Mapping[str, Run]) -> list[Sequence[str]]:
@@ -77,7 +67,7 @@ def save_comparison(runs: Mapping[str, Run], folder: FileName) -> Path:
     for name, run in runs.items():
         run.save(Path(folder, name), f"Run with the margin {name}")
     results = {name: run.summary() for name, run in runs.items()}
-    write_text(Path(folder, "results.json"), json.dumps(results, indent=2) + "\n")
+    write_json(Path(folder, "results.json"), results)
     header, *rows = margin_table(runs)
     about = next(iter(runs.values())).about
     report = Path(folder, "report.html")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from suspkin_ros.common.files import FileName, write_text
+from suspkin_ros.common.files import FileName, write_json
 from suspkin_ros.control.margins.mact import analytic_gain, characteristic_speed
 from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.kinematics.corner import Corner
@@ -87,7 +86,7 @@ def lap_table(designs: Mapping[str, Design]) -> list[Sequence[str]]:
 def save_handling(designs: Mapping[str, Design], folder: FileName) -> Path:
     """Write `results.json` and the page; give the page's location."""
     results = {name: _results(design) for name, design in designs.items()}
-    write_text(Path(folder, "results.json"), json.dumps(results, indent=2) + "\n")
+    write_json(Path(folder, "results.json"), results)
     chain, laps = chain_table(designs), lap_table(designs)
     parts = [page.heading("1. Hardpoints")]
     if moved := _moved_points(designs):

@@ -1,12 +1,16 @@
-"""The look that the plots of runs and experiments share."""
+"""The look that the plots share."""
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
+
+from suspkin_ros.common.errors import SuspkinError, unknown
+from suspkin_ros.common.files import FileName, replacing
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -15,6 +19,7 @@ BLUE, ORANGE, GREEN, RED, PURPLE, GREY = COLOURS = (
     "#1f6fb2", "#e8871a", "#2e9e6b", "#d1342f", "#8557b5", "#6b7480",
 )  # fmt: skip
 WIDTH = 9.8  # inches
+FORMATS = ("png", "svg", "pdf", "jpg")
 
 
 def panels(rows: int, columns: int = 1, height: float = 3.2, **options: Any) -> tuple[Figure, Any]:
@@ -27,6 +32,15 @@ def panels(rows: int, columns: int = 1, height: float = 3.2, **options: Any) -> 
         axis.set_axisbelow(True)
         axis.spines[["top", "right"]].set_visible(False)
     return figure, axes
+
+
+def save_figure(figure: Figure, file: FileName) -> None:
+    """Write an image atomically, in the format that the file's name asks for."""
+    suffix = Path(file).suffix.lower().lstrip(".") or "png"
+    if suffix not in FORMATS:
+        raise SuspkinError(f"{file}: " + unknown("image format", suffix, FORMATS))
+    with replacing(file) as draft:
+        figure.savefig(draft, format=suffix, dpi=110)
 
 
 def legend_above(axis: Axes, columns: int = 6) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import math
 from array import array
 from collections import Counter
@@ -13,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from suspkin_ros.common.errors import SuspkinError
-from suspkin_ros.common.files import FileName, replacing, write_text
+from suspkin_ros.common.files import FileName, replacing, write_json
 from suspkin_ros.control.plan import Plan, Status
 from suspkin_ros.kinematics.axle import CORNERS
 from suspkin_ros.vehicle.parameters import Vehicle
@@ -208,8 +207,7 @@ class Run:
         with replacing(Path(folder, "run.csv")) as draft:
             table = np.column_stack(list(run.values()))
             np.savetxt(draft, table, formats, ",", header=",".join(run), comments="")
-        summary = json.dumps(self.summary(), indent=2, default=str)
-        write_text(Path(folder, "summary.json"), summary + "\n")
+        write_json(Path(folder, "summary.json"), self.summary())
         report = Path(folder, "report.html")
         write_report(report, title, self)
         return report

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from suspkin_ros.common.errors import SuspkinError, unknown
-from suspkin_ros.common.files import FileName, replacing
+from suspkin_ros.common.files import FileName
 from suspkin_ros.kinematics.analysis import Analysis, Curves
 from suspkin_ros.kinematics.linkage import CARRIER, MIRROR
 from suspkin_ros.kinematics.metrics import Wheel, steering_axis
@@ -31,24 +29,16 @@ from suspkin_ros.studies.plots import (
     WIDTH,
     literal,
     panels,
+    save_figure,
 )
 
 MAX_CURVES = 5  # of a sweep's rack values
-PLOT_FORMATS = ("png", "svg", "pdf", "jpg")
 _PART_COLOURS = {
     **dict.fromkeys(("tie_rod", "toe_link"), ORANGE),
     **dict.fromkeys(("strut", "spring_damper", "spring"), GREEN),
     **dict.fromkeys(("rod", "rocker", "beam"), PURPLE),
     "knuckle": "#1c2430",
 }
-
-
-def plot_format(file: FileName) -> str:
-    """Give the image format that a file's name asks for."""
-    suffix = Path(file).suffix.lower().lstrip(".") or "png"
-    if suffix not in PLOT_FORMATS:
-        raise SuspkinError(f"{file}: " + unknown("image format", suffix, PLOT_FORMATS))
-    return suffix
 
 
 def save_sweep_plot(sweep: Sweep, title: str, file: FileName) -> None:
@@ -71,8 +61,7 @@ def save_sweep_plot(sweep: Sweep, title: str, file: FileName) -> None:
         title=QUANTITIES[names[1]].heading, loc="upper left", bbox_to_anchor=(1, 1), frameon=False
     )
     figure.suptitle(literal(f"{title}: left corner"))
-    with replacing(file) as draft:
-        figure.savefig(draft, format=plot_format(file), dpi=110)
+    save_figure(figure, file)
 
 
 def curve_figure(

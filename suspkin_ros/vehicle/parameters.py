@@ -67,32 +67,12 @@ class Vehicle(Settings):
     @classmethod
     def load(cls, file: FileName) -> Vehicle:
         """Read a vehicle YAML file, and the suspensions that it names."""
-        return cls._from_document(read_document(Path(file)), file)
-
-    @classmethod
-    def _from_document(cls, document: dict[str, Any], file: FileName) -> Vehicle:
-        try:
-            if (block := document.get("suspension")) is not None:
-                document = document | {"suspension": _suspension(block, Path(file).parent)}
-            _name_likely_units(cls, document)
-            vehicle = cls.from_mapping(document, "key")
-            vehicle.effective_stiffness  # noqa: B018 - a bad suspension is refused here, not later
-        except SuspkinError as error:
-            raise SuspkinError(f"{file}: {error}") from error
-        return vehicle
+        return from_document(read_document(Path(file)), file)
 
     def save(self, file: FileName) -> None:
         """Write a vehicle YAML file, which names the suspensions relative to itself."""
-        write_text(file, yaml.safe_dump(self._document(file), sort_keys=False, allow_unicode=True))
-
-    def _document(self, file: FileName) -> dict[str, Any]:
-        """Give what `save` writes to `file`: the values that are not at their defaults."""
-        document = {"format": FORMAT, **_changed(self)}
-        if self.suspension:
-            block = document["suspension"] = _changed(self.suspension)
-            for name in block.keys() & AXLES:
-                block[name] = os.path.relpath(block[name], Path(file).parent.resolve())
-        return document
+        document = to_document(self, file)
+        write_text(file, yaml.safe_dump(document, sort_keys=False, allow_unicode=True))
 
     @property
     def wheelbase(self) -> float:
@@ -156,6 +136,29 @@ class Vehicle(Settings):
     def understeer_gradient(self) -> float:
         """Steering beyond the kinematic angle, per lateral acceleration: rad/(m/s^2)."""
         return sum(self.budgets[0]) - sum(self.budgets[1])
+
+
+def from_document(document: dict[str, Any], file: FileName) -> Vehicle:
+    """Check the content of a vehicle file, and read the suspensions that it names."""
+    try:
+        if (block := document.get("suspension")) is not None:
+            document = document | {"suspension": _suspension(block, Path(file).parent)}
+        _name_likely_units(Vehicle, document)
+        vehicle = Vehicle.from_mapping(document, "key")
+        vehicle.effective_stiffness  # noqa: B018 - a bad suspension is refused here, not later
+    except SuspkinError as error:
+        raise SuspkinError(f"{file}: {error}") from error
+    return vehicle
+
+
+def to_document(vehicle: Vehicle, file: FileName) -> dict[str, Any]:
+    """Give the content of a vehicle file at `file`: the values that are not at their defaults."""
+    document = {"format": FORMAT, **_changed(vehicle)}
+    if vehicle.suspension:
+        block = document["suspension"] = _changed(vehicle.suspension)
+        for name in block.keys() & AXLES:
+            block[name] = os.path.relpath(block[name], Path(file).parent.resolve())
+    return document
 
 
 def _suspension(block: Any, folder: Path) -> SuspensionSettings:

@@ -74,9 +74,8 @@ def _windows(signals: dict[str, Series], car: Vehicle) -> tuple[np.ndarray, str]
     for name, time in sampled.items():
         if (spacing := np.median(np.diff(time))) > LONGEST_GAP:
             hint = "; is the time in seconds?" if spacing >= 1 else ""
-            return time[
-                :0
-            ], f"{name} has a sample every {spacing:.3g} s, and 4 a second are needed{hint}"
+            cause = f"{name} has a sample every {spacing:.3g} s, and 4 a second are needed"
+            return np.empty(0), cause + hint
     time, speed = signals["speed"]
     starts = time[0] + RUN_IN + SCORED * np.unique((time - time[0]) // SCORED)
     whole = np.ones(len(starts), bool)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from suspkin_ros.common.documents import number, read_document
 from suspkin_ros.common.files import FileName
-from suspkin_ros.vehicle.parameters import Vehicle
+from suspkin_ros.vehicle.parameters import Vehicle, from_document
 
 
 def load_known(file: FileName) -> tuple[Vehicle, set[str]]:
@@ -17,4 +17,4 @@ def load_known(file: FileName) -> tuple[Vehicle, set[str]]:
         "steer_time_constant": 0.0,
     }
     absent = placeholders.keys() - document.keys()
-    return Vehicle._from_document(placeholders | document, file), absent
+    return from_document(placeholders | document, file), absent

@@ -113,7 +113,7 @@ def _read_table(file: Path, mapped: Sources) -> Log:
     time = columns.pop("time")
     if len(untimed := lines[~np.isfinite(time) & np.isfinite(rows).any(axis=1)]):
         raise SuspkinError(f"{file}, line {untimed[0]}: the time is missing")
-    time = time - np.nanmin(time, initial=np.inf)
+    time = time - np.fmin.reduce(time)
     signals = {signal: Series(time, column) for signal, column in columns.items()}
     return Log(signals, sources, ", ".join(filter(None, table.names)), [])
 

@@ -10,10 +10,20 @@ from collections.abc import Collection
 import numpy as np
 import yaml
 
-from suspkin_ros.common.files import FileName, replacing, write_text
+from suspkin_ros.common.files import FileName, write_text
 from suspkin_ros.studies.identify.findings import Estimate, Findings
 from suspkin_ros.studies.identify.model import FIRST, SCORED, Model
-from suspkin_ros.vehicle.parameters import Vehicle
+from suspkin_ros.studies.plots import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    RED,
+    legend_above,
+    panels,
+    save_figure,
+)
+from suspkin_ros.vehicle.parameters import Vehicle, to_document
 
 SHOWN = 40.0  # s of the drive in the plot
 PANELS = {  # output: its label, and the factor to that unit
@@ -42,7 +52,7 @@ def write_vehicle(
 
     A value that was not determined stays as it was given, or is left out if it was `absent`.
     """
-    document = car._document(file)
+    document = to_document(car, file)
     lines = [f"# Identified from {json.dumps(source)}."]
     lines += ["# " + line for text in _remarks(findings) for line in textwrap.wrap(text, 98)]
     given = {key: value for key, value in document.items() if key not in findings.estimates}
@@ -59,8 +69,6 @@ def write_vehicle(
 
 def write_plot(file: FileName, findings: Findings) -> None:
     """Draw measurement and model over the liveliest part of the drive, and the held-out errors."""
-    from suspkin_ros.studies.plots import BLUE, GREEN, GREY, ORANGE, RED, legend_above, panels
-
     fit, advice, signals = findings.fit, findings.advice, findings.held_out.signals
     names = [name for name in PANELS if name in signals or name == "steer"]
     figure, axes = panels(len(names) + bool(advice), height=2.1)
@@ -97,8 +105,7 @@ def write_plot(file: FileName, findings: Findings) -> None:
         axis.plot(reach, advice.floor + advice.gain * reach, RED, label="recommended margin")
         axis.set(xlabel="v² |κ| (m/s²)", ylabel="sideways (m)", xlim=(0, None), ylim=(0, None))
         legend_above(axis)
-    with replacing(file) as draft:
-        figure.savefig(draft, dpi=110)
+    save_figure(figure, file)
 
 
 def _remarks(findings: Findings) -> list[str]:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import json
 from pathlib import Path
 
 from tqdm import tqdm
 
-from suspkin_ros.common.files import FileName, replacing, write_text
+from suspkin_ros.common.files import FileName, write_json
 from suspkin_ros.studies import page
+from suspkin_ros.studies.plots import save_figure
 from suspkin_ros.studies.reproduce import arcs, drift, leaning
 from suspkin_ros.studies.reproduce.finding import CAR, Claim, Finding
 
@@ -37,7 +37,7 @@ def claims(findings: dict[str, Finding]) -> list[Claim]:
 def save(findings: dict[str, Finding], folder: FileName) -> Path:
     """Write `results.json`, a plot for each experiment and the page; give the page's location."""
     results = {key: value for found in findings.values() for key, value in found.results.items()}
-    write_text(Path(folder, "results.json"), json.dumps(results, indent=2) + "\n")
+    write_json(Path(folder, "results.json"), results)
     parts = [
         page.paragraph(
             "Lyu and Liu (arXiv 2605.09376) tighten the lane by a2 v² |κ| to cover the drift of a "
@@ -53,8 +53,7 @@ def save(findings: dict[str, Finding], folder: FileName) -> Path:
         page.table(("The paper", "Here", "Verdict"), claims(findings)),
     ]
     for name, finding in findings.items():
-        with replacing(Path(folder, f"{name}.png")) as draft:
-            finding.figure.savefig(draft, dpi=110)
+        save_figure(finding.figure, Path(folder, f"{name}.png"))
         parts += [page.heading(finding.title), page.paragraph(finding.setup)]
         parts += [page.picture(finding.figure, finding.title), finding.table]
     report = Path(folder, "report.html")
