@@ -81,7 +81,7 @@ def test_the_estimator_finds_the_offset_the_slope_and_the_tyres():
     kept = []
 
     def step(controller, state):
-        kept[:] = controller._estimator.traits
+        kept[:] = controller._observer.estimator.traits
         return controller.step(state)
 
     faults = {"front_stiffness_scale": 0.8, "rear_stiffness_scale": 1.2, "sensor_noise": 1}

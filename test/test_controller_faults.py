@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from rig import BENDS, LATE, SEDAN, drive, hugging
 
-from suspkin_ros import Controller, ReferencePath, Status, SuspkinError, VehicleState
+from suspkin_ros import Controller, ReferencePath, Status, SuspkinError, Vehicle, VehicleState
+from suspkin_ros.common.files import shipped
 
 STRAIGHT = ReferencePath.from_arrays([0, 600], [0, 0])
 
@@ -119,3 +120,62 @@ def test_a_car_that_faces_against_the_path_is_not_driven():
 def test_a_car_that_rolls_backward_is_brought_round():
     run = drive(SEDAN, STRAIGHT, 6, start=(10, 0.3, 0), speed=-2)
     assert run["vx"][-1] > 8 and run.clearance > 0
+
+
+@pytest.mark.parametrize("age", [0, 0.001])
+def test_a_state_that_comes_twice_or_out_of_order_causes_no_jolt(age):
+    def step(controller, state):
+        plan = controller.step(state)
+        if state.time > 5 and round(state.time / 0.05) % 10 == 0:
+            plan = controller.step(replace(state, time=state.time - age, x=state.x + 1e-6))
+        return plan
+
+    faults = {"missing_sensors": "vy,steer"}
+    run = drive(LATE, hugging(*BENDS, LATE), 12, speed=15, faults=faults, step=step)
+    assert run.clearance > 0.015
+
+
+def test_a_pose_that_freezes_under_a_moving_car_brakes_it():
+    seen = []
+
+    def step(controller, state):
+        if state.time < 2:
+            seen[:] = [state]
+        return controller.step(replace(seen[0], time=state.time, vx=state.vx))
+
+    run = drive(SEDAN, STRAIGHT, 6, speed=12, max_speed=12, step=step)
+    assert "pose stands still" in run.plans[50].reason and run["vx"].min() < 1
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "reason"), [([40, 70], [0, -8], "past the end"), ([0, 600], [80, 80], "m from the")]
+)
+def test_a_path_that_is_not_where_the_car_is_stops_it_in_its_old_lane(x, y, reason):
+    def step(controller, state):
+        if state.x > 80:
+            controller.set_path(ReferencePath.from_arrays(x, y))
+        return controller.step(state)
+
+    run = drive(SEDAN, STRAIGHT, 11, speed=15, max_speed=15, step=step)
+    assert any(reason in plan.reason for plan in run.plans)
+    assert run["vx"][-1] == 0 and run.clearance > 0.5
+
+
+def test_a_path_that_jumps_aside_is_joined_within_the_swerving_limit():
+    def step(controller, state):
+        if state.time > 1:
+            controller.set_path(ReferencePath.from_arrays([0, 600], [10, 10]))
+        return controller.step(state)
+
+    run = drive(SEDAN, STRAIGHT, 15, speed=20, step=step)
+    assert abs(run["vx"] * run["yaw_rate"]).max() < 1.7 * 4
+    assert run["y"][-1] == pytest.approx(10, abs=0.05)
+
+
+@pytest.mark.parametrize("margin", ["mact_response", "fixed"])
+def test_a_small_quick_car_settles_from_random_starts(margin):
+    car, random = Vehicle.load(shipped("f1tenth.yaml")), np.random.default_rng(3)
+    path = ReferencePath.from_arrays([0, 100], [0, 0], (0.5, 0.5))
+    for y, yaw in random.uniform(-0.5, 0.5, (8, 2)):
+        run = drive(car, path, 6, start=(1, y, yaw), speed=5, max_speed=5, margin=margin)
+        assert abs(run["steer"][-20:]).max() < 0.01 and run["vx"][-1] > 4.9

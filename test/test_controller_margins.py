@@ -134,4 +134,4 @@ def test_friction_limits_the_lateral_acceleration_whatever_the_setting():
     )
     assert "saturation" in text
     assert run["vx"][-1] ** 2 * 0.01 == pytest.approx(0.8 * 0.3 * 9.81, rel=0.02)
-    assert run.clearance > -0.02  # near saturation the margin is not assured
+    assert run.clearance > 0

@@ -54,12 +54,44 @@ def test_a_zero_speed_point_holds_the_car_until_it_is_lifted():
     assert run["x"][-1] == pytest.approx(100, abs=0.1)
 
 
-def test_a_stop_that_comes_too_late_is_still_kept():
-    x = np.arange(201.0)
-    path = ReferencePath.from_arrays(x, 0 * x, speeds=np.where(x == 10, 0, 15.0))
-    run = drive(SEDAN, path, 8, speed=15)
+@pytest.mark.parametrize("resent", [False, True])
+def test_a_stop_that_comes_too_late_is_still_kept(resent):
+    def path(length):
+        x = np.arange(float(length))
+        return ReferencePath.from_arrays(x, 0 * x, speeds=np.where(x == 10, 0, 15.0))
+
+    def step(controller, state):
+        controller.set_path(path(200 + resent * round(state.x)))
+        return controller.step(state)
+
+    run = drive(SEDAN, path(200), 8, speed=15, step=step)
     assert run["vx"][-1] == 0 and run.plans[-1].status is Status.HOLDING
     assert run["x"][-1] == pytest.approx(15**2 / 2 / SEDAN.max_deceleration, abs=1)
+
+
+def test_a_stop_holds_when_a_rolling_path_comes_to_begin_at_it():
+    def step(controller, state):
+        x = round(state.x) + np.arange(40.0)
+        controller.set_path(ReferencePath.from_arrays(x, 0 * x, speeds=np.where(x == 15, 0, 6.0)))
+        return controller.step(state)
+
+    run = drive(SEDAN, STRAIGHT, 9, step=step)
+    assert run["x"][-1] == pytest.approx(15, abs=0.2) and run.plans[-1].status is Status.HOLDING
+
+
+def test_a_recorded_loop_that_starts_and_ends_at_rest_is_lapped():
+    angles = np.linspace(0, 2 * np.pi, 100)
+    x, y, speeds = 15 * np.sin(angles), 15 * (1 - np.cos(angles)), np.r_[0, np.full(98, 6.0), 0]
+    assert drive(SEDAN, ReferencePath.from_arrays(x, y, speeds=speeds), 30).distance > 94
+
+
+def test_lowering_the_lateral_limit_in_a_bend_does_not_push_the_car_out():
+    def step(controller, state):
+        if state.time > 5.5:
+            controller.configure(max_lateral_acceleration=1)
+        return controller.step(state)
+
+    assert drive(SEDAN, hugging(*BENDS, SEDAN), 10, speed=15, step=step).clearance > 0
 
 
 def test_a_reference_that_starts_at_zero_speed_is_driven_from_rest():

@@ -62,7 +62,7 @@ class Estimator:
         self._covariance[:] = np.diag(self._initial**2)
         self._noise[:] = (5 * self._best) ** 2, np.zeros(SENSORS)
 
-    def start(self, state: VehicleState, steer: float | None) -> None:
+    def start(self, time: float, state: VehicleState, steer: float | None) -> None:
         """Take the motion from a measurement, with `steer` where it has none; keep the traits."""
         car, offset = self._car, self.traits[0]
         if state.steer is not None:
@@ -77,7 +77,7 @@ class Estimator:
         self.motion[:] = state.x, state.y, state.yaw, state.vx, state.vy or 0.0, rate, steer, 0.0
         self._covariance[:MOTION] = self._covariance[:, :MOTION] = 0
         self._covariance[:MOTION, :MOTION] = np.diag(self._initial[:MOTION] ** 2)
-        self.time = state.time
+        self.time = time
 
     def update(
         self, time: float, state: VehicleState | None, steering: History, driving: History

@@ -10,10 +10,12 @@ import casadi as ca
 from suspkin_ros.control.compiled import clip
 from suspkin_ros.control.problem import STAGES, Placement, Problem, Rows
 from suspkin_ros.control.speed import creep_speed
+from suspkin_ros.vehicle.parameters import GRAVITY
 
 SPEED_TIME = 0.4  # s in which a speed error decays
 RETURN_TIME = 1.2  # s in which a body that is too near an edge must be back
 RETURN_LENGTH = 3.0  # wheelbases, if those take longer
+SWERVE = 1.5  # times the planned lateral acceleration, to avoid an edge
 LIMIT_WEIGHT = 300.0  # of the actuators' limits; commands are also clipped
 
 
@@ -43,6 +45,8 @@ def goals(problem: Problem) -> tuple[ca.SX, ca.SX, ca.SX]:
         intrusion = placed.offset - clip(placed.offset, low, high)
         corridor = ca.horzcat(low, high, tuned.corridor * _softened(intrusion, 0.02 * wheelbase))
         lateral = tuned.lateral * _softened(placed.offset[0] - target, 0.1 * wheelbase)
+        bend = ca.fmax(tuned.lateral_limit, problem.demand(stage))  # more, if the car is too fast
+        swerve = ca.fmin(SWERVE * bend, 0.9 * car.friction * GRAVITY)
         final = 2.0 if stage == STAGES - 1 else 1.0
         gain = (speed - speeds[stage]) / (problem.elapsed[stage + 1] - problem.elapsed[stage])
         rows = Rows(
@@ -58,7 +62,7 @@ def goals(problem: Problem) -> tuple[ca.SX, ca.SX, ca.SX]:
             middle=corridor[2, :],
             nose=corridor[3, :],
             # A kinematic model overrates it at speed, and would hold the steering back.
-            lateral_acceleration=_within(tuned.lateral_limit, 3.0 if problem.dynamic else 1e-3),
+            lateral_acceleration=_within(swerve, 20.0 if problem.dynamic else 1e-3),
             # Without a least speed, a car outside the corridor would do best to stand still.
             speed_range=ca.horzcat(ca.fmin(speed, creep_speed(car)), speed + 0.02, 30.0),
             steer_rate_range=_within(car.max_steer_rate, LIMIT_WEIGHT * wheelbase),

@@ -138,15 +138,14 @@ class Problem:
             )
         )
 
+    def demand(self, stage: int) -> ca.SX:
+        """Give v^2 |kappa| (m/s^2) at a stage's end, with the largest curvature nearby."""
+        curvature = Section(*parts(self._sections[stage][:, 0])).nearby_curvature
+        return self.motions[stage + 1].vx ** 2 * curvature
+
     def margin(self, stage: int) -> ca.SX:
         """Give the margin (m) at a stage's end."""
-        curvature = Section(*parts(self._sections[stage][:, 0])).nearby_curvature
-        tuned = self.tuned
-        return (
-            tuned.floor
-            + tuned.gain * self.motions[stage + 1].vx ** 2 * curvature
-            + tuned.uncertainty
-        )
+        return self.tuned.floor + self.tuned.gain * self.demand(stage) + self.tuned.uncertainty
 
     def settled(self, motion: Motion, slope: ca.SX) -> ca.SX:
         """Give the speed that a lagging drivetrain is already committed to."""

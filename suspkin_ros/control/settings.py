@@ -29,7 +29,7 @@ class ControllerSettings(Settings):
     )
     period: float = setting(0.05, "Time between steps", "s", 0.005, 0.25)
     horizon: float | None = setting(
-        None, "Length of the plan; unset, 1 s plus the steering's time to lock", "s", 0.3, 10
+        None, "Length of the plan; unset, 1 s plus the steering's time to lock", "s", 0.3, 8
     )
     max_speed: float = setting(20.0, "Top speed", "m/s", 0, 100, live=True)
     max_lateral_acceleration: float = setting(4.0, "Limit in bends", "m/s^2", 0.1, 40, live=True)

@@ -41,10 +41,19 @@ class SpeedProfile:
     """Speeds by station and by time. A loop is laid out twice, so that a horizon may cross it."""
 
     def __init__(
-        self, course: Course, car: Vehicle, settings: ControllerSettings, floor: float, gain: float
+        self,
+        course: Course,
+        car: Vehicle,
+        settings: ControllerSettings,
+        floor: float,
+        gain: float,
+        held: bool,
     ) -> None:
-        """`floor` (m) and `gain` (s^2) give the margin that has to fit on each side."""
-        self._course, self._overshoot = course, course.rows(car.wheelbase)
+        """`floor` (m) and `gain` (s^2) give the margin that has to fit on each side.
+
+        `held` says that the car is at a stop of the path before this one.
+        """
+        self._course = course
         line, body = course.columns, course.rows(car.nose + car.rear_overhang)
         bend = np.maximum(abs(line.curvature), 1e-9)
         smooth = uniform_filter1d(line.curvature, body | 1, mode=course.mode)
@@ -62,9 +71,7 @@ class SpeedProfile:
         slow = np.maximum(np.minimum(fitting, steerable), creep_speed(car) ** 2)
         squared = np.minimum(squared, slow)
 
-        limit = course.speed_limit.copy()
-        if not course.closed:  # a zero at the first point alone means "from rest"
-            limit[: course.first + 1] = limit[course.first] or limit[course.first + 1]
+        limit = _from_rest(course, car, held)
         self._blocked = self._under_body(-spare, car) > 0
         self._widths = self._under_body(-(line.left + line.right), car, negate=True)
         self._needed = self._under_body(swept, car) + 2 * floor
@@ -89,14 +96,14 @@ class SpeedProfile:
         return "the corridor is narrow: slowed until the margin fits" if squeezed else ""
 
     def next_stop(self, station: float) -> Stop:
-        """Give the first stop ahead, or one that the car has overshot by less than a wheelbase."""
+        """Give the first stop from a station on."""
         course, count = self._course, len(self._course.table)
         stops = self._stops
         if not len(stops):
             return Stop(math.inf, Status.DRIVING, "")
         if course.closed:
             stops = np.r_[stops - count, stops, stops + count]
-        row = int(stops.take(np.searchsorted(stops, station - self._overshoot), mode="clip"))
+        row = int(stops.take(np.searchsorted(stops, station), mode="clip"))
         if not course.closed and row >= course.last:
             return Stop(course.last, Status.ARRIVED, "at the end of the path")
         if self._blocked[row % count]:
@@ -126,6 +133,24 @@ class SpeedProfile:
         speed = math.sqrt(before**2 + part * (after**2 - before**2))
         now = clock[0] + 2 * part * self._course.spacing / max(before + speed, 1e-3)
         return np.interp(now + times, clock, speeds)
+
+
+def _from_rest(course: Course, car: Vehicle, held: bool) -> np.ndarray:
+    """Give the reference's speeds, without the zeros that only say that the drive starts at rest.
+
+    Those are an open path's first point and a loop's seam. But a rolling path may come to begin at
+    the very point at which the car is `held`; then the speed after it leaps, and does not climb.
+    """
+    limit, first = course.speed_limit.copy(), course.first
+    moving = np.flatnonzero(limit > 0)
+    if course.closed and len(moving):
+        if (moving[0] + len(limit) - moving[-1]) * course.spacing < 2 * car.wheelbase:
+            limit[: moving[0]], limit[moving[-1] :] = limit[moving[0]], limit[moving[-1]]
+    elif not limit[first]:
+        climb = limit[first + 1] ** 2 / (2 * course.spacing)
+        if not held or climb < 2 * car.max_acceleration:
+            limit[: first + 1] = limit[first + 1]
+    return limit
 
 
 def _clock(speeds: np.ndarray, course: Course) -> np.ndarray:

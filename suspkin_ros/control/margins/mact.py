@@ -6,7 +6,10 @@ import math
 
 from suspkin_ros.control.margins.base import Margin, chosen
 from suspkin_ros.control.settings import ControllerSettings
-from suspkin_ros.vehicle.parameters import Vehicle
+from suspkin_ros.control.speed import lateral_limit
+from suspkin_ros.vehicle.parameters import GRAVITY, Vehicle
+
+LINEAR_GRIP = 0.55  # of the friction; beyond it the model's error grows faster than v^2 kappa
 
 
 def characteristic_speed(vehicle: Vehicle) -> float:
@@ -39,4 +42,6 @@ class MactResponse(Margin):
 
     def configure(self, settings: ControllerSettings) -> None:
         self.floor = chosen(settings.margin_floor, 0.02)
-        self.gain = chosen(settings.margin_gain, self.scaled(0.01))
+        usage = lateral_limit(self.car, settings) / (self.car.friction * GRAVITY)
+        saturation = max(usage / LINEAR_GRIP, 1.0) ** 3
+        self.gain = chosen(settings.margin_gain, self.scaled(0.01) * saturation)

@@ -15,7 +15,7 @@ from __future__ import annotations
 import math
 
 import numpy as np
-from scipy.linalg import expm, solve_discrete_are
+from scipy.linalg import expm
 
 from suspkin_ros.control.history import History
 from suspkin_ros.control.margins.base import Margin, chosen
@@ -97,7 +97,7 @@ class Tube(Margin):
         kinematic[0, [1, 4]], kinematic[1, [2, 5]] = (speed, 1), (speed / wheelbase, 1)
         kinematic[2, [2, 3]] = -1 / lag, 1 / lag
         plant, steered, disturbed = np.split(self._sampled(kinematic), [3, 4], axis=1)
-        car_plant, car_steered = np.split(self._sampled(self._dynamic(speed, lag)), [5], axis=1)
+        car_plant, car_steered = self._real_car(speed)
 
         lateral = min(self._lateral, speed**2 * math.tan(car.max_steer) / wheelbase)
         slip_front = car.mass * car.cg_to_rear_axle / wheelbase * lateral / front
@@ -107,26 +107,33 @@ class Tube(Margin):
         late = car.yaw_inertia / yaw_damping * lateral / self._period  # rad/s, for one period
         corners = np.array([[1, car.nose, 0], [1, -car.rear_overhang, 0]])
 
+        powers = np.array([np.linalg.matrix_power(plant, power) for power in range(4)])
+        reachable = np.hstack(list(powers[:3] @ steered))
+
         designs = []
         for bandwidth in BANDWIDTHS:
-            effort = np.array([[(speed**2 / wheelbase / bandwidth**2) ** 2]])
-            cost = solve_discrete_are(plant, steered, np.diag([1.0, 0, 0]), effort)
-            gains = np.linalg.solve(effort + steered.T @ cost @ steered, steered.T @ cost @ plant)
-            poles = np.log(
-                np.linalg.eigvals(car_plant - car_steered * np.r_[gains[0], 0, 0]) + 1e-30j
-            )
+            # The linear-quadratic regulator of the lateral error, by its symmetric root locus.
+            roots = np.roots([-(lag**2), 0, 1, 0, 0, 0, bandwidth**4])
+            wanted = np.poly(np.exp(roots[roots.real < 0] * self._period)).real
+            gains = np.linalg.solve(reachable, np.tensordot(wanted, powers[::-1], 1))[-1:]
+            closed = car_plant - car_steered * np.pad(gains, ((0, 0), (0, len(car_plant) - 3)))
+            poles = np.log(np.linalg.eigvals(closed) + 1e-30j)
             damping = (-poles.real / abs(poles)).min()
             rates, modes = np.linalg.eig(plant - steered @ gains)
-            powers = rates ** np.arange(round(30 / self._period))[:, None]
-            echoes = (corners @ modes * powers[:, None]) @ np.linalg.solve(modes, disturbed)
+            decays = rates ** np.arange(round(30 / self._period))[:, None]
+            echoes = (corners @ modes * decays[:, None]) @ np.linalg.solve(modes, disturbed)
             echo = echoes.real @ bound + late * np.diff(echoes.real[..., 1], axis=0, prepend=0)
             radius = abs(echo).sum(axis=0).max()
             designs.append((max(LEAST_DAMPING - damping, 0), float(radius), gains[0]))
         return min(designs, key=lambda design: design[:2])[1:]
 
-    def _dynamic(self, speed: float, lag: float) -> np.ndarray:
-        """Give the real car's rates in (lateral, heading, steering, vy, yaw rate, command)."""
+    def _real_car(self, speed: float) -> tuple[np.ndarray, np.ndarray]:
+        """Give the dynamic car's step from its state and from a command.
+
+        The state is lateral, heading, steering, vy, yaw rate, and the commands in their dead time.
+        """
         car, (front, rear) = self.car, self.car.effective_stiffness
+        lag = max(car.steer_time_constant, 0.01)
         front_force = front * np.array([0, 0, 1, -1 / speed, -car.wheelbase / speed, 0])
         rear_force = rear * np.array([0, 0, 0, -1 / speed, 0, 0])
         moment = car.cg_to_front_axle * front_force - car.cg_to_rear_axle * rear_force
@@ -134,7 +141,10 @@ class Tube(Margin):
         sliding = (front_force + rear_force) / car.mass - car.cg_to_rear_axle * turning
         sliding[4] -= speed
         kinematics = [0, speed, 0, 1, 0, 0], [0, 0, 0, 0, 1, 0], [0, 0, -1 / lag, 0, 0, 1 / lag]
-        return np.array([*kinematics, sliding, turning])
+        size = 5 + math.ceil(car.steer_delay / self._period - 1e-9)
+        step = np.eye(size, size + 1, 1)
+        step[:5, :6] = self._sampled(np.array([*kinematics, sliding, turning]))
+        return step[:, :-1], step[:, -1:]
 
     def _sampled(self, rates: np.ndarray) -> np.ndarray:
         """Turn rates in the states and held inputs into their effect over one period."""

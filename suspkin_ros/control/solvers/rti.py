@@ -22,6 +22,7 @@ class RealTimeIteration:
 
     def __init__(self, problem: Problem) -> None:
         self._commands = problem.commands.reshape(-1)
+        self._trusted = problem.car.max_steer / 4  # rad a step; longer ones can diverge
         low, high, weights = goals(problem)
         values, jacobians = _stage_jacobians(problem, weights)
         low, high = weights * (low - values), weights * (high - values)
@@ -64,6 +65,9 @@ class RealTimeIteration:
         step = self._least_squares.solve()
         if step is None:
             return "the linearised problem is singular"
+        steering = step[::2]
+        if (largest := abs(steering).max()) > self._trusted:
+            steering *= self._trusted / largest
         self._commands += step
         return ""
 
