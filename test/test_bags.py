@@ -93,6 +93,12 @@ def test_a_folder_with_another_bag_is_not_recorded_into(tmp_path):
     assert positions(Bag(folder)) == [0, 1, 2]
 
 
+def test_a_runs_folder_given_as_a_bag_points_to_the_bag_in_it(tmp_path):
+    record(tmp_path / "bag", 1)
+    with pytest.raises(SuspkinError, match=r"did you mean .*/bag\?"):
+        Bag(tmp_path)
+
+
 def test_a_missing_extra_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr(bag_writer, "find_spec", lambda _: None)
     for kind in (Bag, BagWriter):

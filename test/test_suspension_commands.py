@@ -83,6 +83,43 @@ def test_the_input_is_never_overwritten(suspkin, tmp_path, command):
     assert "it is the input" in suspkin(command, file, "-o", file, status=2).err
 
 
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("sweep front.yaml -o rear.yaml", "a sweep; end its name in .csv"),
+        ("import cones.csv -o rear.yaml", "a path; end its name in .csv"),
+        ("import cad.csv -o cones.csv", "a hardpoint file; end its name in .yaml"),
+        ("identify log.csv --vehicle rear.yaml -o rear.yaml", "it is the input"),
+        ("reproduce -o rear.yaml", "must be a folder"),
+        ("import cones.csv -o a.csv --units mm", "--units does not apply to a cone map"),
+        ("import cad.csv -o a.yaml --plot a.png", "--plot does not apply to hardpoints"),
+        ("import cad.csv -o a.yaml --units m", "probably in millimetres; give --units mm"),
+        ("import cad.csv -o a.yaml --map a:lca.knuckle", "expected THEIRS=OURS"),
+        ("import cad.csv -o a.yaml --map a=lca.knuckle,b=strut.top", "spaces between pairs"),
+    ],
+)
+def test_a_mistaken_option_is_named_and_changes_no_file(
+    suspkin, tmp_path, monkeypatch, words, message
+):
+    monkeypatch.chdir(tmp_path)
+    rows = [f"{n},{x},{y},{z}" for n, (x, y, z) in adams_points(example("sedan_front")).items()]
+    files = {
+        "cad.csv": "\n".join(["name,x,y,z", *rows]),
+        "cones.csv": shipped("cones.csv").read_text(),
+        **{f"{axle}.yaml": example_file(f"sedan_{axle}").read_text() for axle in ("front", "rear")},
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    assert message in suspkin(*words.split(), status=2).err
+    assert {file.name: file.read_text() for file in tmp_path.iterdir()} == files
+
+
+def test_sweep_warns_of_a_grid_in_metres(suspkin, tmp_path):
+    words = ["sweep", example_file("sedan_front"), "-o", tmp_path / "a.csv", "--travel-mm"]
+    assert "not metres" in suspkin(*words, -0.08, 0.08, 3).err
+    assert not suspkin(*words, -80, 80, 3).err
+
+
 def test_analyse_gives_each_design_the_figures_that_it_has(suspkin):
     output = suspkin(
         "analyse", *map(example_file, EXAMPLES), "--vehicle", shipped("sedan.yaml"), "--json"

@@ -6,6 +6,7 @@ import argparse
 from pathlib import Path
 
 from suspkin_ros.cli.flags import add_settings, given_settings
+from suspkin_ros.cli.outputs import refuse_overwrite, require_kind
 from suspkin_ros.cli.recorded import add_recording_arguments
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import shipped
@@ -45,10 +46,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     """Fit, print and write. If the drive determines nothing, that is an error."""
     output = arguments.output
-    if output.suffix.lower() not in (".yaml", ".yml") or output.name == "metadata.yaml":
-        raise SuspkinError(f"{output}: the output is a vehicle file; name it like car.yaml")
+    require_kind(output, "a vehicle file", yaml=True)
+    if output.name == "metadata.yaml":
+        raise SuspkinError(f"{output}: that name is a bag's; choose another for the output")
+    known = arguments.vehicle or shipped("sedan.yaml")
+    refuse_overwrite(known, output)
     point = PilotSettings(**given_settings(arguments, PilotSettings)).base_link_offset
-    car, absent = load_known(arguments.vehicle or shipped("sedan.yaml"))
+    car, absent = load_known(known)
     log = read_log(arguments.log, read_sources(arguments.map), arguments.messages)
     if not arguments.vehicle:
         log.notes.append("mass and geometry are the shipped sedan's; give yours with --vehicle")

@@ -5,8 +5,8 @@ from __future__ import annotations
 import argparse
 
 from suspkin_ros.cli import import_cones
-from suspkin_ros.cli.outputs import refuse_overwrite
-from suspkin_ros.common.documents import number, read_document
+from suspkin_ros.cli.outputs import refuse_overwrite, require_kind
+from suspkin_ros.common.documents import YAML_SUFFIXES, number, read_document
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import write_text
 from suspkin_ros.control.cone_file import is_cone_map
@@ -44,8 +44,11 @@ def run(arguments: argparse.Namespace) -> None:
     """Convert the file, and say what was assumed and left out."""
     refuse_overwrite(arguments.file, arguments.output)
     if is_cone_map(arguments.file):
+        _refuse_options(arguments, "a cone map", "wheel_radius_mm", "units", "axes", "map")
         import_cones.run(arguments)
         return
+    _refuse_options(arguments, "hardpoints", "plot")
+    require_kind(arguments.output, "a hardpoint file", yaml=True)
     radius = None
     if arguments.wheel_radius_mm is not None:
         radius = number(arguments.wheel_radius_mm, "--wheel-radius-mm") / 1e3
@@ -60,10 +63,21 @@ def run(arguments: argparse.Namespace) -> None:
     print(*imported.notes, f"Wrote {arguments.output}", sep="\n")
 
 
+def _refuse_options(arguments: argparse.Namespace, content: str, *names: str) -> None:
+    for name in names:
+        if getattr(arguments, name):
+            flag = "--" + name.replace("_", "-")
+            raise SuspkinError(f"{arguments.file}: {flag} does not apply to {content}")
+
+
 def _names(entries: list[str]) -> dict[str, str]:
     names: dict[str, str] = {}
     for entry in entries:
         theirs, equals, ours = entry.rpartition("=")
+        if "=" in theirs or not (equals or entry.lower().endswith(YAML_SUFFIXES)):
+            raise SuspkinError(
+                f"--map {entry}: expected THEIRS=OURS, with spaces between pairs, or a .yaml file"
+            )
         names |= {theirs: ours} if equals else read_document(entry)
     if wrong := [name for name, target in names.items() if not isinstance(target, str)]:
         raise SuspkinError(f"--map: {wrong[0]} must be given the name of a hardpoint")

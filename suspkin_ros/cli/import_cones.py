@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from suspkin_ros.cli.outputs import refuse_overwrite
+from suspkin_ros.cli.outputs import refuse_overwrite, require_kind
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.control.cone_file import read_cones
 from suspkin_ros.control.cones import ConeTrack, cone_track
@@ -27,6 +27,7 @@ def run(arguments: argparse.Namespace) -> None:
     """Write the path between the cones and a picture of it, and say what was left out."""
     picture = arguments.plot or str(Path(arguments.output).with_suffix(".png"))
     refuse_overwrite(arguments.file, arguments.output, picture)
+    require_kind(arguments.output, "a path", yaml=False)
     if not picture.lower().endswith(".png") or Path(picture) == Path(arguments.output):
         raise SuspkinError(f"{picture}: the picture needs a name of its own that ends in .png")
     cones = read_cones(arguments.file)

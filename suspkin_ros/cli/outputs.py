@@ -7,7 +7,9 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from suspkin_ros.common.documents import YAML_SUFFIXES
 from suspkin_ros.common.errors import SuspkinError
+from suspkin_ros.common.files import FileName
 
 
 def text_table(rows: Sequence[Sequence[str]]) -> str:
@@ -32,7 +34,14 @@ def require_folder(output: Path) -> None:
         raise SuspkinError(f"{output}: the output must be a folder, and this is a file")
 
 
-def refuse_overwrite(source: str, *outputs: str | None) -> None:
+def require_kind(output: FileName, what: str, yaml: bool) -> None:
+    """Refuse an output whose name would have it read as another kind of file, or replace one."""
+    if (Path(output).suffix.lower() in YAML_SUFFIXES) != yaml:
+        suffix = ".yaml" if yaml else ".csv"
+        raise SuspkinError(f"{output}: the output is {what}; end its name in {suffix}")
+
+
+def refuse_overwrite(source: FileName, *outputs: FileName | None) -> None:
     """Refuse an output that is the input itself."""
     for output in filter(None, outputs):
         if os.path.realpath(output) == os.path.realpath(source):

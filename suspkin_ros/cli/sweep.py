@@ -8,11 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from suspkin_ros.cli.outputs import refuse_overwrite
+from suspkin_ros.cli.outputs import refuse_overwrite, require_kind
 from suspkin_ros.common.documents import number
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.kinematics.suspension import Suspension, check_size
 from suspkin_ros.kinematics.sweep_file import MAX_MOTION
+
+SUSPECT_MM = 0.5  # a grid that ends within this was probably given in metres
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     """Sweep, write, and warn of poses out of reach."""
     refuse_overwrite(arguments.hardpoints, arguments.output, arguments.plot)
+    require_kind(arguments.output, "a sweep", yaml=False)
     travels = _grid(arguments.travel_mm, "--travel-mm")
     racks = _grid(arguments.rack_mm, "--rack-mm")
     sweep = Suspension.load(arguments.hardpoints).sweep(travels, racks)
@@ -63,4 +66,6 @@ def _grid(words: list[str] | None, flag: str) -> np.ndarray | None:
         raise SuspkinError(f"{flag}: MIN and MAX must be within {1e3 * MAX_MOTION:g} mm")
     if (count == 1) != (low == high):
         raise SuspkinError(f"{flag}: MIN and MAX must be equal if N is 1, and differ otherwise")
+    if 0 < max(abs(low), abs(high)) < SUSPECT_MM:
+        print(f"suspkin: warning: {flag} is in millimetres, not metres", file=sys.stderr)
     return np.linspace(low, high, check_size(int(count))) / 1e3

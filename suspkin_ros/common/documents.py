@@ -12,6 +12,7 @@ from suspkin_ros.common.files import FileName, open_text
 
 MAX_MEGABYTES = 1.0
 FORMAT = 1
+YAML_SUFFIXES = (".yaml", ".yml")
 
 
 class _Loader(yaml.SafeLoader):
@@ -44,7 +45,7 @@ def read_document(file: FileName) -> dict[str, Any]:
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         raise SuspkinError(f"{file}: it is not YAML: {str(error).splitlines()[0]}") from error
     if not isinstance(document, dict):
-        raise SuspkinError(f"{file}: expected lines of 'key: value'")
+        raise SuspkinError(f"{file}: expected a YAML file, with lines of 'key: value'")
     version = document.pop("format", FORMAT)
     if version not in (FORMAT, str(FORMAT)):
         raise SuspkinError(f"{file}: format {version!r} is unknown; this release reads {FORMAT}")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from pathlib import Path
 
+from suspkin_ros.common.documents import YAML_SUFFIXES
 from suspkin_ros.common.files import FileName
 from suspkin_ros.kinematics.suspension import Suspension
 from suspkin_ros.kinematics.sweep import Alignment, Sweep
@@ -19,7 +20,7 @@ _PLACES = {
 
 def load_axle(file: FileName, steered: bool) -> Sweep:
     """Sweep a hardpoint file (.yaml, .yml) on its default grid, or read a sweep CSV."""
-    if Path(file).suffix.lower() in (".yaml", ".yml"):
+    if Path(file).suffix.lower() in YAML_SUFFIXES:
         return Suspension.load(file).sweep(racks=None if steered else 0.0)
     return Sweep.load(file)
 

@@ -117,7 +117,9 @@ def _storage_files(path: Path) -> list[Path]:
     if path.suffix == ".bag" and not files:
         raise SuspkinError(f"{path}: it is a ROS 1 bag; convert it with rosbags-convert")
     if not files:
-        raise SuspkinError(f"{path}: expected a bag's folder, or a .mcap or .db3 file")
+        inner = sorted(str(file.parent) for file in path.glob("*/*") if file.suffix in STORAGE)
+        hint = f"; did you mean {inner[0]}?" if inner else ""
+        raise SuspkinError(f"{path}: expected a bag's folder, or a .mcap or .db3 file{hint}")
     names = {file: re.fullmatch(r"(.*?)(?:_(\d+))?", file.stem) for file in files}
     keys = {file: (match[1], int(match[2] or 0)) for file, match in names.items() if match}
     if len({name for name, _ in keys.values()}) > 1:

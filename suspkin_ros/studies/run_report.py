@@ -110,7 +110,7 @@ def _closest_point(run: Run) -> Figure:
     axis.set(xlim=(tail - 3 * reach, nose + 3 * reach), ylim=(-reach, reach), aspect="equal")
     axis.set(xlabel="ahead of the rear axle (m)", ylabel="to its left (m)")
     moment = _elapsed(columns)[worst]
-    axis.set_title(f"The closest point: {clearance[worst]:.3f} m, at {moment:.1f} s", fontsize=11)
+    figure.suptitle(f"The closest point: {clearance[worst]:.3f} m, at {moment:.1f} s", fontsize=11)
     axis.grid(False)
     return figure
 

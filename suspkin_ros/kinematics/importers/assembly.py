@@ -16,7 +16,13 @@ import yaml
 from suspkin_ros.common.documents import FORMAT
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.kinematics.corner import Corner
-from suspkin_ros.kinematics.hardpoints import UNIT_NAMES, UNITS, likely_units, point_names
+from suspkin_ros.kinematics.hardpoints import (
+    RADIUS_RANGE,
+    UNIT_NAMES,
+    UNITS,
+    likely_units,
+    point_names,
+)
 from suspkin_ros.kinematics.importers.names import identify
 from suspkin_ros.kinematics.importers.source import Source, plain_name
 
@@ -77,6 +83,7 @@ def assemble(
         kind, chosen = identify(present, names, source.names)
         points = {ours: np.array(present[theirs]) for ours, theirs in chosen.items()}
         units = units or source.units or _assume_units(points, notes)
+        _check_units(points, units)
         points = {name: point * SCALES[units] for name, point in points.items()}
         points, axes = _orient(points, axes or source.axes, notes)
     except SuspkinError as error:
@@ -106,8 +113,22 @@ def assemble(
     return Imported(document, notes + source.notes)
 
 
+def _span(points: Points) -> float:
+    return float(np.median([math.dist(item, points["wheel.center"]) for item in points.values()]))
+
+
+def _check_units(points: Points, units: str) -> None:
+    span = _span(points)
+    likely = likely_units(span)
+    if likely != units and not RADIUS_RANGE[0] <= span * SCALES[units] <= RADIUS_RANGE[1]:
+        raise SuspkinError(
+            f"the points lie about {span:.3g} {units} from the wheel centre, so they are probably "
+            f"in {UNIT_NAMES[likely]}; give --units {likely}"
+        )
+
+
 def _assume_units(points: Points, notes: list[str]) -> str:
-    span = float(np.median([math.dist(item, points["wheel.center"]) for item in points.values()]))
+    span = _span(points)
     likely = likely_units(span)
     if likely == "in" or not CAR_SPAN[0] <= span * UNITS[likely] <= CAR_SPAN[1]:
         raise SuspkinError(

@@ -134,8 +134,11 @@ def _stiffnesses(fit: Fit) -> dict[str, Estimate | str]:
 def _further_notes(fit: Fit) -> Iterator[str]:
     """Tell of what was fitted along the way and is not written, if it is clearly off."""
     car, values = fit.model.car, fit.values
-    if car.suspension:
-        yield "the stiffnesses are the tyres' own; the suspension block's effect comes on top"
+    if sprung := [name for name, axle in zip(AXLES, car.axles, strict=True) if axle]:
+        yield (
+            f"the {' and '.join(sprung)} stiffness is the tyres' own; the suspension block's "
+            "effect comes on top"
+        )
     if abs(values["inertia_scale"] - 1) > 0.15 + fit.interval(inertia_scale=1.0):
         inertia = values["inertia_scale"] * car.yaw_inertia
         yield f"the car responds as if yaw_inertia were {inertia:.3g} kg m^2; it is left as given"
