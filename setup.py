@@ -35,9 +35,16 @@ setup(
         (f"share/{NAME}/config", glob("config/*.*")),
         *((f"share/{NAME}/{folder}", glob(f"{folder}*.*")) for folder in glob("config/*/")),
     ],
-    install_requires=["numpy>=1.21", "scipy>=1.8", "casadi>=3.6", "PyYAML", "matplotlib", "tqdm"],
+    install_requires=[
+        "numpy>=1.21",
+        "scipy>=1.8",
+        "casadi>=3.6.3",
+        "PyYAML",
+        "matplotlib>=3.5",
+        "tqdm",
+    ],
     extras_require={
-        "bags": ["rosbags>=0.10", "mcap"],
+        "bags": ["rosbags>=0.11.9", "mcap"],
         "ros": ROS_WHEELS,
         "test": ["pytest", "commonroad-vehicle-models"],
         "dev": ["pytest-xdist", "ruff", "mypy", "types-PyYAML", "types-tqdm"],

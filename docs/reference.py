@@ -21,8 +21,9 @@ PAGE = Path(__file__).with_suffix(".md")
 SHARED = {ControllerSettings: "controller settings", SimulatorSettings: "simulator settings"}
 INTRODUCTION = """# Reference
 
-`make reference` writes this page from the declarations in the source. Units are SI, with x forward,
-y left and z up; steering to the left is positive. The Python interface is in [python.md](python.md).
+`make reference` writes this page from the declarations in the source. Units are SI, with
+x forward, y left and z up; steering to the left is positive. See [python.md](python.md) for the
+Python interface.
 """
 
 

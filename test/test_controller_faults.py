@@ -144,7 +144,7 @@ def test_a_pose_that_freezes_under_a_moving_car_brakes_it():
         return controller.step(replace(seen[0], time=state.time, vx=state.vx))
 
     run = drive(SEDAN, STRAIGHT, 6, speed=12, max_speed=12, step=step)
-    assert "pose stands still" in run.plans[50].reason and run["vx"].min() < 1
+    assert "pose stands still" in run.plans[50].reason and run["vx"][-1] == 0
 
 
 @pytest.mark.parametrize(

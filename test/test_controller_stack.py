@@ -230,3 +230,18 @@ def test_in_shadow_commands_that_are_not_obeyed_teach_nothing():
     plans = [controller.step(VehicleState(k * 0.05, k * 0.25, 0.4, 0, 5)) for k in range(100)]
     assert plans[-1].steer < -0.005 and plans[-1].acceleration > 2
     assert plans[-1].steer == pytest.approx(plans[10].steer, abs=1e-3)
+
+
+def test_an_open_lap_is_driven_from_behind_its_start_and_again_when_it_is_sent_anew():
+    def lap(radius):
+        angles = np.linspace(0, 2 * np.pi, 100)[:-1]
+        return ReferencePath.from_arrays(radius * np.sin(angles), radius * (1 - np.cos(angles)))
+
+    def step(controller, state):
+        if state.time > 15:
+            controller.set_path(lap(12.1))
+        return controller.step(state)
+
+    run = drive(SEDAN, lap(12), 19, start=(-1, 0, 0), step=step)
+    assert run.plans[299].status is Status.ARRIVED and run["y"].max() > 23
+    assert run["vx"][-1] > 5

@@ -46,6 +46,9 @@ class Controller:
         self._observer = Observer(self._car, self.settings)
         self._profile_times = np.r_[self._planner.problem.elapsed, self.settings.speed_lead]
         self._route: Route | None = None
+        self._aim = 0.0  # m/s: the last `Plan.speed`, before any slowing for the corridor
+        self._outside = 0.0  # m by which recent plans left the corridor
+        self._resting = False
         self.reset()
         self.set_path(path)
 
@@ -87,7 +90,7 @@ class Controller:
         if observer.went_back(state):
             self.reset()
         if observer.frozen(state):
-            return self.brake(state.time, f"the pose stands still at {state.vx:.1f} m/s")
+            return self.brake(state.time, "the pose stands still, though the car has moved")
         if observer.take(state):
             self._restart(state.vx)
             self._resting, self._outside = False, 0.0
@@ -154,7 +157,9 @@ class Controller:
 
         # The speed to aim for climbs within the car's limit, and at most a second ahead of it.
         climbed = max(self._aim, now.vx) + self.settings.period * car.max_acceleration
-        self._aim = min(max(speeds[-1], speeds[0] / 2), climbed, now.vx + car.max_acceleration)
+        self._aim = min(
+            max(speeds[-1], min(speeds[0], AT_REST)), climbed, now.vx + car.max_acceleration
+        )
         aim = max(self._aim - outlook.slowed, 0.0)
         stopping = max(now.vx, 1.0) * (now.vx / car.max_deceleration + 1.0)
         if stop.status is Status.BLOCKED and remaining < stopping:
@@ -243,8 +248,9 @@ class Controller:
 
     def _command(self, trajectory: Trajectory, status: Status, reason: str) -> Plan:
         """Hold the first steering command to the lock and the rate, and record both commands."""
-        car, latest = self._car, self._observer.steering.latest
-        reach = car.max_steer_rate * self.settings.period
+        car, given = self._car, self._observer.steering
+        elapsed = max(self._observer.time - given.time, 0.0)
+        latest, reach = given.latest, car.max_steer_rate * min(elapsed, self.settings.period)
         steer = min(max(float(trajectory.steer[0]), latest - reach), latest + reach)
         trajectory.steer[0] = steer = min(max(steer, -car.max_steer), car.max_steer)
         acceleration, speed = float(trajectory.acceleration[0]), float(trajectory.speed[0])

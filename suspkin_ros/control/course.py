@@ -79,11 +79,11 @@ class Course:
 
     def find(self, x: float, y: float, yaw: float, hint: float) -> float:
         """Search the whole line for the car. Of places that fit alike, take that nearest `hint`."""
-        line, driven = self.columns, slice(self.first, self.last + 1)
+        line, driven = self.columns, slice(self.last + 1)  # with the run-up to the start
         facing = line.cos[driven] * math.cos(yaw) + line.sin[driven] * math.sin(yaw)
         misfit = np.hypot(line.x[driven] - x, line.y[driven] - y) + self._wheelbase * (1 - facing)
         slack = 0.1 * self._wheelbase + self.spacing
-        fitting = self.first + np.flatnonzero(misfit <= misfit.min() + slack)
+        fitting = np.flatnonzero(misfit <= misfit.min() + slack)
         return self.follow(x, y, float(fitting[abs(fitting - hint).argmin()]))
 
     def follow(self, x: float, y: float, station: float) -> float:

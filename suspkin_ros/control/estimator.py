@@ -24,7 +24,7 @@ YAW, STEER = 2, 6
 LONGEST_STEP = 0.11  # s; a longer interval is predicted in parts
 JUMP = 4.0  # standard deviations of the innovation
 NOISE_MEMORY = 2.0  # s
-STIFFNESS_RANGE = math.log(2.5)  # the estimate stays within this factor of the file's value
+SOFTEST, STIFFEST = 0.4, 20.0  # times the file's stiffness; many simulators have no slip at all
 
 
 class Estimator:
@@ -150,10 +150,10 @@ class Estimator:
             spread = _symmetric(spread - gain @ spread[index, :])
 
         prior, steepest = self._prior, 0.8 * min(car.max_acceleration, car.max_deceleration)
-        reach = np.array(Traits(0.15, steepest, STIFFNESS_RANGE, STIFFNESS_RANGE, 1.0))
-        low = np.array(prior) - reach
-        low[-1] = 0.0
-        predicted[MOTION:] = clip(predicted[MOTION:], low, np.array(prior) + reach)
+        soft, stiff = math.log(SOFTEST), math.log(STIFFEST)
+        low = Traits(prior.offset - 0.15, -steepest, prior.front + soft, prior.rear + soft, 0)
+        high = Traits(prior.offset + 0.15, steepest, prior.front + stiff, prior.rear + stiff, 1)
+        predicted[MOTION:] = clip(predicted[MOTION:], pack(low), pack(high))
         # A straight road tells nothing of the tyres: their variance stops at its first value.
         for index in range(MOTION, MOTION + TRAITS):
             excess = spread[index, index] > self._initial[index] ** 2

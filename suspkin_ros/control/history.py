@@ -12,12 +12,12 @@ class History:
     """A command over time. Each value holds until the next; the first holds for ever before."""
 
     def __init__(self, value: float) -> None:
-        self.latest = value
+        self.latest, self.time = value, -math.inf
         self._entries = deque([(-math.inf, value)])
 
     def add(self, time: float, value: float) -> None:
         """Record the command given at `time`."""
-        self.latest = value
+        self.latest, self.time = value, time
         self._entries.append((time, value))
         while self._entries[1][0] < time - MEMORY:
             self._entries.popleft()

@@ -33,6 +33,7 @@ class Observer:
         self.time = -math.inf
         self.lost = True  # the estimate cannot be carried forward
         self._moved = math.inf  # when the pose last changed
+        self._frozen = False
 
     def went_back(self, state: VehicleState) -> bool:
         """Whether time has started again, as when a bag loops."""
@@ -40,11 +41,11 @@ class Observer:
 
     def frozen(self, state: VehicleState) -> bool:
         """Whether a pose that used to move stands still under a moving car."""
-        last = self.state
-        if last is None or (state.x, state.y) != (last.x, last.y):
-            return False
-        still = state.time - self._moved
-        return still > FROZEN_TIME and still * abs(state.vx) > self._car.wheelbase / 2
+        last, still = self.state, state.time - self._moved
+        same = last is not None and (state.x, state.y) == (last.x, last.y)
+        overdue = still > FROZEN_TIME and still * abs(state.vx) > self._car.wheelbase / 2
+        self._frozen = same and (self._frozen or overdue)  # also once the car has stopped
+        return self._frozen
 
     def take(self, state: VehicleState) -> bool:
         """Bring the estimate up to a state. Give True if it had to start afresh from it."""

@@ -22,12 +22,12 @@ class Road:
     ) -> None:
         parameters = fine_parameters(path, 0.0)
         points, tangents = path._centre.at(parameters), path._centre.tangents(parameters)
-        self._centre = Polyline(points, path.closed)
+        self.centre = Polyline(points, path.closed)
         self._heading = complex(tangents[0])
         self._edges = road_edges(path, (corridor_left, corridor_right))
         self._places = [places_on(edge, points, tangents) for edge in self._edges]
         self._along = np.concatenate([[0], np.cumsum(np.abs(np.diff(points)))])
-        self.length = self._centre.length  # m: one lap, or the whole of an open path
+        self.length = self.centre.length  # m: one lap, or the whole of an open path
 
     def edges(self) -> tuple[np.ndarray, np.ndarray]:
         """Give the left and the right edge as points (n, 2); a loop's repeat their first."""
@@ -36,11 +36,11 @@ class Road:
 
     def progress(self) -> Tracker:
         """Give a tracker whose `update(x, y)` is the distance from the path's start (m)."""
-        return Tracker(self._centre)
+        return Tracker(self.centre)
 
     def start_pose(self, vehicle: Vehicle) -> tuple[float, float, float]:
         """Give the rear axle's x, y and yaw at the path's start, moved clear of a near edge."""
-        point, yaw = self._centre.points[0], float(np.angle(self._heading))
+        point, yaw = self.centre.points[0], float(np.angle(self._heading))
         for _ in range(4):
             (left,), (right,) = self.clearances(vehicle, [point.real], [point.imag], [yaw])
             wanted = min(START_CLEARANCE * vehicle.width, (left + right) / 2)
@@ -64,8 +64,8 @@ class Road:
         half = complex(vehicle.nose + vehicle.rear_overhang, vehicle.width) / 2
         headings = headings[known]
         middles = axles[known] + headings * (half.real - vehicle.rear_overhang)
-        start = self._centre.match(axles[known[0]], headings[0])[0]
-        laps, along = np.divmod(self._centre.follow(middles, start), self.length + 1e-9)
+        start = self.centre.match(axles[known[0]], headings[0])[0]
+        laps, along = np.divmod(self.centre.follow(middles, start), self.length + 1e-9)
         for row, edge, places, side in zip(result, self._edges, self._places, SIDES, strict=True):
             stations = np.interp(along, self._along, places) + laps * edge.length * edge.closed
             for at in range(0, len(known), BATCH):

@@ -10,6 +10,7 @@ from suspkin_ros.control.course import Course
 from suspkin_ros.control.guide import guide_line
 from suspkin_ros.control.margins import Margin
 from suspkin_ros.control.model import Motion
+from suspkin_ros.control.plan import Status
 from suspkin_ros.control.racing import racing_line
 from suspkin_ros.control.reference import ReferencePath
 from suspkin_ros.control.settings import ControllerSettings
@@ -44,7 +45,8 @@ class Route:
             line = racing_line(line, path, car, tightening, settings.max_speed, lateral)
         self.course = Course(line, car)
         self.forget()
-        if before is not None:  # where the new path passes a place twice, keep to this pass
+        # Where the new path passes a place twice, keep to this pass; after arriving, start anew.
+        if before is not None and (path is before.path or not before._arrived()):
             self.station = before.station * before.course.spacing / line.spacing
             self._past = before._past
         held = self._past > -car.wheelbase
@@ -52,9 +54,9 @@ class Route:
 
     def forget(self) -> None:
         """Look for the car from the path's start again."""
-        self.station = 0.0
+        self.station: float = 0.0
         self.stop: Stop | None = None  # None while the car has to be searched for
-        self._past = -math.inf  # m by which the car has passed its stop
+        self._past: float = -math.inf  # m by which the car has passed its stop
 
     def locate(self, now: Motion) -> Stop:
         """Move `station` abreast of the rear axle, and give the stop that the car must keep."""
@@ -72,6 +74,10 @@ class Route:
             self.stop = self.profile.next_stop(self.station - behind / course.spacing)
         self._past = (self.station - self.stop.station) * course.spacing
         return self.stop
+
+    def _arrived(self) -> bool:
+        ending = self.stop is not None and self.stop.status is Status.ARRIVED
+        return ending and self._past > -0.15 * self._car.wheelbase
 
     def bearing(self, now: Motion) -> tuple[float, str]:
         """Give the car's unsigned angle (rad) to the line, and why it cannot be driven, if so."""

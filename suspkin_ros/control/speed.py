@@ -142,10 +142,10 @@ def _from_rest(course: Course, car: Vehicle, held: bool) -> np.ndarray:
     the very point at which the car is `held`; then the speed after it leaps, and does not climb.
     """
     limit, first = course.speed_limit.copy(), course.first
-    moving = np.flatnonzero(limit > 0)
-    if course.closed and len(moving):
-        if (moving[0] + len(limit) - moving[-1]) * course.spacing < 2 * car.wheelbase:
-            limit[: moving[0]], limit[moving[-1] :] = limit[moving[0]], limit[moving[-1]]
+    if course.closed:
+        reach = min(course.rows(car.wheelbase), len(limit))
+        seam = np.arange(-reach, reach)
+        limit[seam] = np.maximum(limit[seam], min(limit[seam].max(), creep_speed(car)))
     elif not limit[first]:
         climb = limit[first + 1] ** 2 / (2 * course.spacing)
         if not held or climb < 2 * car.max_acceleration:

@@ -57,7 +57,7 @@ class Run:
         self.reasons: Counter[str] = Counter()  # steps, by what the controller reported
         self.stalled = ""  # why the car is getting no further; empty while it is
         self._last_gain = (0.0, -math.inf)  # time and progress
-        self._reference, self._tracker = road._centre, road.progress()
+        self._reference, self._tracker = road.centre, road.progress()
         self._start: float | None = None
         self._samples = array("d")
         self._columns: dict[str, np.ndarray] = {}

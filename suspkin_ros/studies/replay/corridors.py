@@ -104,7 +104,7 @@ class _Roads:
     def __init__(self, vehicle: Vehicle, path: ReferencePath, widths: tuple[float, float]) -> None:
         self._vehicle, self._path, self._widths = vehicle, path, widths
         self._road = self._first = Road(path, *widths)
-        self._centre, self.length = self._road._centre, self._road.length
+        self.centre, self.length = self._road.centre, self._road.length
         self._tracker = self._road.progress()
         self._poses, self._clearances = array("d"), array("d")  # rows of 3 and of 2
         self._along = self._shift = 0.0
