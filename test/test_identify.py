@@ -136,7 +136,7 @@ def test_an_unfit_log_is_refused_with_its_cause(drive):
         (drive | {"steer": -drive["steer"]}, "steer has the opposite sign"),
         (drive | {"steer": np.degrees(drive["steer"])}, "radians, not degrees"),
         (drive | {"yaw_rate": np.degrees(drive["yaw_rate"])}, "yaw_rate in rad/s"),
-        (drive | {"time": 1e3 * drive["time"]}, "is the time in seconds"),
+        (drive | {"time": 1e3 * drive["time"]}, "the time is in seconds"),
         ({name: column[:200] for name, column in drive.items()}, "18 s are needed"),
         (straight, "lateral acceleration varies by only"),
     ):
@@ -193,6 +193,30 @@ def test_a_spreadsheets_log_reads_as_the_clean_one(drive, tmp_path):
     assert set(sheet.signals) == {"speed", "steer"}
     for name, series in sheet.signals.items():
         assert np.array(series) == pytest.approx(np.array(clean.signals[name]), abs=1e-6)
+
+
+def test_a_loggers_preamble_is_passed_over_and_a_row_of_units_is_named(drive, tmp_path):
+    file = write_csv(tmp_path / "log.csv", drive)
+    clean, text = read_log(file, {}), file.read_text()
+    file.write_text('First time on track\n"Time","10:22 AM"\n\n' + text)
+    assert np.array_equal(read_log(file, {}).signals["steer"], clean.signals["steer"])
+    file.write_text(text.replace("\n", "\ns,m,m\n", 1))
+    with pytest.raises(SuspkinError, match=r"line 2.*holds units"):
+        read_log(file, {})
+
+
+@pytest.mark.parametrize(
+    ("signal", "scale", "message"),
+    [
+        ("yaw", -1, r"yaw changes -(1|0\.9.) times as fast as yaw_rate"),
+        ("yaw_rate", 180 / math.pi, "yaw changes 0.017 times as fast as yaw_rate"),
+        ("speed", 3.6, "x, y changes 0.28 times as fast as speed"),
+    ],
+)
+def test_a_pose_that_disagrees_with_its_rate_is_named(drive, tmp_path, signal, scale, message):
+    file = write_csv(tmp_path / "log.csv", drive | {signal: scale * drive[signal]})
+    with pytest.raises(SuspkinError, match=message):
+        identify(read_log(file, {}), GUESS)
 
 
 def test_gaps_lost_values_and_a_clock_that_restarts_do_no_harm(drive, tmp_path):

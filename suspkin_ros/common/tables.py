@@ -99,7 +99,8 @@ class Table:
         if not text:
             return math.nan
         if not _is_number(text):
-            raise SuspkinError(f"{place}: {cell.strip()!r} is not a number")
+            hint = "; if this row holds units, move them into the header" * (line == self.skip + 1)
+            raise SuspkinError(f"{place}: {cell.strip()!r} is not a number{hint}")
         mark = "," if "," in text else "." if "." in text else self._decimal_mark
         if self._decimal_mark not in ("", mark):
             raise SuspkinError(

@@ -21,6 +21,7 @@ GOOD_DRIVE = (
 
 def usable(log: Log, car: Vehicle) -> tuple[dict[str, Series], np.ndarray]:
     """Give the signals to fit and the usable windows' starts (s), or say all that is lacking."""
+    _check_pose(log.signals)
     signals, lacks = _derived(log.signals), []
     if "speed" not in signals:
         lacks.append("speed")
@@ -44,6 +45,37 @@ def usable(log: Log, car: Vehicle) -> tuple[dict[str, Series], np.ndarray]:
     return signals, starts
 
 
+def _check_pose(logged: dict[str, Series]) -> None:
+    """Refuse a pose that plainly disagrees with its rate. The median passes over a pose's jumps."""
+    for names, rate, least in ((("yaw",), "yaw_rate", 0.1), (("x", "y"), "speed", 1.0)):
+        if not all(name in logged and logged[name].value.any() for name in (*names, rate)):
+            continue
+        if np.median(np.diff(logged[rate].time)) > LONGEST_GAP:
+            continue  # `_windows` names that
+        marks = _marks(logged[names[0]].time, 1.0)
+        steps = [np.diff(logged[name].at(marks)) for name in names]
+        expected = np.diff(_integral(logged[rate]).at(marks))
+        if rate == "speed":
+            steps, expected = [np.hypot(*steps)], abs(expected)
+        ratios = np.divide(*np.array([steps[0], expected])[:, abs(expected) > least])
+        if len(ratios) > MIN_WINDOWS and not 0.6 < (ratio := np.median(ratios)) < 1.6:
+            raise SuspkinError(
+                f"{', '.join(names)} changes {ratio:.2g} times as fast as {rate} says; the pose "
+                "must be in m and rad, speed in m/s and yaw_rate in rad/s, with left positive. "
+                f"Give a scale with --map, or --map {names[0]}=none"
+            )
+
+
+def _marks(time: np.ndarray, spacing: float) -> np.ndarray:
+    """Give sample times about `spacing` seconds apart."""
+    return time[np.unique(np.searchsorted(time, time - (time - time[0]) % spacing))]
+
+
+def _integral(series: Series) -> Series:
+    time, rate = series
+    return Series(time, np.r_[0, np.cumsum(np.diff(time) * (rate[1:] + rate[:-1]) / 2)])
+
+
 def _derived(logged: dict[str, Series]) -> dict[str, Series]:
     """Drop what a sensor only pads with zeros, and add what the pose gives."""
     signals = {name: series for name, series in logged.items() if series.value.any()}
@@ -55,9 +87,8 @@ def _derived(logged: dict[str, Series]) -> dict[str, Series]:
         signals["yaw_rate"] = Series(time, (around(time + 0.15) - around(time - 0.15)) / 0.3)
     elif "yaw" in signals:
         time, rate = signals["yaw_rate"]
-        area = np.cumsum(np.diff(time) * (rate[1:] + rate[:-1]) / 2)
-        marks = time[np.unique(np.searchsorted(time, time - (time - time[0]) % 2.0))]
-        excess = Series(time, np.r_[0, area]).at(marks) - signals["yaw"].at(marks)
+        marks = _marks(time, 2.0)
+        excess = _integral(signals["yaw_rate"]).at(marks) - signals["yaw"].at(marks)
         if len(marks) > MIN_WINDOWS:  # the gyro's bias; a median, since a heading may jump
             signals["yaw_rate"] = Series(time, rate - np.median(np.diff(excess) / np.diff(marks)))
     if "vy" not in signals and signals.keys() >= {"x", "y", "yaw"}:
@@ -73,7 +104,7 @@ def _windows(signals: dict[str, Series], car: Vehicle) -> tuple[np.ndarray, str]
     sampled = {name: series.time for name, series in signals.items() if name != "steer_command"}
     for name, time in sampled.items():
         if (spacing := np.median(np.diff(time))) > LONGEST_GAP:
-            hint = "; is the time in seconds?" if spacing >= 1 else ""
+            hint = "; check that the time is in seconds" if spacing >= 1 else ""
             cause = f"{name} has a sample every {spacing:.3g} s, and 4 a second are needed"
             return np.empty(0), cause + hint
     time, speed = signals["speed"]

@@ -94,7 +94,8 @@ def _fit(
             doubt, unfit = "steer does not follow steer_command", "steer_command"
         elif sideslip and (fit.at_bound("rear") or explained[sideslip] < 0):
             notes.append(
-                "the sideslip in the odometry does not behave like a car's, and is not used"
+                "the sideslip in the odometry does not behave like a car's, and is not used; check "
+                "its sign, and give --base-link-offset if it is not measured at the rear axle"
             )
             unfit = sideslip
         elif (turning := explained[fit.model.turning]) < LEAST_EXPLAINED:

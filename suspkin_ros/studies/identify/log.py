@@ -80,13 +80,18 @@ def _read_bag(bag: Bag, mapped: Sources) -> Log:
 
 
 def _read_table(file: Path, mapped: Sources) -> Log:
-    clock = mapped.get("time")
+    def has(signal: str, names: list[str]) -> bool:
+        source = mapped.get(signal)
+        return _heading(source) in names if source else bool(_columns(signal, names))
 
-    def is_header(names: list[str]) -> bool:
-        return _heading(clock) in names if clock else bool(_columns("time", names))
-
-    expected = f"the column {clock.name}" if clock else "a time column; name it with --map time=..."
-    table = Table.find(file, is_header, expected)
+    # Time alone would not tell the header from a logger's preamble, such as "Time","10:22".
+    time_name, speed_name = ((mapped.get(one) or Source(one)).name for one in ("time", "speed"))
+    table = Table.find(
+        file,
+        lambda names: has("time", names) and has("speed", names),
+        f"the columns {time_name} and {speed_name}; name others with --map time=... "
+        "--map speed=...",
+    )
     sources: dict[str, Source] = {}
     for signal in _HEADINGS:
         found = _columns(signal, table.names)
