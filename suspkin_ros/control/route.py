@@ -24,6 +24,10 @@ FAR = 6.0  # wheelbases beyond the corridor, from which the path is not this car
 class Route:
     """The course and the speeds for one path, car and set of settings."""
 
+    station: float
+    stop: Stop | None  # None while the car has to be searched for
+    _past: float  # m by which the car has passed its stop
+
     def __init__(
         self,
         path: ReferencePath,
@@ -54,9 +58,9 @@ class Route:
 
     def forget(self) -> None:
         """Look for the car from the path's start again."""
-        self.station: float = 0.0
-        self.stop: Stop | None = None  # None while the car has to be searched for
-        self._past: float = -math.inf  # m by which the car has passed its stop
+        self.station = 0.0
+        self.stop = None
+        self._past = -math.inf
 
     def locate(self, now: Motion) -> Stop:
         """Move `station` abreast of the rear axle, and give the stop that the car must keep."""
