@@ -246,6 +246,7 @@ def test_a_bad_mapping_names_its_cause(tmp_path):
         "stear=/can:wheel_deg": "did you mean 'steer'",
         "steer": "expected SIGNAL=TOPIC",
         "steer=/can:wheel_deg*pi": "expected SIGNAL=TOPIC",
+        "steer=/can:wheel_deg/15": "division as a scale",
         "steer=/can:wheel_deg*0": "not zero",
         "steer=/cann:wheel_deg": "did you mean '/can'",
         "steer=/can:wheel_dg": "did you mean 'wheel_deg'",

@@ -153,9 +153,10 @@ def test_without_a_rack_the_steering_wheel_turns_the_front_wheels(tmp_path, repl
             tape.add("/wheel", "std_msgs/Float32", time, data=60.0)
             tape.odometry(time, *circle(time))
             tape.joints("/travel", time, front_left=0.0, front_right=0.0)
-    run, _ = replay("--map", f"steer=/wheel*{math.radians(1 / 15)}")
+    assert "beyond this vehicle's lock" in replay("--map", "steer=/wheel")[1]
+    run, text = replay("--map", f"steer=/wheel*{math.radians(1 / 15)}")
     turned = (run["front_right_toe"] - run["front_left_toe"]) / 2
-    assert run["steer"] == pytest.approx(math.radians(4))
+    assert run["steer"] == pytest.approx(math.radians(4)) and "vehicle's lock" not in text
     assert turned == pytest.approx(math.radians(4), rel=0.02)
 
 

@@ -44,6 +44,8 @@ def table(folder, *rows, header=HEADER):
         ({"units": None}, "probably in millimetres; write 'units: mm'"),
         ({"wheel__static_radius": 0.315}, "static_radius .* probably in metres"),
         ({"side": "right"}, "not on the right"),
+        ({"lca__knuckle": [8, -738, 182]}, "lca.knuckle is across the car"),
+        ({"strut__top": [-48, 585, -200]}, "strut.top is below lca.knuckle"),
         ({"wheel__spin_axis": [0, 1, 0]}, "not both"),
         ({"bushings": {"lca.knuckle": 5000}}, "unknown key 'lca.knuckle'"),
         ({"bushings": {"strut.top": -5}}, "strut.top must be at least 20 N/mm"),
@@ -61,6 +63,7 @@ def test_a_bad_hardpoint_file_is_refused_by_name(changes, message):
     ("name", "changes", "message"),
     [
         ("formula_student_front", {"rocker": None}, "missing rocker.pivot, rocker.axis_point"),
+        ("formula_student_front", {"uca__knuckle": [0, 540, 50]}, "uca.knuckle is below"),
         ("formula_student_front", {"spring_damper": None}, "drive nothing"),
         ("formula_student_front", {"rod__uca": [0, 500, 300]}, "rod.lca and rod.uca"),
         (

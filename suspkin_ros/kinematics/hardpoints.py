@@ -81,6 +81,7 @@ def parse_hardpoints(document: dict[str, Any]) -> Hardpoints:
     }
     radius = number(values["wheel.static_radius"], "wheel.static_radius") * scale
     _check_size(points, radius, units, side)
+    _check_places(points)
     rack_range = _range(values, "rack_range", scale)
     if rack_range and side == "right":
         rack_range = (-rack_range[1], -rack_range[0])
@@ -190,6 +191,16 @@ def _check_size(points: dict[str, Point], radius: float, units: str, side: str) 
             f"wheel.center is not on the {side} of the car: y counts to the left from its centre "
             "plane, and a right corner needs 'side: right'"
         )
+
+
+def _check_places(points: dict[str, Point]) -> None:
+    """Refuse a wrong sign or swapped arms, which would still make a linkage that moves."""
+    for name, point in points.items():
+        if name.endswith(".knuckle") and point.position[1, 0] < 0:
+            raise SuspkinError(f"{name} is across the car from the wheel; check the sign of its y")
+    for top in points.keys() & {"uca.knuckle", "strut.top"}:
+        if points[top].position[2, 0] < points["lca.knuckle"].position[2, 0]:
+            raise SuspkinError(f"{top} is below lca.knuckle; are they swapped, or is z not up?")
 
 
 def _spin_axis(values: dict[str, Any], mirror: np.ndarray) -> np.ndarray:

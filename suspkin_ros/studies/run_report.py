@@ -89,7 +89,7 @@ def _closest_point(run: Run) -> Figure:
     clearance = np.minimum(columns["clearance_left"], columns["clearance_right"])
     worst = int(clearance.argmin())
     places, headings = columns["x"] + 1j * columns["y"], np.exp(1j * columns["yaw"])
-    figure, (axis,) = panels(1, 1, 3.4)
+    figure, (axis,) = panels(1, 1, 3.8)
 
     def seen(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         local = (points - places[worst]) / headings[worst]
@@ -110,7 +110,7 @@ def _closest_point(run: Run) -> Figure:
     axis.set(xlim=(tail - 3 * reach, nose + 3 * reach), ylim=(-reach, reach), aspect="equal")
     axis.set(xlabel="ahead of the rear axle (m)", ylabel="to its left (m)")
     moment = _elapsed(columns)[worst]
-    figure.suptitle(f"The closest point: {clearance[worst]:.3f} m, at {moment:.1f} s", fontsize=11)
+    axis.set_title(f"The closest point: {clearance[worst]:.3f} m, at {moment:.1f} s", fontsize=11)
     axis.grid(False)
     return figure
 

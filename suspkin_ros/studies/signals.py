@@ -103,6 +103,8 @@ def read_sources(texts: Iterable[str]) -> Sources:
         match = _SCALED.fullmatch(place)
         if not match or "*" in match[1]:
             raise SuspkinError(f"--map {text}: expected SIGNAL=TOPIC:FIELD*SCALE+OFFSET")
+        if re.search(rf"/\s*{_NUMBER}$", match[1]):
+            raise SuspkinError(f"--map {text}: write a division as a scale: *0.25 for /4")
         if signal not in NUMBERS + WHOLE:
             raise SuspkinError(f"--map {text}: {unknown('signal', signal, NUMBERS + WHOLE)}")
         if signal in sources:

@@ -81,7 +81,7 @@ class Replay:
         self._commands: deque[tuple[int, float]] = deque(maxlen=500)  # the recorded ones
         self._unjudged: Counter[str] = Counter()  # steps left out of the record, by reason
         self._gaps: list[float] = []  # s
-        self._compared = self._too_tight = 0
+        self._compared = self._too_tight = self._past_lock = 0
         self._squares = self._largest = 0.0  # of the differences from the recorded commands
 
     def play(self, folder: FileName) -> None:
@@ -132,6 +132,11 @@ class Replay:
             yield "no odometry: only the wheel alignment was replayed"
         elif self._too_tight > 0.02 * len(self.run):
             yield "the recorded car turns tighter than this vehicle can; give its --vehicle"
+        if self._past_lock:
+            yield (
+                f"steer is beyond this vehicle's lock in {self._past_lock} steps; it must be the "
+                "road wheels' angle in radians"
+            )
         if self._largest > OBEYED and not self._pilot.controller.settings.shadow:
             yield "the car obeyed other commands: give the recorded run's settings, or --shadow"
         if self._gaps:
@@ -224,6 +229,7 @@ class Replay:
         self._sampled = stamp
         slowest = abs(state.yaw_rate or 0.0) * vehicle.wheelbase / math.tan(vehicle.max_steer)
         self._too_tight += slowest > 1.2 * abs(state.vx) + 0.2
+        self._past_lock += abs(state.steer or 0.0) > 1.2 * vehicle.max_steer
         if math.isfinite(apart := abs(plan.steer - _at(self._commands, stamp, math.nan))):
             self._compared += 1
             self._squares += apart**2
