@@ -62,10 +62,39 @@ def spread(times: np.ndarray) -> str:
     return "median {:.3f} ms, 99th percentile {:.3f} ms".format(*np.percentile(times, [50, 99]))
 
 
+def profile(path: ReferencePath) -> None:
+    """Print the median time of a step's largest parts."""
+    spent: dict[str, list[float]] = {}
+
+    def clock(owner: object, name: str, label: str) -> None:
+        part, times = getattr(owner, name), spent.setdefault(label, [])
+
+        def clocked(*arguments: object) -> object:
+            started = perf_counter()
+            result = part(*arguments)
+            times.append(1e3 * (perf_counter() - started))
+            return result
+
+        setattr(owner, name, clocked)
+
+    def prepare(controller: Controller) -> None:
+        solver = controller._planner.solver
+        clock(controller._observer, "take", "estimator")
+        clock(solver, "solve", "solver")
+        clock(solver, "_linearise", "  of it, CasADi's Jacobians")
+        clock(solver._least_squares, "solve", "  of it, the active-set solve")
+        clock(controller._planner._rollout, "_evaluate", "rollout")
+
+    timed_lap(path, prepare)
+    for label, times in spent.items():
+        print(f"    {label}: {np.median(times):.3f} ms")
+
+
 def main() -> None:
     path = chosen_path()
     fast, fast_times = timed_lap(path)
     print(f"rti: {spread(fast_times)}")
+    profile(path)
     for tolerance in (OPTIONS["ipopt.tol"], 1e-5):  # as shipped, and as loose as 1 cm allows
         OPTIONS["ipopt.tol"] = tolerance
         lap, times = timed_lap(path, solver="ipopt")

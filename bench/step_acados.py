@@ -3,7 +3,7 @@
 It needs a C compiler, and its own Python 3.12 environment, since this acados bundles a CasADi:
 
     python3.12 -m venv /tmp/acados
-    /tmp/acados/bin/pip install comma-deps-acados scipy pyyaml matplotlib
+    /tmp/acados/bin/pip install comma-deps-acados cython scipy pyyaml matplotlib
     /tmp/acados/bin/python bench/step_acados.py [TRACK.csv]
 """
 
@@ -13,9 +13,12 @@ import contextlib
 import ctypes
 import io
 import os
+import subprocess
+import sys
 import tempfile
 from functools import partial
 from time import perf_counter
+from typing import Any
 
 import acados
 import casadi as ca
@@ -30,7 +33,6 @@ from suspkin_ros.control.problem import POINTS, STAGES, Problem, Rows
 
 CANDIDATES = [  # QP solver, stages after condensing, HPIPM's mode
     ("PARTIAL_CONDENSING_HPIPM", 16, "SPEED"),
-    ("PARTIAL_CONDENSING_HPIPM", 8, "SPEED"),
     ("PARTIAL_CONDENSING_HPIPM", 4, "SPEED"),
     ("PARTIAL_CONDENSING_HPIPM", 4, "SPEED_ABS"),
     ("PARTIAL_CONDENSING_HPIPM", 2, "SPEED"),
@@ -80,6 +82,22 @@ def describe(problem: Problem, name: str) -> AcadosOcp:
     return ocp
 
 
+def build(ocp: AcadosOcp) -> Any:
+    """Give a solver behind acados's Cython interface, the quicker of its two for Python."""
+    folder, description = ocp.model.name, f"{ocp.model.name}.json"
+    AcadosOcpSolver.generate(ocp, description)
+    source = f"{acados.TEMPLATE_DIR}/acados_ocp_solver_pyx.pyx"
+    cython = [sys.executable, "-m", "cython", "-I.", "-I", acados.TEMPLATE_DIR, source]
+    # This wheel's Makefile looks for the Cython source in the wrong folder.
+    for command in (
+        ["make", "ocp_shared_lib"],
+        [*cython, "-o", "acados_ocp_solver_pyx.c"],
+        ["make", "--old-file=ocp_cython_c", "ocp_cython"],
+    ):
+        subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+    return AcadosOcpSolver.create_cython_solver(description)
+
+
 class Acados:
     """A solver for the controller. It adds the time spent in acados's Python to `interface`."""
 
@@ -92,7 +110,7 @@ class Acados:
         options.qp_solver, options.qp_solver_cond_N, options.hpipm_mode = qp_solver, stages, mode
         ocp.code_export_directory = os.path.abspath(ocp.model.name)
         with contextlib.redirect_stdout(io.StringIO()):
-            self._solver = AcadosOcpSolver(ocp, f"{ocp.model.name}.json", verbose=False)
+            self._solver = build(ocp)
 
         low, high, weight = goals(problem)
         durations, symbols = problem.durations, problem.workspace.symbols
@@ -156,6 +174,7 @@ def main() -> None:
     median = np.median(times)
     print(f"rti: {spread(times)}")
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        sys.path.insert(0, folder)
         for candidate in CANDIDATES:
             interface: list[float] = []
             lap, times = timed_lap(path, partial(install, candidate, interface))

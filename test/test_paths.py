@@ -104,3 +104,10 @@ def test_bounds_need_widths_and_the_same_track(load, tmp_path):
     ReferencePath.from_arrays(*RING, (2, 2)).save(bounds)
     with pytest.raises(SuspkinError, match="one track"):
         load("x,y\n90,0\n90,1\n", bounds=bounds)
+
+
+def test_a_width_column_that_was_left_empty_is_named(tmp_path):
+    file = tmp_path / "lane.csv"
+    file.write_text("x,y,width_left,width_right\n0,0,2,\n10,0,2,\n")
+    with pytest.raises(SuspkinError, match="column width_right is empty"):
+        ReferencePath.load(file)

@@ -72,4 +72,7 @@ def read_columns(file: FileName) -> tuple[dict[str, np.ndarray], np.ndarray]:
     lines, values = table.numbers([index for index, _ in found.values()], MAX_POINTS)
     columns = {name: values[:, i] * found[name][1] for i, name in enumerate(found)}
     blank = {name for name in found if np.isnan(columns[name]).all()} - {"x", "y"}
+    widths = {"width_left", "width_right"}
+    if widths <= found.keys() and len(forgotten := blank & widths) == 1:
+        raise SuspkinError(f"{file}: column {forgotten.pop()} is empty; fill it in or remove it")
     return {name: column for name, column in columns.items() if name not in blank}, lines
