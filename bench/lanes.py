@@ -1,4 +1,4 @@
-"""Lap a circuit along one edge of a 3.5 m lane, with each margin and with harder cars.
+"""Lap a circuit along one edge of a 3.5 m lane, with cars that are hard to control.
 
     python bench/lanes.py TRACK.csv
 
@@ -29,10 +29,7 @@ def tyres(front: float, rear: float) -> dict[str, float]:
 
 
 CASES = {  # the car, what the controller is not told, and its settings
-    **{
-        f"margin {margin}": (SEDAN, {}, {"margin": margin})
-        for margin in ("mact_response", "mact", "fixed", "adaptive", "tube", "none")
-    },
+    "the sedan": (SEDAN, {}, {}),
     "heavy, slow steering": (HEAVY, {}, {}),
     "oversteering": (OVERSTEERING, {}, {}),
     "noise, 0.015 rad offset": (SEDAN, {"sensor_noise": 1, "extra_steer_offset": 0.015}, {}),
