@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -115,7 +115,8 @@ class Recorder(Shell):
         if interrupted and run.laps and not run.done:
             run.ended = run.ended or "interrupted"
         report = run.save(self._settings.output, "Closed loop on ROS 2")
-        print(f"{run.text()}\nReport: {report}", flush=True)
+        with suppress(BrokenPipeError):  # the reader, such as `head`, has seen enough
+            print(f"{run.text()}\nReport: {report}", flush=True)
         return int(not (interrupted or run.succeeded))
 
     def _take(self, topic: str, message: Any) -> None:
