@@ -43,6 +43,41 @@ def test_default_margin_is_safe_and_thin(car, side, faults):
     assert abs(run["vx"] * run["yaw_rate"]).max() < 4.0 * 1.3
 
 
+def random_car(random):
+    """Anything from a city car to a van, understeering or oversteering."""
+    wheelbase, rear_share = random.uniform(1.9, 3.8), random.uniform(0.38, 0.58)
+    mass = random.uniform(170, 250) * wheelbase**2
+    front, rear = rear_share * wheelbase, (1 - rear_share) * wheelbase
+    return replace(
+        SEDAN,
+        mass=mass,
+        yaw_inertia=mass * front * rear * random.uniform(0.8, 1.2),
+        cg_to_front_axle=front,
+        cg_to_rear_axle=rear,
+        cornering_stiffness_front=mass * (1 - rear_share) * random.uniform(80, 180),
+        cornering_stiffness_rear=mass * rear_share * random.uniform(100, 200),
+        width=random.uniform(1.4, 2.2),
+        front_overhang=random.uniform(0.3, 1.1),
+        rear_overhang=random.uniform(0.3, 1.3),
+        max_steer_rate=random.uniform(0.3, 1.5),
+        steer_time_constant=random.uniform(0.03, 0.3),
+    )
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_random_cars_keep_to_random_roads_on_wrong_tyres(seed):
+    random = np.random.default_rng(seed)
+    car = random_car(random)
+    bends = zip(random.uniform(15, 30, 6), random.uniform(-0.05, 0.05, 6), strict=True)
+    path = hugging(*winding((40, 0), *bends, (30, 0)), car, random.choice(["left", "right"]))
+    front, rear = random.uniform(0.85, 1.15, 2)
+    tyres = WRONG_TYRES | {"front_stiffness_scale": front, "rear_stiffness_scale": rear}
+    run = drive(car, path, faults=tyres)
+    assert run.plans[-1].status is Status.ARRIVED
+    assert run.clearance > 0
+    assert run.given_away < 0.12
+
+
 def test_without_a_margin_the_car_leaves_the_lane_and_says_so():
     run = drive(SEDAN, hugging(*BENDS, SEDAN), speed=15, margin="none")
     assert run.clearance < -0.1
