@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from suspkin_ros.cli import main
-from suspkin_ros.kinematics.axle import corner_alignments
 from suspkin_ros.studies.identify.log import Log, Series
+from suspkin_ros.studies.manoeuvres import align
 from suspkin_ros.vehicle.simulator import Simulator, SimulatorSettings
 
 PERIOD = 0.05
@@ -34,10 +34,7 @@ def simulated_drive(car, seconds=90, speed=15.0, lateral=3.0, commands=None, **f
     plant, rows = Simulator(car, SimulatorSettings(**faults), speed=speed), []
     commands = commands or weave(car, seconds, speed, lateral, faults.get("seed", 0))
     for steer, acceleration in zip(*commands, strict=True):
-        if car.suspension:
-            sweeps = car.front_sweep, car.rear_sweep
-            wheels = corner_alignments(*sweeps, plant.wheel_travels(), plant.rack())
-            plant.set_alignment(plant.time, wheels)
+        align(plant)
         rows.append(row(plant.measure(), steer))
         plant.follow(plant.time, [0, 1], [steer] * 2, [acceleration] * 2)
         plant.advance(PERIOD)

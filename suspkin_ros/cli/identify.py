@@ -10,7 +10,7 @@ from suspkin_ros.cli.outputs import refuse_overwrite, require_kind
 from suspkin_ros.cli.recorded import add_recording_arguments
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import shipped
-from suspkin_ros.messages.pilot import PilotSettings
+from suspkin_ros.messages.settings import PilotSettings
 from suspkin_ros.studies.identify.drive import GOOD_DRIVE
 from suspkin_ros.studies.identify.findings import identify
 from suspkin_ros.studies.identify.known import load_known

@@ -11,10 +11,8 @@ from suspkin_ros.cli.outputs import add_output_folder, require_folder
 from suspkin_ros.cli.recorded import add_recording_arguments
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.settings import Settings
-from suspkin_ros.control.reference import ReferencePath
-from suspkin_ros.control.road import Road
 from suspkin_ros.control.settings import ControllerSettings
-from suspkin_ros.messages.pilot import PilotSettings
+from suspkin_ros.messages.settings import PilotSettings
 from suspkin_ros.nodes.parameters import read_parameters
 from suspkin_ros.nodes.settings import CourseFiles
 from suspkin_ros.studies.bag_reader import Bag
@@ -48,7 +46,7 @@ def _setup(arguments: argparse.Namespace) -> tuple[Setup, dict[str, str]]:
         return known | given_settings(arguments, group)
 
     files, inputs = CourseFiles(**chosen(CourseFiles)), PilotSettings(**chosen(PilotSettings))
-    edges = Road(ReferencePath.load(files.bounds_file)).edges() if files.bounds_file else None
+    edges = files.edges()
     setup = Setup(
         files.vehicle(), files.path(inputs.closed), edges, chosen(ControllerSettings), inputs
     )

@@ -48,11 +48,12 @@ class Planner:
         else:
             self._guess(course, station)
         if moved or not self._warm:
+            self._read(course, station)
             self._roll_out(course, station)
         for _ in range(1 if self._warm else COLD_PASSES):
             self._read(course, station)
             failure = self.solver.solve()
-            outlook = self._roll_out(course, station, read=False)
+            outlook = self._roll_out(course, station)
             if failure or not np.isfinite(outlook.checksum):
                 self.reset()
                 return failure or "the solution is not finite"
@@ -63,10 +64,8 @@ class Planner:
         self._rows = (self._ahead * (1 / course.spacing) + station).round()
         course.read(self._rows.astype(np.intp), self.problem.sections)
 
-    def _roll_out(self, course: Course, station: float, read: bool = True) -> Outlook:
+    def _roll_out(self, course: Course, station: float) -> Outlook:
         """Simulate the commands, and move each body point's section abreast of it."""
-        if read:
-            self._read(course, station)
         rollout = self._rollout
         rollout()
         outlook = Outlook(*rollout.results["outlook"].tolist())

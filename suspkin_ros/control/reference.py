@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import FileName, write_text
 from suspkin_ros.control.curve import Centre, thin, turns
-from suspkin_ros.control.path_file import MAX_POINTS, read_columns
+from suspkin_ros.control.path_file import COLUMNS, MAX_POINTS, read_columns
 from suspkin_ros.control.polyline import around, to_complex
 
 SAME_POINT = 1e-3  # m
@@ -107,9 +107,8 @@ class ReferencePath:
 
     def save(self, file: FileName) -> None:
         """Write a path CSV, without bounds or edges. A loop's first point is repeated last."""
-        names = ("x", "y", "width_left", "width_right", "speed")
-        columns = {name: values for name in names if (values := getattr(self, name)) is not None}
-        rows = around(np.column_stack(list(columns.values())), self.closed).round(6) + 0.0
+        columns = path_columns(self)
+        rows = np.column_stack(list(columns.values())).round(6) + 0.0
         lines = [",".join(columns), *(",".join(map(repr, row)) for row in rows.tolist())]
         write_text(file, "\n".join(lines) + "\n")
 
@@ -128,6 +127,12 @@ class ReferencePath:
     def _centre(self) -> Centre:
         points = self.x + 1j * self.y
         return Centre(points, thin(points, self.closed), self.closed)
+
+
+def path_columns(path: ReferencePath) -> dict[str, np.ndarray]:
+    """Give the columns that a path has, with a loop's first point repeated last."""
+    given = {name: values for name in COLUMNS if (values := getattr(path, name)) is not None}
+    return {name: around(values, path.closed) for name, values in given.items()}
 
 
 def _build(

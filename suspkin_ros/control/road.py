@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from suspkin_ros.control.edges import RUN_OFF, SIDES, fine_parameters, places_on, road_edges
-from suspkin_ros.control.polyline import Polyline, Tracker, to_xy
+from suspkin_ros.control.polyline import Polyline, Tracker, stations_of, to_xy
 from suspkin_ros.control.reference import ReferencePath
 from suspkin_ros.vehicle.parameters import Vehicle
 
@@ -26,7 +26,7 @@ class Road:
         self._heading = complex(tangents[0])
         self._edges = road_edges(path, (corridor_left, corridor_right))
         self._places = [places_on(edge, points, tangents) for edge in self._edges]
-        self._along = np.concatenate([[0], np.cumsum(np.abs(np.diff(points)))])
+        self._along = stations_of(points)
         self.length = self.centre.length  # m: one lap, or the whole of an open path
 
     def edges(self) -> tuple[np.ndarray, np.ndarray]:

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.ndimage import minimum_filter1d
 
 from suspkin_ros.control.banded import OWN, Chain, curvatures, derivative_rows, minimise
+from suspkin_ros.control.course import body_points
 from suspkin_ros.control.curve import Curve
 from suspkin_ros.control.edges import SIDES, places_on, resample, room_to
 from suspkin_ros.control.line import Line
@@ -155,7 +156,7 @@ class Shaper:
             inward = np.maximum(side * curvature, 1e-9)
             room = minimum_filter1d(room, 3, mode="wrap" if closed else "nearest")
             room = np.minimum(room, INNER_ROOM / inward) - wanted.clearance
-            for ahead in (-car.rear_overhang, 0.0, car.nose / 2, car.nose):
+            for ahead in sorted(body_points(car)):
                 corner = points + tangents * complex(ahead, side * car.width / 2)
                 spare = _spare(corner, ahead, points, tangents, gaps[0], room, side, closed)
                 limits.append((side * (own + ahead * heading), spare, wanted.firmness))

@@ -17,7 +17,7 @@ import numpy as np
 
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.kinematics.linkage import RACK, Linkage, Pose
-from suspkin_ros.kinematics.vectors import cross, dot
+from suspkin_ros.kinematics.vectors import cross, dot, norm
 
 TOLERANCE = 1e-11  # m, on every constraint
 MAX_ITERATIONS = 25
@@ -201,8 +201,7 @@ class Continuation:
 
 def advance(state: np.ndarray, motion: np.ndarray) -> np.ndarray:
     """Move each carrier by a small shift and turn, shortened to at most MAX_TURN."""
-    turn = motion[3:6]
-    motion = motion * (MAX_TURN / np.maximum(np.sqrt(dot(turn, turn)), MAX_TURN))
+    motion = motion * (MAX_TURN / np.maximum(norm(motion[3:6]), MAX_TURN))
     moved = state + motion
     for start in range(3, len(state), 6):
         gibbs, half = state[start : start + 3], 0.5 * motion[start : start + 3]

@@ -51,7 +51,7 @@ def alignment_joints(alignments: Mapping[str, Alignment]) -> dict[str, float]:
     joints = {}
     for corner, alignment in alignments.items():
         joints.update({f"{corner}/{name}": getattr(alignment, name) for name in QUANTITIES})
-        joints[f"{corner}/valid"] = float(alignment.valid and not alignment.clamped)
+        joints[f"{corner}/valid"] = float(alignment.valid)
     return joints
 
 

@@ -23,8 +23,6 @@ from visualization_msgs.msg import MarkerArray
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.control.controller import Controller
 from suspkin_ros.control.plan import Status
-from suspkin_ros.control.reference import ReferencePath
-from suspkin_ros.control.road import Road
 from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.messages.pilot import Answer, Pilot
 from suspkin_ros.messages.readers import SECOND, nanoseconds
@@ -46,8 +44,7 @@ class MactMpc(Shell):
     def __init__(self, executable: str) -> None:
         super().__init__(executable)
         files, inputs = self.group(CourseFiles), self.group(PilotSettings)
-        path = files.path(inputs.closed)
-        edges = Road(ReferencePath.load(files.bounds_file)).edges() if files.bounds_file else None
+        path, edges = files.path(inputs.closed), files.edges()
         controller = Controller(files.vehicle(), path, **asdict(self.group(ControllerSettings)))
         self._pilot = pilot = Pilot(controller, inputs, self._publish, path, edges)
         if not files.vehicle_file:

@@ -22,8 +22,7 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.control.plan import Plan, Status
-from suspkin_ros.control.polyline import around
-from suspkin_ros.control.reference import ReferencePath
+from suspkin_ros.control.reference import ReferencePath, path_columns
 from suspkin_ros.control.road import Road
 from suspkin_ros.messages.aligner import read_alignments
 from suspkin_ros.messages.readers import SECOND, nanoseconds, read_joints, read_plan, read_state
@@ -170,10 +169,7 @@ class Recorder(Shell):
 
     def _reference(self, path: ReferencePath, stamp: int, frame: str) -> dict[str, Any]:
         """Give the messages that say what the path and bounds files say."""
-        names = ("x", "y", "width_left", "width_right", "speed")
-        given = {name: values for name in names if (values := getattr(path, name)) is not None}
-        columns = {name: around(values, path.closed) for name, values in given.items()}
-        reference = fill_columns(JointTrajectory(), JointTrajectoryPoint, columns)
+        reference = fill_columns(JointTrajectory(), JointTrajectoryPoint, path_columns(path))
         messages = {"reference_trajectory": fill_header(reference, stamp, frame)}
         if self._settings.bounds_file:
             for side, edge in zip(("left", "right"), self._run.road.edges(), strict=True):

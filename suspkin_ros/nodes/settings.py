@@ -13,6 +13,8 @@ from suspkin_ros.vehicle.parameters import Vehicle
 from suspkin_ros.vehicle.simulator import SimulatorSettings
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from suspkin_ros.control.reference import ReferencePath
 
 
@@ -47,6 +49,13 @@ class CourseFiles(VehicleFile):
         if not self.path_file:
             return None
         return ReferencePath.load(self.path_file, self.bounds_file or None, closed)
+
+    def edges(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """Load the left and the right edge, if there is a bounds file."""
+        from suspkin_ros.control.reference import ReferencePath
+        from suspkin_ros.control.road import Road
+
+        return Road(ReferencePath.load(self.bounds_file)).edges() if self.bounds_file else None
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,7 @@ class WheelAlignment(Shell):
 
     def _publish(self, stamp: int, alignments: dict[str, Alignment]) -> None:
         self._alignment.publish(fill_joints(JointState(), stamp, alignment_joints(alignments)))
-        if beyond := [name for name, one in alignments.items() if one.clamped or not one.valid]:
+        if beyond := [name for name, one in alignments.items() if not one.valid]:
             self.report(WARN, f"beyond the sweep, so held at its edge: {', '.join(beyond)}")
         elif self._has_sweeps and not alignments:
             self.report(WARN, f"wheel_travel names no corner with a sweep: {', '.join(CORNERS)}")

@@ -48,8 +48,7 @@ def traces(runs: Mapping[str, Run]) -> Figure:
     figure, (clearance, margin, speed) = panels(3, 1, 2.3, sharex=True)
     for name, run in runs.items():
         columns = run.columns()
-        nearer = np.minimum(columns["clearance_left"], columns["clearance_right"])
-        clearance.plot(columns["progress"], nearer, lw=1.1, label=literal(name))
+        clearance.plot(columns["progress"], run.clearance(), lw=1.1, label=literal(name))
         margin.plot(columns["progress"], columns["margin_left"], lw=1.1)
         speed.plot(columns["progress"], columns["speed"], lw=1.1)
     clearance.axhline(0, color="black", lw=0.8)

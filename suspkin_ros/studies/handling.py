@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from suspkin_ros.common.documents import YAML_SUFFIXES
 from suspkin_ros.common.files import FileName, write_json
 from suspkin_ros.control.margins.mact import analytic_gain, characteristic_speed
 from suspkin_ros.control.settings import ControllerSettings
@@ -147,7 +148,7 @@ def _moved_points(designs: Mapping[str, Design]) -> list[tuple[str, ...]]:
             {
                 f"{axle} {name}": ", ".join(f"{1e3 * value:.1f}" for value in point.position.flat)
                 for axle, file in files.items()
-                if file.lower().endswith((".yaml", ".yml"))
+                if file.lower().endswith(YAML_SUFFIXES)
                 for name, point in Corner.load(file).hardpoints.points.items()
             }
         )

@@ -124,10 +124,14 @@ class Run:
             self._columns, self._given = found, self._given_away(found)
         return self._columns
 
+    def clearance(self) -> np.ndarray:
+        """Give each sample's clearance to the nearer edge (m)."""
+        run = self.columns()
+        return np.minimum(run["clearance_left"], run["clearance_right"])
+
     def summary(self) -> dict[str, Any]:
         """Give the content of `summary.json`."""
-        run = self.columns()
-        clearance = np.minimum(run["clearance_left"], run["clearance_right"])
+        run, clearance = self.columns(), self.clearance()
         outside = clearance < 0
         duration = float(np.maximum(np.diff(run["time"]), 0).sum())
         steering = float(np.abs(np.diff(run["steer_command"])).sum())

@@ -72,7 +72,7 @@ def _track(run: Run) -> Figure:
     axis.add_collection(line)
     figure.colorbar(line, ax=axis, label="speed (m/s)", aspect=30, pad=0.01)
     axis.plot(*points[0], "s", color="black", ms=5, label="start", zorder=4)
-    clearance = np.minimum(columns["clearance_left"], columns["clearance_right"])
+    clearance = run.clearance()
     axis.plot(*points[clearance.argmin()], "o", color=RED, mfc="none", ms=13, label="closest point")
     if (outside := clearance < 0).any():
         axis.plot(*points[outside].T, ".", color=RED, ms=5, label="outside", zorder=4)
@@ -86,7 +86,7 @@ def _track(run: Run) -> Figure:
 def _closest_point(run: Run) -> Figure:
     """Draw the body before, at and after its least clearance, as the car then sees the road."""
     columns, vehicle = run.columns(), run.vehicle
-    clearance = np.minimum(columns["clearance_left"], columns["clearance_right"])
+    clearance = run.clearance()
     worst = int(clearance.argmin())
     places, headings = columns["x"] + 1j * columns["y"], np.exp(1j * columns["yaw"])
     figure, (axis,) = panels(1, 1, 3.8)

@@ -120,8 +120,12 @@ class Axle:
             mass * self.compliance[1],
         )
 
+    def rack(self, steer: float) -> float:
+        """Give the rack's travel (m) at a steering angle (rad), held to the sweep's reach."""
+        return float(np.interp(steer, *self._rack_table))
+
     @cached_property
-    def rack_table(self) -> tuple[np.ndarray, np.ndarray]:
+    def _rack_table(self) -> tuple[np.ndarray, np.ndarray]:
         """Rising steering angles (rad), and the rack travels (m) that make them.
 
         It ends where either wheel leaves the sweep, or the angle stops growing.

@@ -15,6 +15,11 @@ from dataclasses import dataclass
 from suspkin_ros.vehicle.parameters import Vehicle
 
 
+def lag_share(duration: float, time_constant: float) -> float:
+    """Give the part of its remaining way that a first-order lag covers in `duration`."""
+    return 1 - math.exp(-duration / time_constant) if time_constant else 1.0
+
+
 @dataclass(slots=True)
 class Tyres:
     """Both tyres of an axle."""

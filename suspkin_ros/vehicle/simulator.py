@@ -13,7 +13,7 @@ import numpy as np
 
 from suspkin_ros.common.errors import SuspkinError, unknown
 from suspkin_ros.common.settings import Settings, setting
-from suspkin_ros.vehicle.dynamics import Bicycle, Tyres
+from suspkin_ros.vehicle.dynamics import Bicycle, Tyres, lag_share
 from suspkin_ros.vehicle.parameters import AXLES, GRAVITY, Vehicle
 from suspkin_ros.vehicle.sensors import OPTIONAL_SENSORS, Sensors
 from suspkin_ros.vehicle.state import VehicleState
@@ -177,7 +177,7 @@ class Simulator:
     def rack(self) -> float:
         """Give the rack's travel (m, to the left); zero without a front suspension."""
         front = self.vehicle.axles[0]
-        return float(np.interp(self._steer + self._offset, *front.rack_table)) if front else 0.0
+        return front.rack(self._steer + self._offset) if front else 0.0
 
     def _take_commands(self, now: float) -> tuple[float, float]:
         """Set the steering's target; give the acceleration command and when either next changes."""
@@ -200,13 +200,15 @@ class Simulator:
         steer, speed = self._steer + self._offset, self._speed
         yaw_rate, lateral_speed = body.yaw_rate, body.lateral_speed
 
-        turn = (self._steer_target - self._steer) * _lag(duration, vehicle.steer_time_constant)
+        turn = (self._steer_target - self._steer) * lag_share(duration, vehicle.steer_time_constant)
         self._steer += _limited(turn, vehicle.max_steer_rate * duration)
         self._step_speed(duration, acceleration)
         body.step(duration, (speed, self._speed), (steer, self._steer + self._offset))
         if chassis := vehicle.suspension:
             steady_roll = chassis.roll_gradient * body.lateral_acceleration
-            self._roll += (steady_roll - self._roll) * _lag(duration, chassis.roll_time_constant)
+            self._roll += (steady_roll - self._roll) * lag_share(
+                duration, chassis.roll_time_constant
+            )
 
         forward, yaw_rate = (speed + self._speed) / 2, (yaw_rate + body.yaw_rate) / 2
         sideways = (lateral_speed + body.lateral_speed) / 2 - vehicle.cg_to_rear_axle * yaw_rate
@@ -220,7 +222,7 @@ class Simulator:
         """Drive or brake. Brakes only ever slow the car, and at rest they hold it on any slope."""
         vehicle, speed = self.vehicle, self._speed
         lag = vehicle.acceleration_time_constant + self.settings.extra_drivetrain_lag
-        self._drive += (command - self._drive) * _lag(duration, lag)
+        self._drive += (command - self._drive) * lag_share(duration, lag)
         drive = self._drive
         if self.settings.saturating_tyres:
             limit = vehicle.friction * GRAVITY
@@ -232,11 +234,6 @@ class Simulator:
             self._speed = min(speed + duration * (abs(drive) + self._gravity), 0.0)
         elif speed > 0 or command >= 0:
             self._speed = max(speed + duration * (drive + self._gravity), 0.0)
-
-
-def _lag(duration: float, time_constant: float) -> float:
-    """Give the part of its remaining way that a first-order lag covers in `duration`."""
-    return 1 - math.exp(-duration / time_constant) if time_constant else 1.0
 
 
 def _limited(value: float, limit: float) -> float:

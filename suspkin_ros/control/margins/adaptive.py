@@ -9,6 +9,7 @@ import numpy as np
 from suspkin_ros.control.margins.base import Margin, chosen
 from suspkin_ros.control.model import Motion
 from suspkin_ros.control.settings import ControllerSettings
+from suspkin_ros.vehicle.dynamics import lag_share
 
 RISE_TIME = 0.2  # s
 FALL_TIME = 4.0  # s
@@ -35,5 +36,5 @@ class Adaptive(Margin):
         drift = abs(now.vy) * self._span + abs(now.vx * missing) * self._span**2 / 2
         constant = RISE_TIME if drift > self._learnt else FALL_TIME
         elapsed, self._time = max(time - self._time, 0.0), time
-        self._learnt += (drift - self._learnt) * (1 - math.exp(-elapsed / constant))
+        self._learnt += (drift - self._learnt) * lag_share(elapsed, constant)
         return self._learnt

@@ -29,7 +29,6 @@ class IntervalLeastSquares:
     ) -> None:
         self._costs, self._target = costs, target
         self._limits, self._low, self._high = limits, low, high
-        self.iterations = 0
         self.reset()
 
     def reset(self) -> None:
@@ -42,7 +41,7 @@ class IntervalLeastSquares:
         hessian, pull = self._costs.T @ self._costs, self._target @ self._costs
         below, above = self._below, self._above
         point = None
-        for self.iterations in range(1, MAX_ITERATIONS + 1):
+        for iteration in range(1, MAX_ITERATIONS + 1):
             active = (below | above).nonzero()[0]
             rows, ends = limits.take(active, axis=0), np.where(above, high, low).take(active)
             _, trial, failed = dposv((hessian + rows.T @ rows).T, pull + ends @ rows, 1, 1, 1)
@@ -54,7 +53,7 @@ class IntervalLeastSquares:
             if assumed == (below.tobytes(), above.tobytes()):
                 point = trial
                 break
-            if self.iterations >= FULL_STEPS:
+            if iteration >= FULL_STEPS:
                 start = np.zeros_like(trial) if point is None else point
                 point = self._search(start, trial - start, hessian, pull)
                 reached = limits @ point

@@ -22,6 +22,7 @@ from functools import lru_cache
 import numpy as np
 
 from suspkin_ros.studies.identify.log import Series
+from suspkin_ros.vehicle.dynamics import lag_share
 from suspkin_ros.vehicle.parameters import AXLES, GRAVITY, Vehicle
 
 STEP = 0.0125  # s
@@ -128,7 +129,7 @@ class Model:
         car = self.car
         targets = np.diff(self._command_area.at(self.time - delay), axis=1) / STEP
         targets = np.clip(targets, -car.max_steer, car.max_steer).T
-        gain, reach = _gain(lag), car.max_steer_rate * STEP
+        gain, reach = lag_share(STEP, lag), car.max_steer_rate * STEP
         angles = [self.measured["steer"][:, 0] if "steer" in self.measured else targets[0]]
         for target in targets:
             turn = gain * (target - angles[-1])
@@ -166,7 +167,7 @@ class Model:
         slip = self.acceleration[:, 0] * car.axle_masses[1] / math.exp(p["rear"])
         states = [np.array([b * rate - slip * self.speed[:, 0], rate])]
         rolled = self.acceleration[:, 0].copy()  # the lateral acceleration that the roll matches
-        follow = _gain(car.suspension.roll_time_constant) if car.suspension else 0.0
+        follow = lag_share(STEP, car.suspension.roll_time_constant) if car.suspension else 0.0
         for step, constant in enumerate(pushed):
             vy, rate = states[-1]
             states.append(after := by_vy[step] * vy + by_rate[step] * rate + constant)
@@ -175,8 +176,3 @@ class Model:
                 sideways = (after[0] - vy) / STEP + speed[step] * (after[1] + rate) / 2
                 rolled += follow * (sideways - rolled)
         return np.clip(np.array(states).transpose(1, 2, 0), -1e3, 1e3)
-
-
-def _gain(time_constant: float) -> float:
-    """Give the part of its remaining way that a first-order lag covers in a step."""
-    return -math.expm1(-STEP / max(time_constant, 1e-6))

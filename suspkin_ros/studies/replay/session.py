@@ -16,8 +16,9 @@ from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import FileName, replacing
 from suspkin_ros.control.controller import Controller
 from suspkin_ros.control.reference import ReferencePath
-from suspkin_ros.messages.pilot import Answer, Pilot, PilotSettings
+from suspkin_ros.messages.pilot import Answer, Pilot
 from suspkin_ros.messages.readers import SECOND, read_state
+from suspkin_ros.messages.settings import PilotSettings
 from suspkin_ros.studies.bag_reader import Bag
 from suspkin_ros.studies.recording import Event, Recording
 from suspkin_ros.studies.replay.corridors import ReplayRun, driven_lines, driven_reference, is_sound

@@ -7,8 +7,6 @@ from collections import deque
 from collections.abc import Iterator
 from typing import TextIO
 
-import numpy as np
-
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.kinematics.axle import CORNERS
 from suspkin_ros.kinematics.sweep import Alignment
@@ -43,7 +41,7 @@ class Wheels:
         values, front = event.values, self._vehicle.axles[0]
         rack = values.get("rack")
         if not self._has_rack and "steer" in values and front:
-            rack = float(np.interp(values["steer"] + self._vehicle.steer_offset, *front.rack_table))
+            rack = front.rack(values["steer"] + self._vehicle.steer_offset)
         if rack is not None:
             self._rack = rack
             self._aligner.on_rack(fill_joints(blank(), event.stamp, {"rack": rack}))
