@@ -27,10 +27,10 @@ from acados.acados_template import AcadosOcp, AcadosOcpSolver
 from step import apart, beside_rti, chosen_path, spread
 
 from suspkin_ros import Controller
-from suspkin_ros.control.model import Parameters, State, advance, pack, parts
 from suspkin_ros.control.mpc.objective import objective
 from suspkin_ros.control.mpc.problem import POINTS, ROW, STAGES, Problem
 from suspkin_ros.control.mpc.solvers.base import SolverError
+from suspkin_ros.vehicle.single_track import Parameters, State, advance, pack, parts
 
 CANDIDATES = [  # QP solver, stages after condensing, HPIPM's mode
     ("PARTIAL_CONDENSING_HPIPM", 16, "SPEED"),

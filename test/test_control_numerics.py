@@ -9,12 +9,12 @@ from scipy.optimize import lsq_linear
 
 from suspkin_ros import Controller, ReferencePath, Status, VehicleState
 from suspkin_ros.control.estimation.history import History
-from suspkin_ros.control.model import Parameters, State, advance, pack
 from suspkin_ros.control.mpc.objective import objective
 from suspkin_ros.control.mpc.solvers.intervals import IntervalLeastSquares
 from suspkin_ros.planning.progress import Progress
 from suspkin_ros.planning.reference_line import reference_line
 from suspkin_ros.planning.speed import Limits
+from suspkin_ros.vehicle.single_track import Parameters, State, advance, pack
 
 
 def textbook_rates(_, state, command, car=SEDAN):

@@ -7,7 +7,7 @@ import pytest
 from rig import SEDAN
 
 from suspkin_ros.vehicle.grip import GripBudget
-from suspkin_ros.vehicle.single_track import state_space
+from suspkin_ros.vehicle.linear_single_track import state_space
 
 
 def axle_loads(car, forward):

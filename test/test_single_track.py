@@ -9,9 +9,9 @@ from scipy.linalg import expm
 
 from suspkin_ros import Vehicle
 from suspkin_ros.common.files import shipped
-from suspkin_ros.control.model import Parameters, State, advance
 from suspkin_ros.vehicle.dynamics import Bicycle, Tyres
-from suspkin_ros.vehicle.single_track import state_space
+from suspkin_ros.vehicle.linear_single_track import state_space
+from suspkin_ros.vehicle.single_track import Parameters, State, advance
 
 SEDAN = replace(Vehicle.load(shipped("sedan.yaml")), suspension=None, steer_time_constant=0.0)
 STEER, STEP, STEPS = 1e-3, 0.005, 150  # an angle at which the nonlinear terms vanish

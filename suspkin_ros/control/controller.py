@@ -83,6 +83,10 @@ class Controller:
         if self._guidance is not None:
             self._guidance.reset()
 
+    def resume(self) -> None:
+        """Lift a fault that holds the car until someone has looked. What was learnt is kept."""
+        self._supervisor.reset()
+
     def step(self, state: VehicleState, now: float | None = None) -> Plan:
         """Give the command that takes effect at `now` (s), with the trajectory behind it.
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from suspkin_ros.common.notes import note
 from suspkin_ros.control.margins.base import Tightening
-from suspkin_ros.control.model import State
 from suspkin_ros.control.modes.base import AT_REST
 from suspkin_ros.planning.lap import Performance
 from suspkin_ros.planning.line import Line
@@ -17,6 +16,7 @@ from suspkin_ros.planning.racing import minimum_time_line
 from suspkin_ros.planning.reference_line import reference_line
 from suspkin_ros.track.reference import ReferencePath
 from suspkin_ros.vehicle.parameters import Vehicle
+from suspkin_ros.vehicle.single_track import State
 
 TIE = 0.3  # wheelbases of distance within which two legs fit the car alike, as near their cusp
 

@@ -58,6 +58,9 @@ class Telemetry(NamedTuple):
     stiffness_rear: float = math.nan  # N/rad
     friction: float = math.nan  # of the worse axle: the file's, unless the car has shown less
     speed_lead: float = math.nan  # s: the lag of a drive that takes a speed
+    steer_delay: float = math.nan  # s: the steering's dead time
+    steer_time_constant: float = math.nan  # s: its first-order lag
+    max_steer_rate: float = math.nan  # rad/s: its greatest rate
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,3 +74,4 @@ class Plan:
     reason: str  # empty while the status is DRIVING
     trajectory: Trajectory
     telemetry: Telemetry = Telemetry()
+    findings: tuple[str, ...] = ()  # where the car or a sensor is not as told, and what to mend

@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 
 from suspkin_ros.control.estimation.estimate import Estimate
-from suspkin_ros.control.model import Parameters
 from suspkin_ros.control.mpc.mpc import Solution
 from suspkin_ros.control.planner import Planner
 from suspkin_ros.vehicle.parameters import GRAVITY, Vehicle
+from suspkin_ros.vehicle.single_track import Parameters
 from suspkin_ros.vehicle.state import VehicleState
 
 OUTSIDE_NOW, OUTSIDE_AHEAD = 0.002, 0.01  # wheelbases past an edge: the geometry's own error

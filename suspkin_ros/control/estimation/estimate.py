@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from suspkin_ros.control.estimation.history import History
-from suspkin_ros.control.model import Parameters, State
+from suspkin_ros.vehicle.single_track import Parameters, State
 
 
 class Estimate(NamedTuple):

@@ -22,8 +22,8 @@ import numpy as np
 from suspkin_ros.common.compiled import Workspace, clip
 from suspkin_ros.control.estimation import priors
 from suspkin_ros.control.estimation.priors import Biases
-from suspkin_ros.control.model import Parameters, State, advance, pack, parts
 from suspkin_ros.vehicle.parameters import Vehicle
+from suspkin_ros.vehicle.single_track import Parameters, State, advance, pack, parts
 from suspkin_ros.vehicle.state import VehicleState
 
 STATES, PARAMETERS = len(State._fields), len(Parameters._fields)

@@ -20,9 +20,9 @@ from suspkin_ros.control.estimation.filter import (
 from suspkin_ros.control.estimation.friction import ShownFriction
 from suspkin_ros.control.estimation.history import History
 from suspkin_ros.control.estimation.speed_drive import SpeedDrive
-from suspkin_ros.control.model import Parameters, State
 from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.vehicle.parameters import Vehicle
+from suspkin_ros.vehicle.single_track import Parameters, State
 from suspkin_ros.vehicle.state import VehicleState
 
 MAX_AGE = 0.75  # s: an older state is too stale to drive on

@@ -6,8 +6,8 @@ import math
 from typing import Any, NamedTuple
 
 from suspkin_ros.control.margins.base import SALOON_WHEELBASE
-from suspkin_ros.control.model import Parameters, State
 from suspkin_ros.vehicle.parameters import Vehicle
+from suspkin_ros.vehicle.single_track import Parameters, State
 
 SOFTEST, STIFFEST = 0.4, 20.0  # times the file's stiffness; many simulators have no slip at all
 LEAST_GRIP, MOST_GRIP = 0.25, 5.0  # times the file's friction: from snow to tyres with no limit

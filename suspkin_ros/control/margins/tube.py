@@ -19,8 +19,8 @@ import numpy as np
 from scipy.linalg import expm
 
 from suspkin_ros.control.margins.base import Margin, Tightening, chosen
+from suspkin_ros.vehicle.linear_single_track import state_space
 from suspkin_ros.vehicle.parameters import Vehicle
-from suspkin_ros.vehicle.single_track import state_space
 
 if TYPE_CHECKING:
     from suspkin_ros.control.settings import ControllerSettings

@@ -12,9 +12,9 @@ import numpy as np
 from suspkin_ros.control.estimation.estimate import Estimate
 from suspkin_ros.control.estimation.history import History
 from suspkin_ros.control.margins.tube import TubeDesign
-from suspkin_ros.control.model import Parameters, State
 from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.vehicle.parameters import Vehicle
+from suspkin_ros.vehicle.single_track import Parameters, State
 
 
 class AncillaryFeedback:

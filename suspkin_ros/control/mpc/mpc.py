@@ -8,7 +8,6 @@ import numpy as np
 from scipy.interpolate import make_interp_spline
 
 from suspkin_ros.control.estimation.estimate import Estimate
-from suspkin_ros.control.model import State
 from suspkin_ros.control.mpc.problem import POINTS, STAGES, Problem, Tuning
 from suspkin_ros.control.mpc.rollout import Fit, compile_rollout
 from suspkin_ros.control.mpc.solvers import SOLVERS
@@ -18,6 +17,7 @@ from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.planning.line import body_points
 from suspkin_ros.planning.sections import Section, Sections
 from suspkin_ros.vehicle.parameters import Vehicle
+from suspkin_ros.vehicle.single_track import State
 
 COLD_PASSES = 5  # solves that bring a first guess to convergence
 PREVIEW = 1.0  # s that the horizon sees beyond the steering's return from its lock

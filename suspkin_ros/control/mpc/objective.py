@@ -15,11 +15,11 @@ import casadi as ca
 import numpy as np
 
 from suspkin_ros.common.compiled import clip, traced
-from suspkin_ros.control.model import pack, parts
 from suspkin_ros.control.mpc.problem import STAGES, Placement, Problem, Rows, Tuning
 from suspkin_ros.planning.speed import creep_speed
 from suspkin_ros.vehicle.grip import GripBudget
 from suspkin_ros.vehicle.parameters import GRAVITY, Vehicle
+from suspkin_ros.vehicle.single_track import pack, parts
 
 SPEED_TIME = 0.4  # s in which a speed error decays
 OVERSPEED = 0.02  # m/s above the profile, so that the limit is not active while cruising

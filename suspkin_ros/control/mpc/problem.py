@@ -20,10 +20,10 @@ import casadi as ca
 import numpy as np
 
 from suspkin_ros.common.compiled import Workspace, traced
-from suspkin_ros.control.model import Parameters, State, advance, pack, parts, slip_angles
 from suspkin_ros.planning.line import body_points
 from suspkin_ros.planning.sections import Section
 from suspkin_ros.vehicle.parameters import Vehicle
+from suspkin_ros.vehicle.single_track import Parameters, State, advance, pack, parts, slip_angles
 
 STAGES = 16  # of the horizon; the step's time grows a little faster than their number
 POINTS = 4  # of the body, from `body_points`

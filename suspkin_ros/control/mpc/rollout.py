@@ -8,11 +8,11 @@ import casadi as ca
 import numpy as np
 
 from suspkin_ros.common.compiled import Compiled, clip
-from suspkin_ros.control.model import State, pack
 from suspkin_ros.control.mpc.objective import fade, overhang
 from suspkin_ros.control.mpc.problem import STAGES, Problem
 from suspkin_ros.control.plan import Trajectory
 from suspkin_ros.planning.sections import LEAST_SCALE, Section
+from suspkin_ros.vehicle.single_track import State, pack
 
 LONGEST_MOVE = (
     2.0  # wheelbases by which a section moves in one pass: further, it could change branch

@@ -34,8 +34,8 @@ from scipy.ndimage import uniform_filter1d
 
 from suspkin_ros.studies.identify.log import Series
 from suspkin_ros.vehicle.dynamics import lag_share
+from suspkin_ros.vehicle.linear_single_track import state_space
 from suspkin_ros.vehicle.parameters import AXLES, GRAVITY, Vehicle
-from suspkin_ros.vehicle.single_track import state_space
 
 STEP = 0.0125  # s: a quarter of the controller's period
 RUN_IN = 1.25  # s: several time constants of a car's yaw response

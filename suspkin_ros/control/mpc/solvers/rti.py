@@ -5,11 +5,11 @@ from __future__ import annotations
 import casadi as ca
 import numpy as np
 
-from suspkin_ros.control.model import State, pack, parts
 from suspkin_ros.control.mpc.objective import objective
 from suspkin_ros.control.mpc.problem import COSTS, STAGES, Problem
 from suspkin_ros.control.mpc.solvers.base import SolverError
 from suspkin_ros.control.mpc.solvers.intervals import IntervalLeastSquares
+from suspkin_ros.vehicle.single_track import State, pack, parts
 
 STATES = len(State._fields)
 LATERAL = [name not in ("vx", "drive") for name in State._fields]
