@@ -1,12 +1,17 @@
-"""Self-contained HTML pages. Every function escapes the text that it is given."""
+"""Self-contained HTML pages. Every function escapes the text that it is given.
+
+A page begins with `answer` and `inputs`. What few readers need, such as raw keys, goes in `folded`.
+"""
 
 from __future__ import annotations
 
 import base64
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from suspkin_ros.common.files import FileName, write_text
 
@@ -14,9 +19,21 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _STYLE = """
-body { font: 15px/1.5 system-ui, sans-serif; color: #1c2430; margin: 2rem auto; max-width: 68rem;
-       padding: 0 1rem }
-h2 { margin-top: 2rem; border-bottom: 1px solid #d5dae1 }
+body { font: 15px/1.5 system-ui, sans-serif; color: #1c2430; margin: 1rem auto; max-width: 76rem;
+       padding: 0 1rem; overflow-wrap: break-word }
+h1 { font-size: 15px; margin: 0 0 .4rem; color: #59626e }
+h2 { font-size: 19px; margin: 1.4rem 0 .5rem; border-bottom: 1px solid #d5dae1 }
+p, details { margin: .5rem 0 }
+summary { cursor: pointer; color: #1f6fb2 }
+.answer { padding: .5rem .9rem; border-left: 6px solid #1f6fb2; background: #edf4fa }
+.answer p { margin: .1rem 0 }
+.answer p:first-child { font-size: 20px; line-height: 1.35; font-weight: 600 }
+.success { border-color: #2e9e6b; background: #ecf7f1 }
+.failure { border-color: #d1342f; background: #fceceb }
+.success p:first-child::before { content: "\\2713  "; color: #1d7a4f }
+.failure p:first-child::before { content: "\\2717  "; color: #d1342f }
+.inputs span { display: inline-block; margin-right: 1.4rem; color: #59626e }
+.inputs b { color: #1c2430; font-weight: 500 }
 img { max-width: 100% }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: .2rem 1.2rem .2rem 0; border-bottom: 1px solid #e6e9ee; text-align: left }
@@ -32,6 +49,34 @@ _POLICY = (
     "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; style-src 'unsafe-inline'; "
     "img-src data: blob:"
 )
+MAX_NAMED_INPUTS = 6  # about one line of them; the rest are folded away
+
+
+def answer(sentence: str, *details: str, ok: bool | None = None) -> str:
+    """Give the box that opens a page: its answer in one sentence, then a few lines that support it.
+
+    It is green with a tick if `ok`, red with a cross if not, and blue if nothing passes or fails.
+    """
+    look = {True: "success", False: "failure", None: ""}[ok]
+    return f'<div class="answer {look}">{"".join(map(paragraph, (sentence, *details)))}</div>'
+
+
+def inputs(values: Mapping[str, object]) -> str:
+    """Name what a page was made from in one line. Give the car and the path first."""
+    named, rest = list(values.items())[:MAX_NAMED_INPUTS], list(values.items())[MAX_NAMED_INPUTS:]
+    line = "".join(f"<span>{_text(name)} <b>{_text(value)}</b></span> " for name, value in named)
+    more = folded(f"Other inputs ({len(rest)})", table((), rest)) if rest else ""
+    return f'<p class="inputs">{line}</p>{more}'
+
+
+def folded(title: str, *parts: str) -> str:
+    """Hide parts behind a title that opens them."""
+    return f"<details><summary>{escape(title)}</summary>{''.join(parts)}</details>"
+
+
+def number(value: float, digits: int = 4) -> str:
+    """Give a number to so many significant digits, without an exponent or trailing zeros."""
+    return np.format_float_positional(value + 0.0, digits, fractional=False, trim="-")
 
 
 def heading(text: str) -> str:
@@ -45,10 +90,10 @@ def paragraph(text: str) -> str:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    """Give a table; `header` may be empty."""
+    """Give a table; `header` may be empty. A cell that is a float is rounded by `number`."""
 
     def row(tag: str, cells: Sequence[object]) -> str:
-        return "<tr>" + "".join(f"<{tag}>{escape(str(cell))}</{tag}>" for cell in cells) + "</tr>"
+        return "<tr>" + "".join(f"<{tag}>{_text(cell)}</{tag}>" for cell in cells) + "</tr>"
 
     return "<table>" + row("th", header) + "".join(row("td", cells) for cells in rows) + "</table>"
 
@@ -77,3 +122,7 @@ def write_page(file: FileName, title: str, parts: Iterable[str]) -> None:
         f"<title>{escape(title)}</title><style>{_STYLE}</style></head>\n"
         f"<body><h1>{escape(title)}</h1>\n{body}\n</body></html>\n",
     )
+
+
+def _text(value: object) -> str:
+    return escape(number(value) if isinstance(value, float) else str(value))
