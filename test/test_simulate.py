@@ -50,6 +50,19 @@ def test_the_summary_of_a_drive_made_up_by_hand():
     assert [summary[key] for key in keys] == pytest.approx([-0.1, 0.1, 25, 2.5, 0.02], abs=1e-6)
     assert not {"vy", "step_time", "front_left_toe"} & set(run.columns())
     assert "left the lane 2 times, by up to 0.100 m" in run.text()
+    assert run.closest() == (pytest.approx(-0.1), "right", pytest.approx(15))
+
+
+def test_reasons_that_differ_only_in_their_numbers_are_counted_together():
+    run = Run(SEDAN, Road(STRAIGHT))
+    outside = [f"the body is {step / 4:.2f} m outside lane_2" for step in range(50, 0, -1)]
+    for reason in [*["slowed"] * 30, *outside, "", "-3 m/s is below 0", "-12 m/s is below 0"]:
+        run.add(VehicleState(0, 0, 0, 0, 1), plan(reason=reason))
+    assert run.reasons.most_common() == [
+        ("the body is 0.25 to 12.50 m outside lane_2", 50),
+        ("slowed", 30),
+        ("-12 to -3 m/s is below 0", 2),
+    ]
 
 
 def test_laps_are_counted_and_timed_on_a_loop():

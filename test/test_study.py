@@ -140,6 +140,14 @@ def test_a_lap_that_raises_or_kills_its_workers_is_recorded(tmp_path, monkeypatc
     assert found.summary()["not_inside_share_bound"] == 1
 
 
+@pytest.mark.parametrize(("laps", "words"), [(8, "too few laps"), (30, "most is start_offset")])
+def test_ranges_are_judged_only_with_enough_laps(tmp_path, laps, words):
+    study = read_study(written(tmp_path, laps=laps))
+    records = {n: Record(n, "inside", 0.5 - study.draw(n, "start_offset"), 1.0) for n in study.laps}
+    advice = " ".join(Results(study, records, str).advice())
+    assert words in advice and "no range" not in advice
+
+
 def test_a_car_that_stops_short_does_not_count_as_inside(tmp_path):
     study = read_study(written(tmp_path, vary={}, simulator={"slope": 0.5, "friction_scale": 0.1}))
     record = recorded(pickle.dumps(study), 1)

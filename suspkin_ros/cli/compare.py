@@ -22,7 +22,9 @@ from suspkin_ros.vehicle.parameters import Vehicle
 class Comparison(Settings):
     """The options of this command alone."""
 
-    clearance: float = setting(0.02, "The least clearance that each margin is tuned to", "m", 0, 1)
+    clearance: float = setting(
+        0.02, "The minimum clearance that each margin is tuned to", "m", 0, 1
+    )
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -52,6 +54,6 @@ def run(arguments: argparse.Namespace) -> None:
     drivers.pop("none", None)  # with a floor, it would be `fixed`
     tuned = {name: tune(driver, vehicle, clearance) for name, driver in drivers.items()}
     print("As shipped:", text_table(margin_table(shipped)), sep="\n")
-    print(f"\nWith the floor tuned to a least clearance of {clearance:g} m:")
+    print(f"\nWith the floor tuned to a minimum clearance of {clearance:g} m:")
     print(text_table(equal_table(tuned)))
     print(f"Report: {save_comparison(shipped, tuned, clearance, arguments.output)}")

@@ -44,7 +44,7 @@ def run(arguments: argparse.Namespace) -> None:
     else:
         raise SuspkinError(f"{arguments.file}: hardpoints need --cases, a table of fx, fy and fz")
     write_csv(arguments.output, HEADER, (row for case in cases for row in _rows(case)))
-    print(text_table([("Tension (N)", "least", "in", "most", "in"), *_extremes(cases)]))
+    print(text_table([("Tension (N)", "minimum", "in", "maximum", "in"), *_extremes(cases)]))
     print(f"Wrote {arguments.output}")
 
 

@@ -57,8 +57,8 @@ def write_report(file: FileName, title: str, run: Run) -> None:
     tail, nose, half = -vehicle.rear_overhang, vehicle.nose, vehicle.width / 2
     tables = page.table((), run.figures()), page.table((), run.about.items())
     parts = [STYLE, page.paragraph(run.verdict()), page.grid(tables)]
-    if run.reasons:
-        parts += [page.table(("What the controller reported", "Steps"), run.reasons.most_common())]
+    if reasons := run.reasons.most_common():
+        parts += [page.table(("What the controller reported", "Steps"), reasons)]
     parts += [
         page.heading("The drive"),
         page.paragraph(GUIDE),

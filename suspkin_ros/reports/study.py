@@ -15,7 +15,7 @@ MOST_POINTS = 2000  # of a scatter plot, which shows the first laps and the wors
 WORST_POINTS = 200
 BINS = 20
 LEAST_DEPTH = 0.1  # m outside the lane, that the plots always show to scale
-_CLEARANCE = {"title": {"text": "Least clearance (m)"}, "rangemode": "tozero"}
+_CLEARANCE = {"title": {"text": "Minimum clearance (m)"}, "rangemode": "tozero"}
 _EDGE = {"type": "line", "line": {"color": RED, "width": 1.5}}
 
 
@@ -23,16 +23,16 @@ class Laps(NamedTuple):
     """The laps that were driven."""
 
     numbers: np.ndarray
-    clearance: np.ndarray  # m: each lap's least
-    distance: np.ndarray  # m along the path, where it was least
+    clearance: np.ndarray  # m: each lap's minimum
+    distance: np.ndarray  # m along the path, where the minimum was
     draws: Mapping[str, np.ndarray]  # of the ranges to plot
 
 
 def write_study_report(
-    file: FileName, lines: list[str], tables: list[list[list[str]]], laps: Laps
+    file: FileName, opening: list[str], tables: list[list[list[str]]], laps: Laps
 ) -> None:
-    """Write the page. Each table begins with its header."""
-    parts = [*map(page.paragraph, lines), page.grid(page.table(top, rows) for top, *rows in tables)]
+    """Write the page, from the parts that open it. Each table begins with its header."""
+    parts = [*opening, page.grid(page.table(top, rows) for top, *rows in tables)]
     if len(laps.numbers):
         parts += _plots(laps)
     charts.write_page(file, "Study of many laps", parts)

@@ -45,6 +45,13 @@ class Judge:
         self._progress = along - self._origin
         return self._progress
 
+    def along(self, progress: float) -> float:
+        """Give the distance from the path's start (m); on a road that changed, from the drive's."""
+        if self._earlier:
+            return float(progress)
+        along = float(progress + (self._origin or 0.0))
+        return along % self._road.length if self._road.closed else along
+
     def clearances(self) -> np.ndarray:
         """Give the body's distance to the left and to the right edge (m), as two rows."""
         return np.hstack([np.reshape(self._earlier, (-1, 2)).T, self._on_this_road()])

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import math
 from array import array
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from suspkin_ros.control.plan import Plan, Status, Telemetry
 from suspkin_ros.kinematics.axle import CORNERS
 from suspkin_ros.kinematics.sweep import Alignment
 from suspkin_ros.simulation.judge import Judge
+from suspkin_ros.simulation.reasons import Reasons
 from suspkin_ros.track.event_result import EventResult, judge_event
 from suspkin_ros.track.events import Event
 from suspkin_ros.track.road import Road
@@ -31,8 +31,15 @@ ALIGNMENT_COLUMNS = tuple(f"{corner}_{angle}" for corner in CORNERS for angle in
 # The controller's clearance is by its sensors, where a run's is the true one.
 TELEMETRY_COLUMNS = tuple(name.replace("clearance", "seen_clearance") for name in Telemetry._fields)
 COLUMNS = STATE_COLUMNS + PLAN_COLUMNS + TELEMETRY_COLUMNS + ALIGNMENT_COLUMNS
-MAX_REASONS = 20  # distinct ones that are counted: a reason may hold a figure that keeps changing
 PATIENCE = 15.0  # s in which a car must gain a tenth of its wheelbase, or has stalled
+
+
+class Closest(NamedTuple):
+    """Where the body came nearest to an edge, or went furthest beyond one."""
+
+    clearance: float  # m
+    side: str
+    distance: float  # m from the start of the path
 
 
 class Run:
@@ -56,7 +63,7 @@ class Run:
         self.progress = 0.0  # m along the path, from the first sample
         self.done = False
         self.ended = ""  # why the run stopped before it was done; set by whoever stops it
-        self.reasons: Counter[str] = Counter()  # steps, by what the controller reported
+        self.reasons = Reasons()
         self.stalled = ""  # why the car is getting no further; empty while it is
         self._last_gain = (0.0, -math.inf)  # time and progress
         self._judge = Judge(vehicle, road)
@@ -110,8 +117,8 @@ class Run:
             row += [wheel.camber, wheel.toe] if wheel else [math.nan, math.nan]
         self._samples.extend(row)
         self._columns = {}
-        if plan.reason and (plan.reason in self.reasons or len(self.reasons) < MAX_REASONS):
-            self.reasons[plan.reason] += 1
+        if plan.reason:
+            self.reasons.add(plan.reason)
         if self.laps:
             lapped = self.road.closed and self.progress >= self.distance
             self.done = self.done or lapped or plan.status == Status.ARRIVED
@@ -135,6 +142,15 @@ class Run:
         """Give each sample's clearance to the nearer edge (m)."""
         run = self.columns()
         return np.minimum(run["clearance_left"], run["clearance_right"])
+
+    def closest(self) -> Closest | None:
+        """Give the place of the minimum clearance; None if no edge was ever known."""
+        run, clearance = self.columns(), self.clearance()
+        if not np.isfinite(clearance).any():
+            return None
+        index = np.nanargmin(clearance)
+        side = "left" if run["clearance_left"][index] == clearance[index] else "right"
+        return Closest(float(clearance[index]), side, self._judge.along(run["progress"][index]))
 
     def event_result(self) -> EventResult | None:
         """Give the time, the stop and the cones touched, if the run is among cones."""
@@ -194,16 +210,16 @@ class Run:
     def figures(self) -> list[tuple[str, str]]:
         """Give the main figures as labels and text."""
         summary = self.summary()
-        least, mean = summary["min_clearance"], summary["mean_clearance"]
+        minimum, mean = summary["min_clearance"], summary["mean_clearance"]
         steps = ", ".join(f"{count} {name}" for name, count in summary["status_steps"].items())
         rows = [
-            ("clearance", f"{least:.3f} m at least, {mean:.3f} m on average"),
+            ("clearance", f"{minimum:.3f} m minimum, {mean:.3f} m on average"),
             ("margin", f"{summary['mean_margin']:.3f} m on average"),
             ("top speed", f"{summary['top_speed']:.1f} m/s"),
             ("steps", steps),
         ]
-        if (given := summary["given_away"]) is not None:
-            rows.insert(1, ("given away", f"{given:.3f} m, where the reference hugs an edge"))
+        if (unused := summary["given_away"]) is not None:
+            rows.insert(1, ("unused width", f"{unused:.3f} m, where the reference hugs an edge"))
         if laps := summary["lap_times"]:
             rows.insert(0, ("lap times", ", ".join(f"{lap:.2f} s" for lap in laps[:10])))
         if result := self.event_result():
@@ -217,7 +233,7 @@ class Run:
     def text(self) -> str:
         """Give the short summary that a command prints."""
         return "\n".join(
-            [self.verdict(), *(f"  {name:10} {text}" for name, text in self.figures())]
+            [self.verdict(), *(f"  {name:12} {text}" for name, text in self.figures())]
         )
 
     def _given_away(self) -> float | None:

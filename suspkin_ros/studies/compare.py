@@ -1,9 +1,9 @@
-"""Margins compared at equal safety: each floor is tuned until the least clearance is the same.
+"""Margins compared at equal safety: each floor is tuned until the minimum clearance is the same.
 
-A margin that gives away more lane may only be keeping more in hand, so the runs as shipped do not
-rank the margins. The tuning is in hindsight of that very run, which no real car could do. A margin
-that keeps too much even with no floor gets a negative one, by telling the controller that the car
-is that much narrower on each side.
+A margin that leaves more width unused may simply be safer, so the runs as shipped do not rank the
+margins. The tuning is in hindsight of that very run, which no real car could do. A margin that
+keeps too much even with no floor gets a negative one, by telling the controller that the car is
+that much narrower on each side.
 """
 
 from __future__ import annotations
@@ -23,7 +23,7 @@ CANDIDATES: dict[str, dict[str, Any]] = {
     **{name: {"margin": name} for name in PRESETS},
     "fixed_dynamic": {"margin": "fixed", "prediction_model": "dynamic"},
 }
-TOLERANCE = 0.002  # m: least clearances this near are equal
+TOLERANCE = 0.002  # m: minimum clearances this near are equal
 MAX_RUNS = 8  # of each margin
 LOWEST_FLOOR = -0.45  # car widths: the body that the controller is told of must remain
 HIGHEST_FLOOR = 1.0  # car widths
@@ -31,7 +31,7 @@ LEAST_SLOPE = 0.25  # m of clearance per m of floor, that the search assumes whe
 
 
 def tune(drive: Callable[..., Run], vehicle: Vehicle, clearance: float) -> Tuned | None:
-    """Find the least floor at which the car finishes with a least `clearance` (m), if any does.
+    """Find the lowest floor, if any, at which the car finishes with a minimum `clearance` (m).
 
     `drive(believed, margin_floor=...)` gives the run of `vehicle` under a controller that
     believes another.

@@ -85,7 +85,7 @@ class LapComparison:
         values = {
             "Quasi-steady (s)": self.times,
             "Closed loop (s)": [_lap_time(run) for run in self.runs.values()],
-            "Least clearance (m)": [run.clearance().min() for run in self.runs.values()],
+            "Minimum clearance (m)": [run.clearance().min() for run in self.runs.values()],
         }
         rows = [[label, *(f"{v:.2f}" for v in pair)] for label, pair in values.items() if pair]
         return [["Lap", "Before", "After"], *rows]

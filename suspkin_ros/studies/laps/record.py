@@ -34,12 +34,11 @@ def recorded(pickled: bytes, lap: int) -> Record:
     try:
         with _ONE_LAP_AT_A_TIME:
             run = study.drive(lap)
-        summary, tightest = run.summary(), run.clearance().argmin()
+        summary, closest = run.summary(), run.closest()
         outcome = INSIDE if run.succeeded else CROSSED if summary["violations"] else INCOMPLETE
-        figures = summary["min_clearance"], run.columns()["progress"][tightest], summary["duration"]
-        clearance, distance, duration = map(float, figures)
+        clearance, distance = (closest.clearance, closest.distance) if closest else (math.nan,) * 2
         remark = "" if outcome == INSIDE else run.verdict()
-        return Record(lap, outcome, clearance, distance, duration, remark)
+        return Record(lap, outcome, clearance, distance, summary["duration"], remark)
     except Exception as error:
         return Record(lap, FAILED, remark=" ".join(f"{type(error).__name__}: {error}".split()))
 

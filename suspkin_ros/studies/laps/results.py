@@ -5,19 +5,21 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Callable, Mapping
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from suspkin_ros.common.files import write_csv, write_json
+from suspkin_ros.reports import page
 from suspkin_ros.reports.study import Laps, write_study_report
 from suspkin_ros.studies.laps.record import CROSSED, FAILED, INCOMPLETE, INSIDE, OUTCOMES, Record
-from suspkin_ros.studies.laps.statistics import CONFIDENCE, effects, upper_bound
+from suspkin_ros.studies.laps.statistics import CONFIDENCE, MIN_LAPS, effects, upper_bound
 from suspkin_ros.studies.laps.study import Study
 
 TABLE, SUMMARY, REPORT = FILES = ("laps.csv", "summary.json", "report.html")
-PERCENTILES = {"least": 0, "5 %": 5, "25 %": 25, "median": 50, "75 %": 75, "most": 100}
+PERCENTILES = {"minimum": 0, "5 %": 5, "25 %": 25, "median": 50, "75 %": 75, "maximum": 100}
 MOST_PLOTTED = 6  # ranges
 
 
@@ -89,12 +91,11 @@ class Results:
         return [*tables, [header, *rows]] if rows else tables
 
     def advice(self) -> list[str]:
-        """Say how to look at the worst lap."""
+        """Say what matters most, and how to look at the worst lap."""
         if not (worst := self._worst):
             return [f"To see the first failure: {self._command(1)}"]
-        silent = self._study.ranges and not self._effects
         return [
-            *["No range moves the clearance by more than chance could."] * bool(silent),
+            *self._causes(),
             f"The worst is lap {worst.lap}: {worst.clearance:.3f} m of clearance, "
             f"{worst.distance:.0f} m along the path. To repeat it:",
             self._command(worst.lap),
@@ -117,8 +118,28 @@ class Results:
             np.array([record.distance for record in self._driven]),
             {name: self._draws(name) for name in plotted[:MOST_PLOTTED]},
         )
-        lines = [*self.verdict(), *self.advice(), *notes]
-        write_study_report(folder / REPORT, lines, self.tables(), laps)
+        inside = self.counts[INSIDE] == len(self._records)
+        opening = [
+            page.answer(*self.verdict(), *self.advice(), ok=inside),
+            page.inputs({key: file.name for key, file in study.files.items()} | self._settings()),
+            *map(page.paragraph, notes),
+        ]
+        write_study_report(folder / REPORT, opening, self.tables(), laps)
+
+    def _settings(self) -> dict[str, Any]:
+        study = self._study
+        ranges = {name: f"{low:g} to {high:g}" for name, (low, high) in study.stated.items()}
+        own = {name: value for name, value in asdict(study.settings).items() if value}
+        return study.controller | study.simulator | own | ranges
+
+    def _causes(self) -> list[str]:
+        if not self._study.ranges:
+            return []
+        if (laps := len(self._driven)) < MIN_LAPS:
+            return [f"There are too few laps to tell which range matters: it takes {MIN_LAPS}."]
+        if self._effects:
+            return [f"The range that moves the clearance most is {self._effects[0].name}."]
+        return [f"In {laps} laps, no range moves the clearance by more than chance could."]
 
     def _draws(self, name: str) -> np.ndarray:
         return np.array([self._study.draw(record.lap, name) for record in self._driven])

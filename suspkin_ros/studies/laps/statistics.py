@@ -9,11 +9,11 @@ import numpy as np
 from scipy.stats import beta, spearmanr
 
 CONFIDENCE = 0.95
-LEAST_LAPS = 10  # with fewer, a rank correlation's p-value is not to be trusted
+MIN_LAPS = 10  # with fewer, a rank correlation's p-value is not to be trusted
 
 
 class Effect(NamedTuple):
-    """How one range moves the least clearance."""
+    """How one range moves the minimum clearance."""
 
     name: str
     correlation: float  # Spearman's
@@ -34,7 +34,7 @@ def effects(
     Each is tested twice: by its draws, and by their distance from the middle. By Bonferroni's
     rule, the chance of naming any range that has no effect is at most 1 - CONFIDENCE.
     """
-    if len(clearance) < LEAST_LAPS or not np.ptp(clearance):
+    if len(clearance) < MIN_LAPS or not np.ptp(clearance):
         return []
     found = []
     for name in names:

@@ -58,7 +58,14 @@ def closed_loop(duration: float = DURATION) -> Finding:
         margins[name] = hardest["time"][early], hardest["margin_right"][early]
         clearances[name] = hardest["time"], hardest["clearance_right"]
     rows = [(name, *(round(value, 3) for value in each.values())) for name, each in found.items()]
-    header = ("", "Arcs safe", "After entry", "Mean margin (m)", "First step's (m)", "Least (m)")
+    header = (
+        "",
+        "Arcs safe",
+        "After entry",
+        "Mean margin (m)",
+        "First step's (m)",
+        "Minimum clearance (m)",
+    )
     return Finding(
         "Closed loop",
         f"Arcs at 14, 16 and 18 m/s and 0.01, 0.0125 and 0.015 /m, each held for {duration:g} s in "
