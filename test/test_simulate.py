@@ -134,7 +134,7 @@ def test_an_open_path_is_done_at_its_end_and_a_seed_repeats_the_run():
     [
         ({"max_speed": 0}, {}, "no progress"),
         ({"corridor_left": 0.5, "corridor_right": 0.5}, {}, "m wide"),
-        ({}, {"slope": 0.4}, "no progress"),
+        ({}, {"held_for": 99}, "no progress"),
     ],
 )
 def test_a_car_that_cannot_go_on_ends_the_run_and_says_why(settings, simulator, cause):

@@ -81,7 +81,7 @@ def test_the_car_starts_from_rest_and_never_reverses_by_braking():
 
 @pytest.mark.parametrize("slope", [-0.2, 0.2])
 def test_brakes_hold_on_a_slope_and_a_free_car_feels_it(slope):
-    assert drive(held(SEDAN, acceleration=-1, slope=slope), 2)[-1].x == 0
+    assert drive(held(SEDAN, acceleration=-2, slope=slope), 2)[-1].x == 0
     coasting = drive(held(SEDAN, speed=10, slope=slope), 2)[-1]
     assert coasting.vx == pytest.approx(10 - 2 * 9.81 * slope / math.hypot(1, slope))
 

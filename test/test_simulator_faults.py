@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from test_simulator import RIGID, SMALL, drive, held
+from test_simulator import RIGID, SEDAN, SMALL, drive, errors, held
 
-from suspkin_ros import SuspkinError
+from suspkin_ros import SuspkinError, VehicleState
+from suspkin_ros.simulation.sensors import Sensors
 from suspkin_ros.simulation.settings import SimulatorSettings
 from suspkin_ros.simulation.simulator import Simulator
 
@@ -141,3 +142,71 @@ def test_a_car_gains_speed_only_in_the_selected_gear(seed):
 def test_a_car_that_starts_in_a_bend_is_already_turning():
     car = Simulator(RIGID, speed=15, curvature=0.01)
     assert (car.truth().yaw, car.truth().yaw_rate) == pytest.approx((0, 0.15), rel=0.02)
+
+
+@pytest.mark.parametrize("plant", ["single_track", "four_wheel"])
+@pytest.mark.parametrize(("slope", "command"), [(0.2, -1), (-0.2, -1), (0.2, 1), (0.2, -2)])
+def test_a_stopped_car_rolls_with_what_its_brakes_or_its_drive_do_not_hold(plant, slope, command):
+    pull = -G * math.sin(math.atan(slope))
+    left = pull + command if command > 0 else math.copysign(max(abs(pull) + command, 0), pull)
+    car = held(SEDAN, 0, command, slope=slope, plant=plant)
+    assert drive(car, 2)[-1].vx == pytest.approx(2 * left, rel=0.05)
+
+
+def test_a_speed_drive_that_is_told_to_stop_holds_on_a_slope():
+    assert drive(commanded([(0, 0, 0, 0)], 1, speed_drive_lag=0.5, slope=-0.2), 4)[-1].vx == 0
+
+
+def test_a_coasting_car_trades_speed_for_height_over_a_crest_and_rolls_back_from_a_hill():
+    states = drive(held(RIGID, speed=10, slope=0.05, slope_after=10, slope_wavelength=60), 8)
+    crest = min(states, key=lambda state: state.vx)
+    assert crest.x == pytest.approx(40, abs=0.5)
+    assert 10**2 - crest.vx**2 == pytest.approx(2 * G * 0.05 * 60 / math.pi, rel=0.01)
+    assert drive(held(RIGID, speed=5, slope=0.2, slope_after=5), 12)[-1].vx == pytest.approx(
+        -5, rel=0.01
+    )
+
+
+def test_steering_that_is_worse_than_its_file_is_that_of_a_worse_file():
+    worse = replace(
+        RIGID,
+        steer_delay=0.2,
+        steer_time_constant=RIGID.steer_time_constant + 0.1,
+        max_steer_rate=RIGID.max_steer_rate / 4,
+    )
+    car = held(RIGID, 0.2, extra_steer_delay=0.2, extra_steer_lag=0.1, steer_rate_scale=0.25)
+    assert drive(car, 2) == drive(held(worse, 0.2), 2)
+
+
+def test_weak_brakes_give_their_share_and_a_held_car_ignores_its_commands():
+    assert drive(held(RIGID, 0, -4, 10, brake_scale=0.25), 2)[-1].vx == pytest.approx(8)
+    speeds = [state.vx for state in drive(held(RIGID, 0, 1, held_after=1, held_for=2), 4, 1.0)]
+    assert speeds == pytest.approx([1, 0, 0, 1])
+
+
+def test_the_grip_returns_after_its_stretch():
+    wet = {"friction_scale": 0.1, "friction_scale_after": 10, "friction_scale_length": 10}
+    states = drive(held(RIGID, 0, -2, 15, saturating_tyres=True, **wet), 3, 0.01)
+    weak = np.diff([state.vx for state in states]) > -0.015
+    places = np.array([state.x for state in states[1:]])[weak]
+    assert (places.min(), places.max()) == pytest.approx((10, 20), abs=0.3)
+
+
+def test_a_yaw_rate_can_be_stuck_or_follow_the_command_before_the_car_does():
+    stuck = held(RIGID, 0.1, speed=10, yaw_rate_scale=0, sensor_noise=1)
+    false = held(RIGID, 0.1, speed=10, yaw_rate_from_command=1, extra_steer_delay=0.5)
+    assert drive(stuck, 0.4)[-1].yaw_rate > 0.1 and stuck.measure().yaw_rate == 0
+    assert drive(false, 0.4)[-1].yaw_rate == 0
+    assert false.measure().yaw_rate == pytest.approx(10 * math.tan(0.1) / L)
+
+
+def test_stray_fixes_come_alone_and_a_stated_sigma_is_true():
+    sizes = abs(errors(30, outlier_size=2, outlier_interval=1))
+    stray = np.flatnonzero(sizes)
+    assert sizes[stray] == pytest.approx(2) and np.diff(stray).min() > 1
+    assert len(stray) == pytest.approx(30, abs=5)
+    sensors, found = Sensors(SimulatorSettings(position_sigma=0.2)), []
+    for _ in range(4000):
+        sensors.advance(10)
+        found.append(sensors.read(VehicleState(0, 0, 0, 0, 0, 0, 0, 0)))
+    assert np.std([state.y for state in found]) == pytest.approx(found[0].position_sigma, rel=0.05)

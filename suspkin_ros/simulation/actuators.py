@@ -59,8 +59,11 @@ class Steering:
     def __init__(self, vehicle: Vehicle, settings: SimulatorSettings, angle: float) -> None:
         self._vehicle, self._play = vehicle, settings.steer_backlash / 2
         self._offset = vehicle.steer_offset + settings.extra_steer_offset
+        self._delay = vehicle.steer_delay + settings.extra_steer_delay
+        self._lag = vehicle.steer_time_constant + settings.extra_steer_lag
+        self._rate = vehicle.max_steer_rate * settings.steer_rate_scale
         self.reading = angle  # rad: the servo's angle, which its sensor shows
-        self._target = self._last_command = self._linkage = angle
+        self._target = self.last_command = self._linkage = angle
         self._delayed: deque[tuple[float, float]] = deque()  # commands in their dead time
 
     @property
@@ -70,18 +73,18 @@ class Steering:
 
     def command(self, now: float, command: Command | None) -> float:
         """Take the command in force, or hold the last; give when the next dead time ends."""
-        if command and command.steer != self._last_command:
-            self._last_command = command.steer
-            self._delayed.append((now + self._vehicle.steer_delay, command.steer))
+        if command and command.steer != self.last_command:
+            self.last_command = command.steer
+            self._delayed.append((now + self._delay, command.steer))
         while self._delayed and self._delayed[0][0] <= now + INSTANT:
             self._target = _limited(self._delayed.popleft()[1], self._vehicle.max_steer)
         return self._delayed[0][0] if self._delayed else math.inf
 
     def step(self, duration: float) -> tuple[float, float]:
         """Advance; give the wheel's angle before and after."""
-        vehicle, before = self._vehicle, self.angle
-        turn = (self._target - self.reading) * lag_share(duration, vehicle.steer_time_constant)
-        self.reading += _limited(turn, vehicle.max_steer_rate * duration)
+        before = self.angle
+        turn = (self._target - self.reading) * lag_share(duration, self._lag)
+        self.reading += _limited(turn, self._rate * duration)
         self._linkage = self.reading + _limited(self._linkage - self.reading, self._play)
         return before, self.angle
 
@@ -89,36 +92,44 @@ class Steering:
 class Drivetrain:
     """A gear, and drive and brakes behind one first-order lag.
 
-    The sign of the speed command selects the gear, and zero keeps it. A gear engages only at rest,
-    and until then every command brakes. So brakes only ever stop a car.
+    The sign of the speed command selects the gear, and zero keeps it. An acceleration against the
+    gear is the brake, whichever way the car rolls. Brakes hold with what is commanded and no more.
     """
 
     def __init__(self, vehicle: Vehicle, settings: SimulatorSettings, speed: float) -> None:
-        self._vehicle, self._speed_lag = vehicle, settings.speed_drive_lag
+        self._vehicle, self._settings = vehicle, settings
         self._lag = vehicle.acceleration_time_constant + settings.extra_drivetrain_lag
         self._gear = -1 if speed < 0 else 1
         self._effort = 0.0  # m/s^2: drive is positive and braking negative, in either gear
 
-    def step(self, duration: float, command: Command | None, speed: float) -> tuple[float, int]:
-        """Advance; give the traction and direction of `Inputs`. With no command, brake fully."""
+    def step(
+        self, duration: float, command: Command | None, speed: float, gravity: float
+    ) -> tuple[float, int]:
+        """Advance; give the traction and direction of `Inputs`. With no command, brake fully.
+
+        `gravity` is the slope's forward pull (m/s^2).
+        """
         if command and command.speed:
             self._gear = 1 if command.speed > 0 else -1
-        direction = self._gear if speed == 0 else 1 if speed > 0 else -1
-        wanted = self._wanted(command, speed, direction) if command else -math.inf
+        wanted = self._wanted(command, speed, gravity) if command else -math.inf
         wanted = min(max(wanted, -self._vehicle.max_deceleration), self._vehicle.max_acceleration)
         self._effort += (wanted - self._effort) * lag_share(duration, self._lag)
-        held = speed == 0 and wanted < 0
-        return direction * self._effort, 0 if held else direction
+        drive = self._gear * max(self._effort, 0.0)
+        brake = self._settings.brake_scale * max(-self._effort, 0.0)
+        if speed == 0 and abs(drive + gravity) <= brake:
+            return 0.0, 0
+        direction = 1 if (speed or drive + gravity) > 0 else -1
+        return drive - direction * brake, direction
 
-    def _wanted(self, command: Command, speed: float, direction: int) -> float:
+    def _wanted(self, command: Command, speed: float, gravity: float) -> float:
         """Give the effort (m/s^2) that a command asks for."""
-        if not self._speed_lag:
-            effort = direction * command.acceleration
-            return effort if direction == self._gear else -abs(effort)
-        effort = direction * (command.speed - speed) / max(self._speed_lag, QUICKEST)
-        if direction * command.speed <= 0:  # a lag alone would never quite stop
-            return min(effort, -STOPPING * self._vehicle.max_deceleration)
-        return effort
+        if not self._settings.speed_drive_lag:
+            return self._gear * command.acceleration
+        gain = (command.speed - speed) / max(self._settings.speed_drive_lag, QUICKEST)
+        if command.speed:
+            return self._gear * gain
+        # Told to stop, a speed drive brakes until it stands: a lag alone would creep for ever.
+        return -max(abs(gain), STOPPING * self._vehicle.max_deceleration) - abs(gravity)
 
 
 def _limited(value: float, limit: float) -> float:

@@ -14,6 +14,7 @@ class Reasons:
     def __init__(self) -> None:
         self._steps: Counter[tuple[str, ...]] = Counter()  # by the words between the numbers
         self._ranges: dict[tuple[str, ...], list[tuple[str, str]]] = {}
+        self.latest: dict[tuple[str, ...], str] = {}  # each reason, with its last numbers
 
     def add(self, reason: str) -> None:
         """Count one step's reason."""
@@ -21,6 +22,7 @@ class Reasons:
         words, numbers = tuple(pieces[::2]), pieces[1::2]
         known = self._ranges.get(words) or [(number, number) for number in numbers]
         self._steps[words] += 1
+        self.latest[words] = reason
         self._ranges[words] = [
             (min(low, number, key=float), max(high, number, key=float))
             for (low, high), number in zip(known, numbers, strict=True)

@@ -31,6 +31,7 @@ ALIGNMENT_COLUMNS = tuple(f"{corner}_{angle}" for corner in CORNERS for angle in
 # The controller's clearance is by its sensors, where a run's is the true one.
 TELEMETRY_COLUMNS = tuple(name.replace("clearance", "seen_clearance") for name in Telemetry._fields)
 COLUMNS = STATE_COLUMNS + PLAN_COLUMNS + TELEMETRY_COLUMNS + ALIGNMENT_COLUMNS
+STEERING_COLUMNS = ("steer_delay", "steer_time_constant", "max_steer_rate")
 PATIENCE = 15.0  # s in which a car must gain a tenth of its wheelbase, or has stalled
 
 
@@ -64,6 +65,7 @@ class Run:
         self.done = False
         self.ended = ""  # why the run stopped before it was done; set by whoever stops it
         self.reasons = Reasons()
+        self._findings = Reasons()
         self.stalled = ""  # why the car is getting no further; empty while it is
         self._last_gain = (0.0, -math.inf)  # time and progress
         self._judge = Judge(vehicle, road)
@@ -80,6 +82,11 @@ class Run:
         if not self.road.closed:
             return self.road.length
         return self.road.length * (self.laps or math.inf)
+
+    @property
+    def findings(self) -> list[str]:
+        """Where the controller found the car or a sensor not to be as told, at any time."""
+        return list(self._findings.latest.values())
 
     def set_road(self, road: Road, continuous: bool = True) -> None:
         """Judge the samples to come against `road`. Laps still count on the first road.
@@ -119,6 +126,8 @@ class Run:
         self._columns = {}
         if plan.reason:
             self.reasons.add(plan.reason)
+        for finding in plan.findings:
+            self._findings.add(finding)
         if self.laps:
             lapped = self.road.closed and self.progress >= self.distance
             self.done = self.done or lapped or plan.status == Status.ARRIVED
@@ -185,7 +194,7 @@ class Run:
             summary |= {"step_time_median": float(median), "step_time_p99": float(worst)}
         if result := self.event_result():
             summary["event"] = asdict(result)
-        return summary | {"ended": self.ended, "about": self.about}
+        return summary | {"findings": self.findings, "ended": self.ended, "about": self.about}
 
     @property
     def succeeded(self) -> bool:
@@ -228,7 +237,8 @@ class Run:
         if "step_time_median" in summary:
             median, worst = 1e3 * summary["step_time_median"], 1e3 * summary["step_time_p99"]
             rows.append(("step time", f"{median:.2f} ms median, {worst:.2f} ms 99th percentile"))
-        return rows + [("reported", reason) for reason, _ in self.reasons.most_common(1)]
+        rows += [("reported", reason) for reason, _ in self.reasons.most_common(1)]
+        return rows + [("found", finding) for finding in self.findings]
 
     def text(self) -> str:
         """Give the short summary that a command prints."""
@@ -271,4 +281,7 @@ def _telemetry_rows(run: Mapping[str, np.ndarray]) -> list[tuple[str, str]]:
             rows.append(
                 ("learnt", f"biases of {steering:g} deg in steering, {heading:g} in heading")
             )
+    if "steer_delay" in run:
+        delay, lag, rate = (run[name][-1] for name in STEERING_COLUMNS)
+        rows.append(("steering", f"dead time {delay:.2f} s, lag {lag:.2f} s, {rate:.2f} rad/s"))
     return rows

@@ -8,7 +8,7 @@ from collections import deque
 from dataclasses import replace
 from operator import attrgetter
 from random import Random
-from typing import Any
+from typing import Any, Protocol
 
 from suspkin_ros.simulation.settings import SimulatorSettings
 from suspkin_ros.vehicle.state import VehicleState
@@ -24,6 +24,7 @@ NOISE = {  # standard deviations in SI units, as of a good satellite and inertia
 }
 SECONDS_BETWEEN_JUMPS = (1.0, 5.0)
 DRIFT_TIME = 3.0  # s in which the position drifts by its whole bound
+CORRELATION_TIME = 20.0  # s, of the error that `position_sigma` states: it outlasts any plan
 LEAST_PACE = 0.2  # of the clock's, at which stamps rise: none is repeated or out of order
 _signals = attrgetter(*NOISE)
 
@@ -59,31 +60,37 @@ class Latency:
 
 
 class Sensors:
-    """Biases, seeded white noise, a position that drifts and jumps, and missing signals."""
+    """Biases, seeded white noise, three kinds of position error, and missing or false signals.
+
+    Positions are x + iy, in metres. Each kind of error has a random source of its own, so that
+    adding one leaves the others as they were.
+    """
 
     def __init__(self, settings: SimulatorSettings) -> None:
-        self._settings, self._bound = settings, settings.pose_error
+        self._settings = settings
         self._noise_source = Random(2 * settings.seed)
-        self._map_source = Random(2 * settings.seed + 1)
-        self._error = 0j  # m, as x + iy
-        self._start_drift()
+        self._errors: list[PositionError] = [
+            kind(settings)
+            for kind, size in (
+                (Drift, settings.pose_error),
+                (StatedError, settings.position_sigma),
+                (Outliers, settings.outlier_size),
+            )
+            if size
+        ]
 
     def advance(self, duration: float) -> None:
-        """Let the position's error drift, and now and then jump as a map does when corrected."""
-        self._error += self._drift * duration
-        self._until_jump -= duration
-        if self._until_jump <= 0:
-            self._error += self._random_step()
-            self._start_drift()
-        if abs(self._error) > self._bound:
-            self._error *= self._bound / abs(self._error)
+        """Draw the errors of the next sample."""
+        for error in self._errors:
+            error.advance(duration)
 
-    def read(self, truth: VehicleState) -> VehicleState:
+    def read(self, truth: VehicleState, commanded_yaw_rate: float = 0.0) -> VehicleState:
         """Give the measured state. A wheel at rest reads a speed of exactly zero."""
         settings = self._settings
         values: dict[str, Any] = dict(zip(NOISE, _signals(truth), strict=True))
-        values["x"] += self._error.real
-        values["y"] += self._error.imag
+        error = sum(error.value for error in self._errors)
+        values["x"] += error.real
+        values["y"] += error.imag
         values["yaw"] = math.remainder(truth.yaw + settings.heading_bias, math.tau)
         values["vy"] += settings.vy_bias
         if settings.sensor_noise:
@@ -91,12 +98,73 @@ class Sensors:
                 values[name] += self._noise_source.gauss(0.0, settings.sensor_noise * deviation)
             if truth.vx == 0:
                 values["vx"] = 0.0
+        share = settings.yaw_rate_from_command
+        yaw_rate = (1 - share) * values["yaw_rate"] + share * commanded_yaw_rate
+        values["yaw_rate"] = settings.yaw_rate_scale * yaw_rate
         values.update(dict.fromkeys(settings.missing))
-        return replace(truth, **values)
+        return replace(truth, **values, position_sigma=settings.position_sigma)
 
-    def _random_step(self) -> complex:
-        return cmath.rect(self._bound, self._map_source.uniform(0, math.tau))
+
+class PositionError(Protocol):
+    """An error that is added to the measured position."""
+
+    value: complex
+
+    def advance(self, duration: float) -> None:
+        """Draw the next sample's value."""
+
+
+class Drift:
+    """An error that drifts within a bound, and now and then jumps as a corrected map does."""
+
+    def __init__(self, settings: SimulatorSettings) -> None:
+        self._bound, self._source = settings.pose_error, Random(2 * settings.seed + 1)
+        self.value = 0j
+        self._start_drift()
+
+    def advance(self, duration: float) -> None:
+        self.value += self._drift * duration
+        self._until_jump -= duration
+        if self._until_jump <= 0:
+            self.value += _any_direction(self._bound, self._source)
+            self._start_drift()
+        if abs(self.value) > self._bound:
+            self.value *= self._bound / abs(self.value)
 
     def _start_drift(self) -> None:
-        self._drift = self._random_step() / DRIFT_TIME
-        self._until_jump = self._map_source.uniform(*SECONDS_BETWEEN_JUMPS)
+        self._drift = _any_direction(self._bound, self._source) / DRIFT_TIME
+        self._until_jump = self._source.uniform(*SECONDS_BETWEEN_JUMPS)
+
+
+class StatedError:
+    """A first-order Gauss-Markov error, whose standard deviation the odometry states truly."""
+
+    def __init__(self, settings: SimulatorSettings) -> None:
+        self._sigma, self._source = settings.position_sigma, Random(f"sigma {settings.seed}")
+        self.value = 0j
+        self.advance(math.inf)
+
+    def advance(self, duration: float) -> None:
+        kept = math.exp(-duration / CORRELATION_TIME)
+        draw = complex(self._source.gauss(0.0, 1.0), self._source.gauss(0.0, 1.0))
+        self.value = kept * self.value + math.sqrt(1 - kept**2) * self._sigma * draw
+
+
+class Outliers:
+    """An error in one sample now and then."""
+
+    def __init__(self, settings: SimulatorSettings) -> None:
+        self._size, self._interval = settings.outlier_size, settings.outlier_interval
+        self._source = Random(f"outliers {settings.seed}")
+        self.value, self._until_next = 0j, self._interval
+
+    def advance(self, duration: float) -> None:
+        self.value = 0j
+        self._until_next -= duration
+        if self._until_next <= 0:
+            self.value = _any_direction(self._size, self._source)
+            self._until_next = self._interval * self._source.uniform(0.5, 1.5)
+
+
+def _any_direction(length: float, source: Random) -> complex:
+    return cmath.rect(length, source.uniform(0, math.tau))

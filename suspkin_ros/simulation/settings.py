@@ -53,6 +53,28 @@ class SimulatorSettings(Settings):
     speed_drive_lag: float = setting(
         0.0, "Lag of a drive that takes only the speed command; 0 takes the acceleration", "s", 0, 3
     )
+    friction_scale_length: float = setting(
+        0.0, "Length of the stretch with that grip; 0 never ends", "m", 0, 1e7
+    )
+    slope_after: float = setting(0.0, "Distance ahead at which the slope begins", "m", 0, 1e7)
+    slope_wavelength: float = setting(
+        0.0, "Distance from crest to crest; 0 keeps the slope steady", "m", 0, 1e5
+    )
+    extra_steer_delay: float = setting(0.0, "Added to the steering's dead time", "s", 0, 1)
+    extra_steer_lag: float = setting(0.0, "Added to the steering's lag", "s", 0, 2)
+    steer_rate_scale: float = setting(1.0, "Factor on the steering's rate limit", "", 0.01, 10)
+    brake_scale: float = setting(1.0, "Share of the commanded braking that comes", "", 0, 2)
+    held_after: float = setting(0.0, "Time at which someone else stops the car", "s", 0, 1e6)
+    held_for: float = setting(0.0, "How long they hold it, ignoring all commands", "s", 0, 1e6)
+    position_sigma: float = setting(
+        0.0, "Standard deviation of a slow position error, which the odometry states", "m", 0, 5
+    )
+    outlier_size: float = setting(0.0, "Error of a stray position fix", "m", 0, 1e3)
+    outlier_interval: float = setting(5.0, "Mean time between stray fixes", "s", 0.1, 1e4)
+    yaw_rate_scale: float = setting(1.0, "Factor on the measured yaw rate", "", -2, 2)
+    yaw_rate_from_command: float = setting(
+        0.0, "Share of that rate that is worked out from the steering command", "", 0, 1
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

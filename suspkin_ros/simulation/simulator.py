@@ -48,6 +48,7 @@ class Simulator:
         tyres = TyreOptions(settings.saturating_tyres, scales)
         self.plant = PLANTS[settings.plant](vehicle, tyres, speed)
         self._commands = CommandQueue()
+        self._held = time + settings.held_after, time + settings.held_after + settings.held_for
         self._steering = Steering(vehicle, settings, self._settle(curvature) if curvature else 0.0)
         self._drivetrain = Drivetrain(vehicle, settings, speed)
         self._surroundings = Surroundings(vehicle, settings, yaw)
@@ -98,7 +99,7 @@ class Simulator:
         if now - self._alignment_stamp > ALIGNMENT_LIFE:
             self.plant.set_alignment(None, 0.0, 0.0)
         while end - now > INSTANT:
-            command, expiry = self._commands.at(now)
+            command, expiry = self._command_at(now)
             until = min(expiry, self._steering.command(now, command), end)
             count = max(math.ceil((until - now) / self.plant.max_step - 1e-3), 1)
             step = (until - now) / count
@@ -124,7 +125,8 @@ class Simulator:
     def measure(self) -> VehicleState:
         """Give the state as the sensors read it, stamped with the time at which they did."""
         state, reading = self._latency.sample() if self._latency else self._sample(self.time)
-        return self._sensors.read(replace(state, steer=reading))
+        commanded = state.vx * math.tan(self._steering.last_command) / self.vehicle.wheelbase
+        return self._sensors.read(replace(state, steer=reading), commanded)
 
     def wheel_travels(self) -> dict[str, float]:
         """Give each corner's travel (m, bump positive); all are zero without a suspension."""
@@ -134,6 +136,13 @@ class Simulator:
         """Give the rack's travel (m, to the left); zero without a front suspension."""
         front = self.vehicle.axles[0]
         return front.rack(self._steering.angle) if front else 0.0
+
+    def _command_at(self, now: float) -> tuple[Command | None, float]:
+        """Give the command that reaches the car, and when it ends. None does while it is held."""
+        start, end = self._held
+        if start <= now + INSTANT < end:
+            return None, end
+        return self._commands.at(now)
 
     def _sample(self, time: float) -> tuple[VehicleState, float]:
         """Give the true state with its yaw not wrapped, and the steering's reading."""
@@ -153,8 +162,8 @@ class Simulator:
     def _step(self, duration: float, command: Command | None) -> None:
         """Step the actuators and the plant, and the pose by the midpoint rule."""
         before, steer = self._velocity, self._steering.step(duration)
-        traction, direction = self._drivetrain.step(duration, command, before.vx)
         outside = self._surroundings.step(duration, before.vx, self._yaw)
+        traction, direction = self._drivetrain.step(duration, command, before.vx, outside[0])
         self.plant.step(duration, Inputs(steer, traction, direction, *outside))
         self._velocity = after = self.plant.velocity()
 
