@@ -94,7 +94,7 @@ def test_braking_in_a_bend_spins_a_tall_car_and_not_a_flat_one():
         car = held(replace(SMALL, cg_height=height), 0.04, -5, 8, saturating_tyres=True)
         return max(abs(state.vy / state.vx) for state in drive(car, 0.8))
 
-    assert sideslip(None) < 0.15 < 0.5 < sideslip(SMALL.cg_height)
+    assert sideslip(0.005) < 0.15 < 0.5 < sideslip(SMALL.cg_height)
 
 
 def test_the_road_turns_wet_after_its_distance():

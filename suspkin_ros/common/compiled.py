@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from types import ModuleType
 
 import casadi as ca
 import numpy as np
@@ -59,6 +60,11 @@ def traced(build: Callable[..., ca.SX], *shapes: int | tuple[int, int]) -> ca.Fu
     """Run `build` once on symbols. Calling the result repeats its expression far more quickly."""
     symbols = [ca.SX.sym("free", *np.atleast_1d(shape).tolist()) for shape in shapes]
     return ca.Function("traced", symbols, [build(*symbols)])
+
+
+def maths_of(*values: object) -> ModuleType:
+    """Give the module whose `sqrt`, `fmin` and the like suit these values: CasADi, or NumPy."""
+    return ca if any(isinstance(value, ca.SX) for value in values) else np
 
 
 def clip(value: ca.SX | float, low: ca.SX | float, high: ca.SX | float) -> ca.SX:

@@ -42,7 +42,7 @@ def body_points(car: Vehicle, direction: int = 1) -> tuple[float, ...]:
 
 def tightest(vehicle: Vehicle) -> float:
     """Give the rear axle's curvature at full lock (1/m)."""
-    return float(np.tan(vehicle.max_steer)) / vehicle.wheelbase
+    return float(np.tan(vehicle.lock)) / vehicle.wheelbase
 
 
 def make_line(

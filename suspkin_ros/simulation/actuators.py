@@ -12,7 +12,7 @@ import numpy as np
 
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.simulation.settings import SimulatorSettings
-from suspkin_ros.vehicle.dynamics import lag_share
+from suspkin_ros.vehicle.lag import lag_share
 from suspkin_ros.vehicle.parameters import Vehicle
 
 INSTANT = 1e-6  # s: times closer than this are the same

@@ -6,25 +6,18 @@ data to a road: the upright tyres then give those values under their static load
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from suspkin_ros.common.errors import SuspkinError
-from suspkin_ros.common.files import FileName
-from suspkin_ros.common.notes import note
 from suspkin_ros.common.units import GRAVITY
 from suspkin_ros.vehicle.axle import Axle
 from suspkin_ros.vehicle.chassis import AXLES
+from suspkin_ros.vehicle.four_wheel.car import WholeCar
 from suspkin_ros.vehicle.four_wheel.layout import AxleLayout, Layout
-
-if TYPE_CHECKING:
-    from suspkin_ros.vehicle.parameters import Vehicle
+from suspkin_ros.vehicle.specification import Specification
 
 TYRE_KEYS = ("cornering_stiffness_front", "cornering_stiffness_rear", "friction")
-TRACK_PER_WIDTH = 0.86  # typical of road cars; for a sweep CSV, which holds no track
-NOTED_RADIUS = 0.1  # of the static radius: a loaded tyre further off is of another size
 
 
-def tyre_keys(vehicle: Vehicle) -> dict[str, float]:
+def tyre_keys(vehicle: Specification) -> dict[str, float]:
     """Give the values of TYRE_KEYS at which a whole car's tyres are as their files have them."""
     if not (block := vehicle.suspension) or not block.rates:
         return {}
@@ -35,7 +28,7 @@ def tyre_keys(vehicle: Vehicle) -> dict[str, float]:
     return dict(zip(TYRE_KEYS, values, strict=True))
 
 
-def layout(vehicle: Vehicle) -> Layout:
+def layout(vehicle: Specification) -> Layout:
     """Give what the four-wheel equations need of a whole car."""
     block = vehicle.suspension
     assert block and block.roll_inertia and block.pitch_inertia
@@ -61,32 +54,19 @@ def layout(vehicle: Vehicle) -> Layout:
         block.roll_inertia,
         block.pitch_inertia,
         vehicle.yaw_inertia,
-        vehicle.max_steer,
+        vehicle.lock,
         block.rack_per_turn,
         (axles[0], axles[1]),
     )
 
 
-def note_radii(vehicle: Vehicle, file: FileName) -> None:
-    """Note a tyre that does not fit its hardpoints, such as one fitted without its radius."""
-    axles = vehicle.whole_car.layout.axles if vehicle.whole_car else ()
-    for axle, suspension in zip(axles, vehicle.suspensions, strict=False):
-        loaded = axle.tyre.loaded_radius(axle.load)
-        static = suspension.corner.hardpoints.radius if suspension else loaded
-        if abs(loaded / static - 1) > NOTED_RADIUS:
-            note(
-                f"{file}: the {axle.name} tyre's loaded radius is {1e3 * loaded:.0f} mm, and the "
-                f"hardpoints' static_radius {1e3 * static:.0f} mm; the car stands on the first"
-            )
-
-
-def first_order_axle(vehicle: Vehicle, index: int) -> Axle | None:
+def first_order_axle(vehicle: Specification, car: WholeCar | None, index: int) -> Axle | None:
     """Give the front (0) or the rear (1) axle of the single-track model, if it has a sweep."""
-    if vehicle.whole_car:
+    if car:
         stiffness = getattr(vehicle, TYRE_KEYS[index])
-        return Axle.of(vehicle.whole_car, index, vehicle.axle_masses[index], stiffness)
+        return Axle.of(car, index, vehicle.axle_masses[index], stiffness)
     if not (block := vehicle.suspension) or not (geometry := block.geometry(AXLES[index])):
         return None
-    track = block.track or 2 * (geometry.half_track or TRACK_PER_WIDTH * vehicle.width / 2)
+    track = block.track or 2 * (geometry.half_track or vehicle.typical_track / 2)
     ratio, trail = block.camber_stiffness_ratio, block.pneumatic_trail
     return Axle(geometry.sweep, block.roll_gradient, track / 2, ratio, trail)

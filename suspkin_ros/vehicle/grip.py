@@ -17,15 +17,8 @@ import numpy as np
 
 from suspkin_ros.vehicle.parameters import GRAVITY, Vehicle
 
-TYPICAL_HEIGHT = 0.2  # wheelbases: the centre of gravity of a car whose file gives none
-TRACK_PER_WIDTH = 0.85  # as on most cars, whose wheels stand at the sides of the body
 LEAST_STABLE_BRAKING = 0.3  # of the grip: even a car above its critical speed has to slow
 UNLIMITED = 1e-9  # stands for a zero denominator, where the load gained outgrows the force asked
-
-
-def height_ratio(car: Vehicle) -> float:
-    """Give h / L: the share of the weight that an acceleration of 1 g shifts between the axles."""
-    return car.cg_height / car.wheelbase if car.cg_height else TYPICAL_HEIGHT
 
 
 class GripBudget:
@@ -38,7 +31,7 @@ class GripBudget:
     def __init__(self, car: Vehicle, friction: tuple[Any, Any], maths: ModuleType = np) -> None:
         self._car, self._friction, self._maths = car, friction, maths
         self._weights = [mass / car.mass for mass in car.axle_masses]
-        self._height = height_ratio(car)
+        self._height = car.height_ratio
         self.lateral = maths.fmin(*friction) * GRAVITY  # at a steady speed
 
     @classmethod
@@ -67,7 +60,7 @@ class GripBudget:
         Both sides get the same torque, and the inner ones keep 1 - 2 h a_y / (g track) of their
         load. A locked wheel no longer steers.
         """
-        track = TRACK_PER_WIDTH * self._car.width
+        track = self._car.typical_track
         lifted = 2 * self._height * self._car.wheelbase / (GRAVITY * track)
         return self.braking(lateral) * self._maths.fmax(1 - lifted * self._maths.fabs(lateral), 0)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from dataclasses import MISSING, dataclass, fields, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,21 +15,20 @@ from suspkin_ros.common.documents import FORMAT, read_document
 from suspkin_ros.common.errors import SuspkinError, naming, unknown
 from suspkin_ros.common.files import FileName, commented, write_text
 from suspkin_ros.common.notes import note
-from suspkin_ros.common.settings import Settings, setting
 from suspkin_ros.common.units import GRAVITY
 from suspkin_ros.kinematics.suspension import Suspension
 from suspkin_ros.kinematics.sweep import Sweep
-from suspkin_ros.vehicle.assembly import TYRE_KEYS, first_order_axle, layout, note_radii, tyre_keys
+from suspkin_ros.vehicle.assembly import TYRE_KEYS, first_order_axle, layout, tyre_keys
 from suspkin_ros.vehicle.axle import Axle, Budget
 from suspkin_ros.vehicle.chassis import AXLES, IN_MEMORY, SuspensionSettings
 from suspkin_ros.vehicle.four_wheel.car import WholeCar, whole_car
 from suspkin_ros.vehicle.four_wheel.figures import car_figures
 from suspkin_ros.vehicle.keys import changed_keys, checked_keys
+from suspkin_ros.vehicle.specification import Specification
 
-MIN_STIFFNESS_PER_LOAD = 0.75  # 1/rad: real tyres give 4 to 60, so less is a mistaken unit
 MIN_COMPLIANCE_SHARE = 0.1  # of the tyres' own: with less, an axle's stiffness has no meaning
+NOTED_RADIUS = 0.1  # of the static radius: a loaded tyre further off is of another size
 NOTED_SCALE = 0.1  # a key that scales the tyres by more than this may be left from other tyres
-_SCALES = "; a whole car may leave it out, or scale its tyres by it"
 
 
 class _Dumper(yaml.SafeDumper):
@@ -42,45 +41,8 @@ _Dumper.add_representer(
 
 
 @dataclass(frozen=True)
-class Vehicle(Settings):
-    """A car's parameters, in SI units."""
-
-    mass: float = setting(MISSING, "Total mass", "kg", 0.1, 1e5)
-    yaw_inertia: float = setting(MISSING, "About the centre of gravity", "kg m^2", 1e-4, 1e7)
-    cg_to_front_axle: float = setting(MISSING, "Centre of gravity to front axle", "m", 0.01, 10)
-    cg_to_rear_axle: float = setting(MISSING, "Centre of gravity to rear axle", "m", 0.01, 10)
-    cornering_stiffness_front: float = setting(MISSING, f"Of both tyres{_SCALES}", "N/rad", 1, 1e7)
-    cornering_stiffness_rear: float = setting(MISSING, f"Of both tyres{_SCALES}", "N/rad", 1, 1e7)
-    friction: float = setting(MISSING, f"Tyre-road friction coefficient{_SCALES}", "", 0.05, 4)
-    width: float = setting(MISSING, "Of the body", "m", 0.01, 5)
-    front_overhang: float = setting(MISSING, "Front axle to nose", "m", 0, 5)
-    rear_overhang: float = setting(MISSING, "Rear axle to tail", "m", 0, 5)
-    max_steer: float = setting(MISSING, "Lock of the virtual centre wheel", "rad", 0.01, 1.3)
-    max_steer_rate: float = setting(MISSING, "Fastest steering", "rad/s", 0.01, 50)
-    steer_time_constant: float = setting(MISSING, "First-order steering lag", "s", 0, 2)
-    max_acceleration: float = setting(MISSING, "Hardest acceleration", "m/s^2", 0.05, 40)
-    max_deceleration: float = setting(MISSING, "Hardest braking", "m/s^2", 0.05, 40)
-    steer_delay: float = setting(0.0, "Steering dead time", "s", 0, 1)
-    steer_offset: float = setting(
-        0.0, "Known wheel angle at a steering command and reading of zero", "rad", -0.2, 0.2
-    )
-    acceleration_time_constant: float = setting(0.0, "First-order drivetrain lag", "s", 0, 3)
-    cg_height: float | None = setting(
-        None, "Centre of gravity above the ground, at design; for load transfer", "m", 0.005, 5
-    )
-    front_brake_share: float = setting(0.65, "The front axle's part of the braking", "", 0, 1)
-    front_drive_share: float = setting(0.0, "The front axle's part of the drive", "", 0, 1)
-    suspension: SuspensionSettings | None = None
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        stiffnesses = self.cornering_stiffness_front, self.cornering_stiffness_rear
-        for name, stiffness, mass in zip(AXLES, stiffnesses, self.axle_masses, strict=True):
-            if stiffness < MIN_STIFFNESS_PER_LOAD * mass * GRAVITY:
-                raise SuspkinError(
-                    f"cornering_stiffness_{name} of {stiffness:g} N/rad is too soft for an axle "
-                    f"carrying {mass:.4g} kg; is it in N/deg or kN/rad, or the mass not in kg?"
-                )
+class Vehicle(Specification):
+    """A car's parameters in SI units, and the models of its axles that follow from them."""
 
     def __getstate__(self) -> dict[str, Any]:
         """Pickle the keys and what the files held, but no compiled model."""
@@ -117,22 +79,6 @@ class Vehicle(Settings):
         return replace(self, suspension=block.holding(axle, suspension) if suspension else block)
 
     @property
-    def wheelbase(self) -> float:
-        """Distance between the axles (m)."""
-        return self.cg_to_front_axle + self.cg_to_rear_axle
-
-    @property
-    def nose(self) -> float:
-        """Distance from the rear axle to the front of the body (m)."""
-        return self.wheelbase + self.front_overhang
-
-    @cached_property
-    def axle_masses(self) -> tuple[float, float]:
-        """Mass on the front and the rear axle (kg)."""
-        front = self.mass * self.cg_to_rear_axle / self.wheelbase
-        return front, self.mass - front
-
-    @property
     def suspensions(self) -> tuple[Suspension | None, Suspension | None]:
         """The front and the rear hardpoints, where the `suspension` block names them."""
         front, rear = (
@@ -161,7 +107,7 @@ class Vehicle(Settings):
     @cached_property
     def axles(self) -> tuple[Axle | None, Axle | None]:
         """The front and the rear suspension to first order, where the block names one."""
-        return first_order_axle(self, 0), first_order_axle(self, 1)
+        return first_order_axle(self, self.whole_car, 0), first_order_axle(self, self.whole_car, 1)
 
     @property
     def front_sweep(self) -> Sweep | None:
@@ -227,8 +173,21 @@ def from_document(document: dict[str, Any], file: FileName) -> Vehicle:
     for key, value in own.items():
         if abs((scale := getattr(vehicle, key) / value) - 1) > NOTED_SCALE:
             note(f"{file}: {key} scales the tyres' own {value:.5g} by {scale:.2f}")
-    note_radii(vehicle, file)
+    _note_radii(vehicle, file)
     return vehicle
+
+
+def _note_radii(vehicle: Vehicle, file: FileName) -> None:
+    """Note a tyre that does not fit its hardpoints, such as one fitted without its radius."""
+    axles = vehicle.whole_car.layout.axles if vehicle.whole_car else ()
+    for axle, suspension in zip(axles, vehicle.suspensions, strict=False):
+        loaded = axle.tyre.loaded_radius(axle.load)
+        static = suspension.corner.hardpoints.radius if suspension else loaded
+        if abs(loaded / static - 1) > NOTED_RADIUS:
+            note(
+                f"{file}: the {axle.name} tyre's loaded radius is {1e3 * loaded:.0f} mm, and the "
+                f"hardpoints' static_radius {1e3 * static:.0f} mm; the car stands on the first"
+            )
 
 
 def to_document(vehicle: Vehicle, file: FileName) -> dict[str, Any]:

@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import MISSING, dataclass
-from itertools import pairwise
 from typing import Any
 
 import casadi as ca
 
-from suspkin_ros.common.documents import number
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.settings import Settings, setting
+from suspkin_ros.vehicle.curves import Curve, along_curve, checked_curve
 
-MAX_CURVE_POINTS = 100
 CURVES = {"spring_curve": "spring_rate", "damper_curve": "damper_rate", "stop_curve": "stop_rate"}
-Curve = tuple[tuple[float, float], ...]
 
 
 def _curve(description: str) -> Any:
@@ -58,7 +55,7 @@ class AxleSettings(Settings):
     def __post_init__(self) -> None:
         for curve, rate in CURVES.items():
             if (pairs := getattr(self, curve)) is not None:
-                object.__setattr__(self, curve, _checked_curve(pairs, curve))
+                object.__setattr__(self, curve, checked_curve(pairs, curve))
                 if getattr(self, rate) is not None:
                     raise SuspkinError(f"give {rate} or {curve}, not both")
         super().__post_init__()
@@ -90,23 +87,4 @@ class AxleSettings(Settings):
 
 def _force(rate: float | None, curve: Curve | None, x: ca.SX) -> ca.SX:
     """Follow the rate, or straight lines through the curve's points and on beyond its ends."""
-    if curve is None:
-        return rate * x
-    slopes = [(y1 - y0) / (x1 - x0) for (x0, y0), (x1, y1) in pairwise(curve)]
-    force = curve[0][1] + slopes[0] * (x - curve[0][0])
-    for (knot, _), (before, after) in zip(curve[1:-1], pairwise(slopes), strict=True):
-        force += (after - before) * ca.fmax(x - knot, 0)
-    return force
-
-
-def _checked_curve(pairs: Any, name: str) -> Curve:
-    if not (
-        isinstance(pairs, list | tuple)
-        and 2 <= len(pairs) <= MAX_CURVE_POINTS
-        and all(isinstance(pair, list | tuple) and len(pair) == 2 for pair in pairs)
-    ):
-        raise SuspkinError(f"{name} must be 2 to {MAX_CURVE_POINTS} pairs, as in [[0, 0], [1, 9]]")
-    curve = tuple((number(x, name), number(y, name)) for x, y in pairs)
-    if any(x1 <= x0 or y1 < y0 for (x0, y0), (x1, y1) in pairwise(curve)):
-        raise SuspkinError(f"both numbers of {name} must rise from each pair to the next")
-    return curve
+    return rate * x if curve is None else along_curve(curve, x)

@@ -1,22 +1,23 @@
-"""The car as the MPC and the filter see it: one step of a single-track model, in CasADi.
+"""One step of the single-track model in CasADi, for the MPC, the filter, `identify` and the plant.
 
-The state is that of the rear-axle centre, with velocities in the body frame.
+Its forces are those of `vehicle.forces`. The drivetrain makes up for drag, so that an acceleration
+is the car's over the ground. The state is that of the rear-axle centre, in the body's axes.
 """
 
 from __future__ import annotations
 
+import math
 from typing import Any, NamedTuple
 
 import casadi as ca
 
-from suspkin_ros.common.compiled import clip
-from suspkin_ros.vehicle.grip import height_ratio
-from suspkin_ros.vehicle.parameters import GRAVITY, Vehicle
+from suspkin_ros.vehicle.forces import body_force
+from suspkin_ros.vehicle.forces.load_transfer import axle_loads
+from suspkin_ros.vehicle.forces.tyres import Tyres
+from suspkin_ros.vehicle.parameters import Vehicle
 
 LEAST_ROLLING = 0.01  # m/s: smooths |v| at rest
 SLIP_SPEED = 0.3  # wheelbases a second, below which a slip angle no longer tells of saturation
-LEAST_LOAD = 0.2  # of an axle's static load: the model does not lift an axle
-LEAST_SIDE_GRIP = 0.3  # of an axle's grip, that drive and brakes leave, as ABS would
 
 
 class State(NamedTuple):
@@ -33,17 +34,23 @@ class State(NamedTuple):
 
 
 class Parameters(NamedTuple):
-    """What the filter learns of the car and the road."""
+    """What may be learnt of the car and the road."""
 
     offset: Any  # rad: the wheels stand at `steer_gain * steer + offset`
     steer_gain: Any
-    slope: Any  # m/s^2 forward, from gradient and drag
+    slope: Any  # m/s^2 forward, from the gradient and any resistance that the file leaves out
     side_force: Any  # m/s^2 to the left, from crossfall and wind
     front: Any  # natural logarithm of the cornering stiffness in N/rad
     rear: Any
     front_grip: Any  # natural logarithm of the friction over the file's
     rear_grip: Any
     load_sensitivity: Any  # change of stiffness per change of load, both as shares
+
+    @classmethod
+    def of(cls, car: Vehicle) -> Parameters:
+        """Give what the vehicle file states, on a level road, with tyres that follow their load."""
+        front, rear = map(math.log, car.effective_stiffness)
+        return cls(car.steer_offset, car.steer_gain, 0.0, 0.0, front, rear, 0.0, 0.0, 1.0)
 
     def wheel_angle(self, steer: Any) -> Any:
         """Give the wheels' angle (rad) at an angle of the actuator."""
@@ -70,8 +77,8 @@ def advance(
     turned = parameters.steer_gain * (steer - now.steer) if car.steer_time_constant else 0
     if dynamic:
         stiffnesses = _secant_stiffnesses(car, now, parameters, mean_drive)
-        mean_vy, mean_rate, vy, rate = _respond(
-            car, now, stiffnesses, parameters.side_force, speed, tangent, turned, duration
+        mean_vy, mean_rate, vy, rate = respond(
+            car, now, stiffnesses, (parameters.side_force, 0), speed, tangent, turned, duration
         )
         gained = rate - now.yaw_rate
     else:
@@ -101,52 +108,55 @@ def _lag(start: ca.SX, command: ca.SX, duration: Any, constant: float) -> tuple[
     return command + gap * (constant / duration * (1 - left)), command + gap * left
 
 
-def slip_angles(car: Vehicle, now: State, parameters: Parameters) -> tuple[ca.SX, ca.SX]:
+def slip_angles(
+    car: Vehicle, now: State, wheel_angle: Any, least_speed: float | None = None
+) -> tuple[ca.SX, ca.SX]:
     """Give the front and the rear slip angle (rad), each with the sign of its side force."""
-    tangent = ca.tan(parameters.wheel_angle(now.steer))
-    per_speed = 1 / ca.sqrt(now.vx**2 + (SLIP_SPEED * car.wheelbase) ** 2)
+    tangent = ca.tan(wheel_angle)
+    per_speed = 1 / ca.sqrt(now.vx**2 + (least_speed or SLIP_SPEED * car.wheelbase) ** 2)
     front = (now.vx * tangent - now.vy - car.wheelbase * now.yaw_rate) / (1 + tangent**2)
     return front * per_speed, -now.vy * per_speed
+
+
+def loaded_tyres(car: Vehicle, parameters: Parameters, speed: Any, traction: Any) -> list[Tyres]:
+    """Give the front and the rear tyres at a speed (m/s) and a forward traction (m/s^2)."""
+    loads = axle_loads(car, body_force(car, speed))
+    logarithms = (parameters.front, parameters.front_grip), (parameters.rear, parameters.rear_grip)
+    return [
+        Tyres(ca.exp(stiffness) / car.mass, friction * load.static * ca.exp(grip)).loaded(
+            load, traction, parameters.load_sensitivity
+        )
+        for (stiffness, grip), friction, load in zip(
+            logarithms, car.axle_friction, loads, strict=True
+        )
+    ]
+
+
+def traction_shares(car: Vehicle, driving: Any) -> tuple[Any, Any]:
+    """Give the front and the rear axle's share of the drive or, if not `driving`, the brakes."""
+    front = ca.if_else(driving, car.front_drive_share, car.front_brake_share)
+    return front, 1 - front
 
 
 def _secant_stiffnesses(
     car: Vehicle, now: State, parameters: Parameters, drive: ca.SX
 ) -> list[ca.SX]:
-    """Give each axle's side force per slip angle (N/rad), at its present slip and load.
-
-        F = F_max tanh(u)        u = C alpha / F_max        F_max^2 = (mu F_z)^2 - F_x^2
-
-    The drive shifts F_z between the axles. C follows it by the learnt load sensitivity, and the
-    grip falls short of it by half as much. F_x also softens the tyre, by (F_max / mu F_z)^0.5, as
-    in a combined slip. Within 1 %,
-    (u / tanh u)^2 = u^2 + 1 / (1 + u^2 / 3), which is regular at zero slip.
-    """
-    front_slip, rear_slip = slip_angles(car, now, parameters)
-    front_share = ca.if_else(drive * now.vx > 0, car.front_drive_share, car.front_brake_share)
-    axles = (
-        (front_slip, parameters.front, parameters.front_grip, front_share, -1),
-        (rear_slip, parameters.rear, parameters.rear_grip, 1 - front_share, 1),
+    """Give each axle's side force per slip angle, at its present slip, load and traction."""
+    traction = drive + ca.sign(now.vx) * body_force(car, now.vx).drag
+    axles = zip(
+        loaded_tyres(car, parameters, now.vx, traction),
+        slip_angles(car, now, parameters.wheel_angle(now.steer)),
+        traction_shares(car, traction * now.vx > 0),
+        strict=True,
     )
-    secants = []
-    for axle, mass, friction in zip(axles, car.axle_masses, car.axle_friction, strict=True):
-        slip, stiffness, grip, share, sign = axle
-        shift = sign * height_ratio(car) * car.mass / (mass * GRAVITY) * drive
-        shift = clip(shift, LEAST_LOAD - 1, 1 - LEAST_LOAD)
-        stiffness = ca.exp(stiffness) * (1 + parameters.load_sensitivity * shift)
-        gripping = 1 + (1 + parameters.load_sensitivity) / 2 * shift
-        circle = (friction * mass * GRAVITY * ca.exp(grip) * gripping) ** 2
-        spare = ca.fmax(circle - (share * car.mass * drive) ** 2, LEAST_SIDE_GRIP**2 * circle)
-        stiffness *= ca.sqrt(ca.sqrt(spare / circle))
-        squared = (stiffness * slip) ** 2 / spare
-        secants.append(stiffness / ca.sqrt(squared + 3 / (3 + squared)))
-    return secants
+    return [tyres.secant_stiffness(slip, share * traction) for tyres, slip, share in axles]
 
 
-def _respond(
+def respond(
     car: Vehicle,
     now: State,
     stiffnesses: list[ca.SX],
-    side_force: ca.SX,
+    outside: tuple[Any, Any],
     speed: ca.SX,
     tangent: ca.SX,
     turned: ca.SX,
@@ -154,25 +164,28 @@ def _respond(
 ) -> tuple[ca.SX, ca.SX, ca.SX, ca.SX]:
     """Give sideslip velocity and yaw rate: their means over the step, then their final values.
 
-        m (vy' + l_r r' + v r) = F_f + F_r + m a_side
-        I r' = l_f F_f - l_r F_r
+        vy' + l_r r' + v r = F_f + F_r + a_side
+        (I / m) (r' - r'_outside) = l_f F_f - l_r F_r
         F_f = C_f cos^3(d) (v tan(d) - vy - L r) / |v|        F_r = -C_r vy / |v|
 
-    These stiffen without bound as the car slows. The step is therefore a theta method whose
-    theta is fitted to the exponential decay, from 1/2 at speed to 1 at rest, with a term for the
-    steering's ramp. Multiplied through by |v|, it is regular at standstill.
+    Forces are per unit of mass, and `outside` holds a_side and r'_outside. `speed` and `tangent`
+    are the means of v and tan(d), and `turned` is the change of d.
+
+    The equations stiffen without bound as the car slows. The step is therefore a theta method
+    whose theta is fitted to the exponential decay, from 1/2 at speed to 1 at rest, with a term for
+    the steering's ramp. Multiplied through by |v|, it is regular at standstill.
     """
-    lf, lr, mass, inertia = car.cg_to_front_axle, car.cg_to_rear_axle, car.mass, car.yaw_inertia
+    lf, lr, gyration = car.cg_to_front_axle, car.cg_to_rear_axle, car.yaw_inertia / car.mass
     secant_squared = 1 + tangent**2
     front, rear = stiffnesses[0] / (secant_squared * ca.sqrt(secant_squared)), stiffnesses[1]
 
     # What each axle's slip velocity does to vy' and r'.
-    front_vy, front_rate = front * (1 / mass - lr * lf / inertia), front * (lf / inertia)
-    rear_vy, rear_rate = rear * (1 / mass + lr * lr / inertia), rear * (-lr / inertia)
+    front_vy, front_rate = front * (1 - lr * lf / gyration), front * (lf / gyration)
+    rear_vy, rear_rate = rear * (1 + lr * lr / gyration), rear * (-lr / gyration)
 
     rolling = ca.sqrt(speed**2 + LEAST_ROLLING**2)
-    nominal = car.cornering_stiffness_front, car.cornering_stiffness_rear
-    decay = (sum(nominal) / mass + (nominal[0] * lf**2 + nominal[1] * lr**2) / inertia) / 2
+    decay = car.cornering_stiffness_front * (1 + lf**2 / gyration)
+    decay = (decay + car.cornering_stiffness_rear * (1 + lr**2 / gyration)) / (2 * car.mass)
     memory = rolling / (decay * duration)  # the response's time constant, in steps
     theta = (1 + memory * (3 + 6 * memory)) / (1 + memory * (4 + 12 * memory))
     rise = speed * turned * secant_squared + 2 * (speed - now.vx) * tangent  # of v tan(d)
@@ -182,8 +195,8 @@ def _respond(
     pace, steered = rolling / (theta * duration), speed * tangent
     a, b = pace + front_vy + rear_vy, front_vy * car.wheelbase + rolling * speed
     c, d = front_rate + rear_rate, pace + front_rate * car.wheelbase
-    e = pace * start_vy + front_vy * steered + rolling * side_force
-    f = pace * start_rate + front_rate * steered
+    e = pace * start_vy + front_vy * steered + rolling * (outside[0] - lr * outside[1])
+    f = pace * start_rate + front_rate * steered + rolling * outside[1]
     determinant = a * d - b * c
     mean_vy, mean_rate = (e * d - b * f) / determinant, (a * f - c * e) / determinant
     return (

@@ -65,7 +65,8 @@ def parameter_priors(car: Vehicle, learn_tyres: bool) -> Parameters:
     offset = car.steer_offset
     return Parameters(
         offset=Prior(0.008, 0.0004, offset, offset - 0.15, offset + 0.15),  # half a degree
-        steer_gain=Prior(0.03 * learn, 0.001 * learn, 1.0, 0.6, 1.6),  # a ratio from a brochure
+        # A steering ratio often comes from a brochure.
+        steer_gain=Prior(*(car.steer_gain * k for k in (0.03 * learn, 0.001 * learn, 1, 0.6, 1.6))),
         slope=Prior(0.15, 0.12, 0.0, -steepest, steepest),
         side_force=Prior(0.3, 0.1, 0.0, -4.0, 4.0),  # a crossfall of 3 % that turns over in 5 s
         front=front,

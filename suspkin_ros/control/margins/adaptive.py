@@ -6,7 +6,7 @@ import math
 from typing import TYPE_CHECKING
 
 from suspkin_ros.control.margins.base import Margin, Tightening, chosen
-from suspkin_ros.vehicle.dynamics import lag_share
+from suspkin_ros.vehicle.lag import lag_share
 
 if TYPE_CHECKING:
     from suspkin_ros.control.estimation.estimate import Estimate

@@ -207,7 +207,7 @@ class Problem:
         heading -= here.curvature * placed.along[0]
         steer_rate, jerk = parts((command - before) / interval)
         speed = direction * _settled(self.car, motion, learnt.slope)
-        front_slip, rear_slip = slip_angles(self.car, motion, learnt)
+        front_slip, rear_slip = slip_angles(self.car, motion, learnt.wheel_angle(motion.steer))
         at_rest = self.car.wheelbase / HEADING_TIME
         rows = Rows(
             offset=axle,

@@ -23,22 +23,12 @@ class Inputs(NamedTuple):
     """What acts on the car during one step."""
 
     steer: tuple[float, float]  # rad: the virtual centre wheel, at the step's start and end
-    traction: float  # m/s^2, forward: the force that drive or brakes ask of the tyres, per mass
+    traction: float  # m/s^2, forward: what drive or brakes are asked for, beyond making up for drag
     direction: int  # of travel: 1, -1, or 0 while the brakes hold the car at rest
     external_ax: float = 0.0  # m/s^2, forward: gravity on a slope
     external_ay: float = 0.0  # m/s^2, to the left: gravity on a crossfall, and wind
     external_moment: float = 0.0  # N m, to the left about the centre of gravity: wind
     friction_scale: float = 1.0  # on the tyres' grip
-
-    @property
-    def braking(self) -> bool:
-        """Whether the traction is the brakes', not the drive's."""
-        return self.traction * self.direction <= 0
-
-    def next_speed(self, speed: float, acceleration: float, duration: float) -> float:
-        """Give the speed (m/s) after the step. It stops at zero: only the gear reverses a car."""
-        speed += duration * (acceleration + self.external_ax)
-        return speed if speed * self.direction > 0 else 0.0
 
 
 class Velocity(NamedTuple):

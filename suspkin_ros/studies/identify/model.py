@@ -33,7 +33,7 @@ from scipy.fft import dct, idct
 from scipy.ndimage import uniform_filter1d
 
 from suspkin_ros.studies.identify.log import Series
-from suspkin_ros.vehicle.dynamics import lag_share
+from suspkin_ros.vehicle.lag import lag_share
 from suspkin_ros.vehicle.linear_single_track import state_space
 from suspkin_ros.vehicle.parameters import AXLES, GRAVITY, Vehicle
 
