@@ -249,4 +249,5 @@ def test_wild_commands_keep_a_saturating_car_within_its_grip(seed):
     lateral = (
         np.diff(rear + vehicle.cg_to_rear_axle * r) / 0.01 + (u * r)[1:] / 2 + (u * r)[:-1] / 2
     )
-    assert 0.5 < abs(lateral).max() < 1.05 * vehicle.friction * 9.81
+    unsampled = abs(np.diff(u * r)) / 2  # the mean of u r lies anywhere between a tick's ends
+    assert 0.5 < (abs(lateral) - unsampled).max() < 1.05 * vehicle.friction * 9.81

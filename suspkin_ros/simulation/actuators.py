@@ -69,7 +69,7 @@ class Steering:
     @property
     def angle(self) -> float:
         """The wheel's angle (rad)."""
-        return self._linkage + self._offset
+        return self._vehicle.steer_gain * self._linkage + self._offset
 
     def command(self, now: float, command: Command | None) -> float:
         """Take the command in force, or hold the last; give when the next dead time ends."""

@@ -35,7 +35,7 @@ def step_steer(
     jump = steer if ideal else 0.0  # as an offset, the wheel has its angle from the start
     settings = replace(settings, extra_steer_offset=jump)
     car = Simulator(vehicle, settings, x=-back, speed=speed)
-    command = steer - jump - vehicle.steer_offset
+    command = (steer - jump - vehicle.steer_offset) / vehicle.steer_gain
     car.follow(0.0, [0.0, 2 * horizon], [command] * 2, [0.0] * 2)
     count = max(round(horizon / TICK), 25)
     drift = np.zeros(count + 1)

@@ -150,14 +150,14 @@ class Simulator:
         return VehicleState(time, *motion, self._steering.angle), self._steering.reading
 
     def _settle(self, curvature: float) -> float:
-        """Let the plant settle at the linear car's steering angle for a bend; give that angle."""
+        """Let the plant settle at the linear car's wheel angle for a bend; give its command."""
         vehicle, speed = self.vehicle, self.plant.velocity().vx
         steer = math.atan(curvature * (vehicle.wheelbase + vehicle.understeer_gradient * speed**2))
-        steer = min(max(steer, -vehicle.max_steer), vehicle.max_steer)
+        steer = min(max(steer, -vehicle.lock), vehicle.lock)
         coasting = Inputs((steer, steer), 0.0, -1 if speed < 0 else 1)
         for _ in range(round(SETTLING / self.plant.max_step)):
             self.plant.step(self.plant.max_step, coasting)
-        return steer
+        return steer / vehicle.steer_gain
 
     def _step(self, duration: float, command: Command | None) -> None:
         """Step the actuators and the plant, and the pose by the midpoint rule."""

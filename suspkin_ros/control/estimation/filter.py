@@ -87,10 +87,11 @@ class KalmanFilter:
         elif steer is None:
             turning = (state.yaw_rate or 0.0) * (abs(state.vx) > TURNING_SPEED * car.wheelbase)
             steer = math.atan(car.wheelbase * turning / state.vx) - offset if turning else 0.0
+            steer /= car.steer_gain
         steer = min(max(steer, -car.max_steer), car.max_steer)
         rate = state.yaw_rate
         if rate is None:
-            rate = state.vx * math.tan(steer + offset) / car.wheelbase
+            rate = state.vx * math.tan(car.steer_gain * steer + offset) / car.wheelbase
         vy = state.vy
         if vy is None:  # that of a steady bend
             vy = -abs(state.vx) * state.vx * rate * car.axle_masses[1] / car.effective_stiffness[1]

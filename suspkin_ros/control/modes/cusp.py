@@ -36,5 +36,5 @@ def wheels_turned(car: Vehicle, estimate: Estimate, progress: Progress) -> bool:
 def _first_steer(car: Vehicle, progress: Progress) -> float:
     sections = progress.sections
     curvature = sections.at(sections.first + sections.rows(LOOKAHEAD * car.wheelbase)).curvature
-    steer = progress.direction * math.atan(car.wheelbase * curvature)
+    steer = progress.direction * math.atan(car.wheelbase * curvature) / car.steer_gain
     return min(max(steer, -car.max_steer), car.max_steer)

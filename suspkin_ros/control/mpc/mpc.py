@@ -118,6 +118,7 @@ class Mpc:
         self._ahead = (travelled[:, None] + body_points(car, direction)).ravel()
         self._read(reference)
         steer = direction * np.arctan(car.wheelbase * self.axle_sections().curvature)
+        steer /= car.steer_gain
         problem.commands[:] = np.c_[steer.clip(-car.max_steer, car.max_steer), np.zeros(STAGES)]
         problem.motions[0] = state
         problem.simulate()

@@ -43,7 +43,9 @@ class Wheels:
         values, front = event.values, self._vehicle.axles[0]
         rack = values.get("rack")
         if not self._has_rack and "steer" in values and front:
-            rack = front.rack(values["steer"] + self._vehicle.steer_offset)
+            rack = front.rack(
+                self._vehicle.steer_gain * values["steer"] + self._vehicle.steer_offset
+            )
         if rack is not None:
             self._rack = rack
             self._aligner.on_rack(fill_joints(blank(), event.stamp, {"rack": rack}))
