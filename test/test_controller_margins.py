@@ -98,7 +98,8 @@ def test_the_analytic_gain_never_widens_the_lane():
 
 def test_position_uncertainty_covers_a_pose_that_drifts_and_jumps():
     path, faults = hugging(*BENDS, SEDAN), {"pose_error": 0.1, "seed": 2}
-    thin = {"speed": 15, "faults": faults, "margin": "mact_response"}
+    thin = {"speed": 15, "faults": faults, "margin": "fixed", "margin_floor": 0.05}
+    thin["prediction_model"] = "dynamic"
     assert drive(SEDAN, path, **thin).clearance < 0
     assert drive(SEDAN, path, **thin, position_uncertainty=0.1).clearance > 0
 
@@ -126,7 +127,7 @@ def test_one_tuning_settles_at_any_speed(car, speed):
 
 def test_no_limit_cycle_grows_on_the_edge_of_a_long_bend():
     path = hugging(*winding((20, 0), (900, 0.006), spacing=2), SEDAN)
-    for margin in ("mact", "mact_response"):
+    for margin in ("mact", "mact_online"):
         run = drive(SEDAN, path, 35, speed=18, margin=margin)
         assert np.ptp(run.right[-200:]) < 0.01
 

@@ -52,5 +52,10 @@ def test_the_identified_file_keeps_the_lane_with_its_own_margin(identified, tmp_
     write_vehicle(tmp_path / "bmw.yaml", identified, data_sheet(lag=0.3), "a weave")
     car, advice = Vehicle.load(tmp_path / "bmw.yaml"), identified.advice
     path = hugging(*BENDS, car, "right")
-    margin = {"margin": "mact_response", "margin_floor": advice.floor, "margin_gain": advice.gain}
+    margin = {
+        "margin": "mact",
+        "prediction_model": "dynamic",
+        "margin_floor": advice.floor,
+        "margin_gain": advice.gain,
+    }
     assert_safe(lap(car, path, **margin), given_away=0.12)

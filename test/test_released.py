@@ -99,7 +99,7 @@ def test_a_simulation_of_the_stored_files_writes_the_released_columns_and_keys(t
     assert_has_the_stored_runs_names(tmp_path)
 
 
-@pytest.mark.parametrize("margin", ["mact_response", "mact", "fixed", "none", "tube", "adaptive"])
+@pytest.mark.parametrize("margin", ["mact_online", "mact", "fixed", "none", "tube", "adaptive"])
 def test_a_released_program_steers_back_to_the_lane_with_each_margin(car, margin):
     lane = ReferencePath.from_arrays([0, 200], [0, 0], widths=(3.0, 3.0), speeds=None, closed=None)
     controller = Controller(vehicle=car, path=lane, margin=margin, max_speed=12)

@@ -87,7 +87,7 @@ def test_the_command_gives_the_reference_figures(tmp_path, monkeypatch, capsys):
     assert results["margin_cut_vs_constant"] == pytest.approx(arithmetic, abs=0.02)
     assert results["bounds_hold"]["steady"] == results["bounds_hold"]["cases"]
     loop = results["closed_loop"]
-    assert loop["none"]["safe"] < loop["mact_response"]["safe"] == 2
+    assert loop["none"]["safe"] < loop["mact_online"]["safe"] == 2
     assert loop["adaptive"]["first_margin"] == 0 < loop["mact"]["first_margin"]
     assert "does not reproduce" in capsys.readouterr().out
     assert {file.stem for file in tmp_path.glob("*.png")} == set(reproduce.EXPERIMENTS)

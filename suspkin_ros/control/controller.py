@@ -16,7 +16,7 @@ from suspkin_ros.control.margins.base import Margin
 from suspkin_ros.control.modes.base import MAX_WIDENING, Fault
 from suspkin_ros.control.modes.supervisor import Supervisor
 from suspkin_ros.control.plan import Plan, Telemetry
-from suspkin_ros.control.planner import Planner
+from suspkin_ros.control.presets import make_margin, make_planner
 from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.control.validity import LARGEST, implausible
 from suspkin_ros.planning.line import Line
@@ -41,7 +41,7 @@ class Controller:
         self.vehicle = vehicle
         self._car = vehicle if self.settings.suspension_aware else replace(vehicle, suspension=None)
         self._observer = Observer(self._car, self.settings)
-        self._planner = Planner(self._car, self.settings)
+        self._planner = make_planner(self._car, self.settings)
         self._supervisor = Supervisor(self._planner)
         self._path: ReferencePath | None = None  # the last one: a car without any brakes along it
         self._prepared: tuple[LineRequest, list[tuple[Line, int]]] | None = None
@@ -70,7 +70,7 @@ class Controller:
         if settings == self.settings:
             return
         if self._path is not None:
-            self._guide(self._path, settings, settings.preset.margin(self._car, settings))
+            self._guide(self._path, settings, make_margin(self._car, settings))
         self._planner.configure(settings)
         self.settings = self._observer.settings = settings
 
@@ -165,7 +165,7 @@ class Controller:
             if self._guidance is not None:
                 self._guidance.progress.lose()
         elif self.settings.shadow:
-            planner.disown()
+            planner.drop_plans()
         else:
             pose, jump = observer.filter.estimate[:3].tolist(), observer.filter.jump.tolist()
             planner.learn(state.time, pose, jump, state.position_sigma)

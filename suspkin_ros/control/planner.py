@@ -9,11 +9,11 @@ import numpy as np
 
 from suspkin_ros.control.estimation.estimate import Estimate
 from suspkin_ros.control.estimation.plan_errors import PlanErrors
-from suspkin_ros.control.margins.base import SALOON_WHEELBASE, Tightening
-from suspkin_ros.control.mpc.ancillary import AncillaryFeedback
+from suspkin_ros.control.margins.base import Margin, Tightening
 from suspkin_ros.control.mpc.mpc import Mpc, Reference, Solution
 from suspkin_ros.control.mpc.problem import Tuning
 from suspkin_ros.control.plan import Trajectory
+from suspkin_ros.control.scaling import size
 from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.planning.progress import Progress
 from suspkin_ros.vehicle.parameters import GRAVITY, Vehicle
@@ -37,15 +37,23 @@ class Task(NamedTuple):
     emergency: bool  # brake as hard and as suddenly as the car can
 
 
+class Weights(NamedTuple):
+    """The cost's weights, where a metre from the line weighs 1. `*_weight` settings scale them."""
+
+    heading: float  # per m/s across the line
+    steer_rate: float  # per m/s^3 of lateral jerk
+    corridor: float  # per m into the margin
+
+
 class Planner:
     """Solves, remembers the last plan that was used, and tells the margin how each one fared."""
 
-    def __init__(self, car: Vehicle, settings: ControllerSettings) -> None:
-        self.car, self.settings = car, settings
-        self.margin = settings.preset.margin(car, settings)
-        self.mpc = Mpc(car, settings)
+    dynamic = True  # whether the prediction model knows the tyres' slip
+
+    def __init__(self, car: Vehicle, settings: ControllerSettings, margin: Margin) -> None:
+        self.car, self.settings, self.margin = car, settings, margin
+        self.mpc = Mpc(car, settings, self.dynamic)
         self.errors = PlanErrors(car, self.mpc.times)
-        self._feedback = AncillaryFeedback(car, settings) if settings.prediction.ancillary else None
         self.configure(settings)
         self.reset()
 
@@ -53,25 +61,25 @@ class Planner:
         """Take new limits, weights and margins."""
         if settings is not self.settings:
             self.margin.configure(settings)
-            if self._feedback:
-                self._feedback.configure(settings)
-        self.settings, weights = settings, settings.prediction.weights
+        self.settings, weights = settings, self.weights()
         self.deceleration, self.jerk = settings.deceleration(self.car), settings.jerk
         # Half of the grip that the speeds leave may correct errors.
         self.correcting_usage = (1 + settings.grip_usage) / 2
         self._lateral_limit = settings.lateral_limit(self.car)
         usage = self._lateral_limit / (GRAVITY * min(self.car.axle_friction))
         self._max_detuning = MAX_DETUNING if usage < DETUNING_USAGE else 1.0
-        stiffening = (
-            max(SALOON_WHEELBASE / self.car.wheelbase, 1.0) ** settings.prediction.stiffening
-        )
         self._weights = (
             settings.lateral_weight,
             settings.heading_weight * weights.heading,
-            settings.steer_rate_weight * weights.steer_rate / stiffening,
+            settings.steer_rate_weight * weights.steer_rate,
             settings.speed_weight,
-            settings.corridor_weight * weights.corridor * stiffening,
+            settings.corridor_weight * weights.corridor,
         )
+
+    def weights(self) -> Weights:
+        """Give the weights that suit the prediction model. A small car steers more keenly."""
+        quickness = max(size(self.car) ** -0.5, 1.0)
+        return Weights(heading=0.2, steer_rate=0.012 / quickness, corridor=15.0 * quickness)
 
     def reset(self) -> None:
         """Forget all that was learnt."""
@@ -82,16 +90,14 @@ class Planner:
     def restart(self) -> None:
         """Make the next plan from nothing but the car's motion."""
         self.mpc.reset()
-        self.disown()
+        self.drop_plans()
         self._fade = math.inf if self.margin.starts_wide else 0.0, 0.0
         self.overhang = 0.0  # m by which recent plans left the corridor
         self.clearance = math.nan  # m, as the last plan began
 
-    def disown(self) -> None:
-        """Take it that the car has not followed the plans so far."""
+    def drop_plans(self) -> None:
+        """Leave the plans so far unscored, since the car has not followed them."""
         self.errors.reset()
-        if self._feedback:
-            self._feedback.reset()
 
     def learn(self, time: float, pose: list[float], jump: list[float], sigma: float) -> None:
         """Score a plan by the pose at `time`, which jumped by `jump` (m) and reported `sigma`."""
@@ -137,8 +143,7 @@ class Planner:
             driving_lead=estimate.speed_leads[1],
         )
         reference = Reference(progress.sections, progress.index, task.speeds, progress.searched)
-        start = self._feedback.nominal(estimate) if self._feedback else estimate
-        solution = self.mpc.solve(start, reference, tuning)
+        solution = self.mpc.solve(estimate, reference, tuning)
         overhang = min(solution.fit.outside_ahead, self.car.wheelbase)  # more could slow no further
         self.overhang = max(overhang, OVERHANG_MEMORY * self.overhang)
         self._fade = solution.fit.relief, solution.fit.phase if solution.fit.relief else 0.0
@@ -148,8 +153,6 @@ class Planner:
     def accept(self, time: float, solution: Solution) -> Trajectory:
         """Give a solution's trajectory as it is to be driven, and keep it to brake along."""
         trajectory = solution.trajectory
-        if self._feedback:
-            trajectory.steer[0] = self._feedback.correct(trajectory.steer[0])
         self.errors.expect(time, solution.prediction)
         self.last = time, trajectory
         return trajectory

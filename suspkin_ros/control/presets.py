@@ -1,60 +1,36 @@
-"""The choices of the setting `margin`: each is a margin, a prediction model and weights."""
+"""What the settings `margin` and `prediction_model` name."""
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
+from suspkin_ros.control.baselines import KinematicPlanner, TubePlanner
 from suspkin_ros.control.margins.adaptive import Adaptive
 from suspkin_ros.control.margins.base import Margin
 from suspkin_ros.control.margins.fixed import Fixed
-from suspkin_ros.control.margins.mact import Mact, MactResponse
+from suspkin_ros.control.margins.mact import Mact
 from suspkin_ros.control.margins.online import MactOnline
 from suspkin_ros.control.margins.tube import Tube
+from suspkin_ros.control.planner import Planner
+from suspkin_ros.control.settings import ControllerSettings
+from suspkin_ros.vehicle.parameters import Vehicle
 
-
-class Weights(NamedTuple):
-    """Of the objective, where a metre from the line weighs 1. `*_weight` settings scale them."""
-
-    heading: float  # per m/s across the line
-    steer_rate: float  # per m/s^3 of lateral jerk
-    corridor: float  # per m into the margin
-
-
-class Prediction(NamedTuple):
-    """A prediction model, and the weights that suit it."""
-
-    dynamic: bool  # whether it knows the tyres' slip and the car's lateral response
-    weights: Weights
-    stiffening: float = 0.0  # power of its smallness, by which a small car steers more keenly
-    ancillary: bool = False  # whether it predicts a nominal car, near which feedback holds the real
-
-
-PREDICTIONS = {
-    "dynamic": Prediction(
-        True, Weights(heading=0.2, steer_rate=0.012, corridor=15.0), stiffening=0.5
-    ),
-    # It does not know how late the car answers, and oscillates unless it approaches edges gently.
-    "kinematic": Prediction(False, Weights(heading=0.6, steer_rate=0.002, corridor=4.0)),
-    # The nominal car obeys exactly, and steers smoothly so that the real one can keep up.
-    "nominal": Prediction(
-        False, Weights(heading=0.4, steer_rate=0.06, corridor=15.0), ancillary=True
-    ),
+PLANNERS = {"dynamic": Planner, "kinematic": KinematicPlanner, "nominal": TubePlanner}
+# Each margin, and the prediction model that goes with it unless another is set.
+PRESETS: dict[str, tuple[type[Margin], str]] = {
+    "mact_online": (MactOnline, "dynamic"),
+    "mact": (Mact, "kinematic"),
+    "fixed": (Fixed, "kinematic"),
+    "none": (Margin, "kinematic"),
+    "tube": (Tube, "nominal"),
+    "adaptive": (Adaptive, "kinematic"),
 }
 
 
-class Preset(NamedTuple):
-    """A margin, and the name of the prediction model that it goes with unless another is set."""
-
-    margin: type[Margin]
-    prediction_model: str
+def make_margin(car: Vehicle, settings: ControllerSettings) -> Margin:
+    """Give the margin that the settings name."""
+    return PRESETS[settings.margin][0](car, settings)
 
 
-PRESETS = {
-    "mact_online": Preset(MactOnline, "dynamic"),
-    "mact_response": Preset(MactResponse, "dynamic"),
-    "mact": Preset(Mact, "kinematic"),
-    "fixed": Preset(Fixed, "kinematic"),
-    "none": Preset(Margin, "kinematic"),
-    "tube": Preset(Tube, "nominal"),
-    "adaptive": Preset(Adaptive, "kinematic"),
-}
+def make_planner(car: Vehicle, settings: ControllerSettings) -> Planner:
+    """Give the planner that the settings name, with its margin."""
+    model = settings.prediction_model or PRESETS[settings.margin][1]
+    return PLANNERS[model](car, settings, make_margin(car, settings))

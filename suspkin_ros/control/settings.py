@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from suspkin_ros.common.settings import Settings, setting
-from suspkin_ros.control.presets import PREDICTIONS, PRESETS, Prediction, Preset
 from suspkin_ros.vehicle.parameters import GRAVITY, Vehicle
 
 LEAST_DECELERATION = 2.0  # m/s^2: gentler braking would hold up traffic
@@ -24,13 +23,13 @@ class ControllerSettings(Settings):
     margin: str = setting(
         "mact_online",
         "How the corridor is tightened",
-        choices=tuple(PRESETS),
+        choices=("mact_online", "mact", "fixed", "none", "tube", "adaptive"),
     )
     prediction_model: str | None = setting(
         None,
         "The car that the MPC plans for, with the weights that suit it; unset, the margin's own",
         kind=str,
-        choices=tuple(PREDICTIONS),
+        choices=("dynamic", "kinematic", "nominal"),
     )
     solver: str = setting("rti", "How each step's problem is solved", choices=("rti", "ipopt"))
     objective: str = setting(
@@ -120,16 +119,6 @@ class ControllerSettings(Settings):
         live=True,
     )
     suspension_aware: bool = setting(True, "Use the cornering stiffness that the sweeps give")
-
-    @property
-    def preset(self) -> Preset:
-        """What `margin` names."""
-        return PRESETS[self.margin]
-
-    @property
-    def prediction(self) -> Prediction:
-        """The prediction model in force."""
-        return PREDICTIONS[self.prediction_model or self.preset.prediction_model]
 
     def lateral_limit(self, car: Vehicle) -> float:
         """Give the lateral acceleration (m/s^2) to plan with."""

@@ -53,7 +53,7 @@ def doubt(planner: Planner, estimate: Estimate, solution: Solution) -> str:
     if fit.outside_ahead > OUTSIDE_AHEAD * car.wheelbase:
         return f"the best plan leaves the corridor by {fit.outside_ahead:.2f} m"
     margin = solution.trajectory.margin_left.item(0)
-    if planner.mpc.problem.dynamic and -fit.outside_ahead < MARGIN_LEFT * margin:
+    if planner.dynamic and -fit.outside_ahead < MARGIN_LEFT * margin:
         return "the best plan uses up most of the margin"
     if speed > OVERSPEED * planner.settings.max_speed + SPEED_NOISE:
         return f"{speed:.1f} m/s is above max_speed, for which the margin is set"

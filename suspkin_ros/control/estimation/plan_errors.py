@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from suspkin_ros.control.margins.base import SALOON_WHEELBASE
+from suspkin_ros.control.scaling import size
 from suspkin_ros.vehicle.parameters import Vehicle
 
 RESPONSE_TIME = 0.35  # s from the wheels' turning until a saloon's body has moved across
@@ -27,7 +27,7 @@ class PlanError(NamedTuple):
 
 def lead_time(car: Vehicle) -> float:
     """Give the time (s) within which the car cannot correct an error."""
-    response = RESPONSE_TIME * math.sqrt(car.wheelbase / SALOON_WHEELBASE)
+    response = RESPONSE_TIME * math.sqrt(size(car))
     return car.steer_delay + car.steer_time_constant + response
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any, NamedTuple
 
-from suspkin_ros.control.margins.base import SALOON_WHEELBASE
+from suspkin_ros.control import scaling
 from suspkin_ros.vehicle.parameters import Vehicle
 from suspkin_ros.vehicle.single_track import Parameters, State
 
@@ -39,7 +39,7 @@ def state_priors(car: Vehicle) -> State:
 
     The figures are a saloon's. A car's lengths scale with its size, and its times with the root.
     """
-    size = car.wheelbase / SALOON_WHEELBASE
+    size = scaling.size(car)
     position = Prior(0.02 * size, 0.008 * size**0.75)  # roll, and the sensor's mounting
     return State(
         x=position,
@@ -82,12 +82,12 @@ def bias_priors(car: Vehicle) -> Biases:
     """Give each bias's."""
     return Biases(
         heading=Prior(0.01, 0.0002, 0.0, -0.2, 0.2),  # an antenna or a lidar mounted by eye
-        vy=Prior(0.05 * car.wheelbase / SALOON_WHEELBASE, 0.002, 0.0, -2.0, 2.0),
+        vy=Prior(0.05 * scaling.size(car), 0.002, 0.0, -2.0, 2.0),
         yaw_rate=Prior(0.003, 0.0001, 0.0, -0.1, 0.1),  # a consumer gyro after warming up
     )
 
 
 def least_sensor_noise(car: Vehicle) -> State:
     """Give the standard deviation of the best sensor of each state that has one."""
-    position = 1e-3 * car.wheelbase / SALOON_WHEELBASE
+    position = 1e-3 * scaling.size(car)
     return State(position, position, 1e-4, 5e-3, 2e-3, 1e-3, 2e-4, drive=math.inf)

@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
 
+from suspkin_ros.control.estimation.estimate import Estimate
 from suspkin_ros.control.margins.base import Margin, Tightening, chosen
+from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.vehicle.lag import lag_share
-
-if TYPE_CHECKING:
-    from suspkin_ros.control.estimation.estimate import Estimate
-    from suspkin_ros.control.settings import ControllerSettings
 
 FLOOR = 0.2  # m: covers a bend's entry, before any drift has been seen
 RISE_TIME = 0.2  # s: about the time in which the car answers its steering

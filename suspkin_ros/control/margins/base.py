@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from suspkin_ros.control.estimation.estimate import Estimate
+from suspkin_ros.control.estimation.plan_errors import PlanError
+from suspkin_ros.control.scaling import size
+from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.vehicle.parameters import Vehicle
-
-if TYPE_CHECKING:
-    from suspkin_ros.control.estimation.estimate import Estimate
-    from suspkin_ros.control.estimation.plan_errors import PlanError
-    from suspkin_ros.control.settings import ControllerSettings
-
-SALOON_WHEELBASE = 2.7  # m: default lengths are given for this car, and scale with the wheelbase
 
 
 class Tightening(NamedTuple):
@@ -58,7 +55,7 @@ class Margin:
 
     def scaled(self, length: float) -> float:
         """Scale a length that suits a saloon to this car."""
-        return length * self.car.wheelbase / SALOON_WHEELBASE
+        return length * size(self.car)
 
 
 def chosen(value: float | None, default: float) -> float:

@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from suspkin_ros.control.margins.base import Margin, Tightening, chosen
-
-if TYPE_CHECKING:
-    from suspkin_ros.control.settings import ControllerSettings
+from suspkin_ros.control.settings import ControllerSettings
 
 FLOOR = 0.35  # m: covers the kinematic model's overshoot at 4 m/s^2
 

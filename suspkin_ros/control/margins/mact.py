@@ -1,20 +1,14 @@
-"""The law of Lyu and Liu (arXiv 2605.09376), and its extension by the car's response."""
+"""The law of Lyu and Liu (arXiv 2605.09376)."""
 
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
 
 from suspkin_ros.control.margins.base import Margin, Tightening, chosen
-from suspkin_ros.vehicle.parameters import GRAVITY, Vehicle
-
-if TYPE_CHECKING:
-    from suspkin_ros.control.settings import ControllerSettings
+from suspkin_ros.control.settings import ControllerSettings
+from suspkin_ros.vehicle.parameters import Vehicle
 
 KINEMATIC_FLOOR = 0.28  # m: covers the kinematic model's overshoot where a bend ends
-DYNAMIC_FLOOR = 0.02  # m: covers the dynamic model's error with exact sensors
-DYNAMIC_GAIN = 0.01  # s^2: covers tyres that are 15 % off
-LINEAR_GRIP = 0.55  # of the friction; beyond it the model's error grows faster than v^2 kappa
 
 
 def characteristic_speed(vehicle: Vehicle) -> float:
@@ -36,16 +30,4 @@ class Mact(Margin):
         self.least = Tightening(
             floor=chosen(settings.margin_floor, self.scaled(KINEMATIC_FLOOR)),
             gain=chosen(settings.margin_gain, analytic),
-        )
-
-
-class MactResponse(Margin):
-    """margin = floor + gain v^2 |kappa|, for only what a dynamic prediction model misses."""
-
-    def configure(self, settings: ControllerSettings) -> None:
-        usage = settings.lateral_limit(self.car) / (self.car.friction * GRAVITY)
-        saturation = max(usage / LINEAR_GRIP, 1.0) ** 3
-        self.least = Tightening(
-            floor=chosen(settings.margin_floor, DYNAMIC_FLOOR),
-            gain=chosen(settings.margin_gain, self.scaled(DYNAMIC_GAIN) * saturation),
         )

@@ -16,14 +16,11 @@ from __future__ import annotations
 
 import math
 from statistics import NormalDist
-from typing import TYPE_CHECKING
 
+from suspkin_ros.control.estimation.estimate import Estimate
+from suspkin_ros.control.estimation.plan_errors import PlanError
 from suspkin_ros.control.margins.base import Margin, Tightening, chosen
-
-if TYPE_CHECKING:
-    from suspkin_ros.control.estimation.estimate import Estimate
-    from suspkin_ros.control.estimation.plan_errors import PlanError
-    from suspkin_ros.control.settings import ControllerSettings
+from suspkin_ros.control.settings import ControllerSettings
 
 MISSES = 0.1  # a share that a few seconds of driving can measure
 FIRST_BOUND = Tightening(floor=0.05, gain=0.015)  # m, s^2: covers a data sheet that is far off

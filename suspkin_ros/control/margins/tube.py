@@ -13,17 +13,14 @@ worst speed.
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.linalg import expm
 
 from suspkin_ros.control.margins.base import Margin, Tightening, chosen
+from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.vehicle.linear_single_track import state_space
 from suspkin_ros.vehicle.parameters import Vehicle
-
-if TYPE_CHECKING:
-    from suspkin_ros.control.settings import ControllerSettings
 
 BANDWIDTHS = np.geomspace(0.5, 10, 20)  # rad/s: the feedbacks tried
 LEAST_DAMPING = 0.1  # that a feedback must leave the dynamic car
@@ -34,7 +31,7 @@ SETTLING_TIME = 30.0  # s over which a disturbance's effect is summed; the slowe
 
 
 class Tube(Margin):
-    """margin = floor + the tube's largest half-width. `AncillaryFeedback` keeps the car in it."""
+    """margin = floor + the tube's largest half-width. `TubePlanner` keeps the car in it."""
 
     def configure(self, settings: ControllerSettings) -> None:
         half_width = TubeDesign(self.car, settings).half_width

@@ -44,10 +44,10 @@ class Solution(NamedTuple):
 class Mpc:
     """Gives a `Solution` in one call, warm-started from the last."""
 
-    def __init__(self, car: Vehicle, settings: ControllerSettings) -> None:
+    def __init__(self, car: Vehicle, settings: ControllerSettings, dynamic: bool) -> None:
         unwinding = car.max_steer / car.max_steer_rate + car.steer_time_constant
         horizon = settings.horizon or min(PREVIEW + unwinding, LONGEST_HORIZON)
-        self.problem = problem = Problem(car, settings.period, horizon, settings.prediction.dynamic)
+        self.problem = problem = Problem(car, settings.period, horizon, dynamic)
         self.solver = SOLVERS[settings.solver](problem)
         self.times = problem.elapsed  # s from now to the start, and to each stage's end
         self._rollout = compile_rollout(problem)

@@ -9,6 +9,7 @@ import numpy as np
 
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.control.guidance import LineRequest, Racing
+from suspkin_ros.control.presets import make_margin
 from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.planning.lap import Performance
 from suspkin_ros.simulation.loop import simulate
@@ -43,7 +44,7 @@ class Lap:
         racing = None
         if chosen.objective == "racing":
             limits = chosen.max_speed, chosen.lateral_limit(car), chosen.grip_usage
-            margin = chosen.preset.margin(car, chosen).usual
+            margin = make_margin(car, chosen).usual
             racing = Racing(*limits, chosen.deceleration(car), margin)
         corridor = chosen.corridor_left, chosen.corridor_right
         [(self._line, _)] = LineRequest(path, corridor, racing).lines(car)

@@ -48,7 +48,7 @@ def closed_loop(duration: float = DURATION) -> Finding:
     runs["constant"] = on_every_arc("fixed", margin_floor=largest)
     runs["tube"] = on_every_arc("tube")
     runs["adaptive"] = on_every_arc("adaptive", margin_floor=0.0)
-    runs["mact_response"] = on_every_arc("mact_response")
+    runs["mact_online"] = on_every_arc("mact_online")
     runs["none"] = on_every_arc("none")
     found = {name: _figures(group) for name, group in runs.items()}
     margins, clearances = {}, {}
@@ -73,7 +73,7 @@ def closed_loop(duration: float = DURATION) -> Finding:
         "The car enters in mid-lane. The constant is the largest mean margin of mact, so the cut "
         "against it is the grid's own arithmetic, 1 - mean/max of v² κ, on a grid chosen to give "
         "the paper's figure: it shows how such a figure arises, and is no evidence for it. The "
-        "tube is a real tube MPC, sized for the hardest arc. mact_response is not in the paper.",
+        "tube is a real tube MPC, sized for the hardest arc. mact_online is not in the paper.",
         {
             "margin_cut_vs_constant": _cut(found, "constant"),
             "margin_cut_vs_tube": _cut(found, "tube"),

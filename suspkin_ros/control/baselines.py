@@ -1,7 +1,4 @@
-"""Tube MPC's feedback: the MPC steers a nominal kinematic car, and this holds the real one near it.
-
-steer = planned steer - K(v) (lateral, heading, steering) error from the nominal car
-"""
+"""The planners of the paper's baselines, which predict with a kinematic bicycle."""
 
 from __future__ import annotations
 
@@ -12,29 +9,52 @@ import numpy as np
 from suspkin_ros.control.estimation.estimate import Estimate
 from suspkin_ros.control.estimation.history import History
 from suspkin_ros.control.margins.tube import TubeDesign
+from suspkin_ros.control.mpc.mpc import Solution
+from suspkin_ros.control.plan import Trajectory
+from suspkin_ros.control.planner import Planner, Task, Weights
 from suspkin_ros.control.settings import ControllerSettings
-from suspkin_ros.vehicle.parameters import Vehicle
+from suspkin_ros.planning.progress import Progress
 from suspkin_ros.vehicle.single_track import Parameters, State
 
 
-class AncillaryFeedback:
-    """Each step, plan from `nominal(estimate)`, and apply `correct(steer)`."""
+class KinematicPlanner(Planner):
+    """Plans as the paper does, for a car whose tyres do not slip."""
 
-    def __init__(self, car: Vehicle, settings: ControllerSettings) -> None:
-        self._car = car
-        self.configure(settings)
-        self.reset()
+    dynamic = False
+
+    def weights(self) -> Weights:
+        """It does not know how late the car answers, and weaves unless it nears edges gently."""
+        return Weights(heading=0.6, steer_rate=0.002, corridor=4.0)
+
+
+class TubePlanner(KinematicPlanner):
+    """Tube MPC: the MPC steers a nominal kinematic car, and feedback holds the real one near it.
+
+    steer = planned steer - K(v) (lateral, heading, steering) error from the nominal car
+    """
+
+    def weights(self) -> Weights:
+        """The nominal car obeys exactly, and steers smoothly so that the real one can keep up."""
+        return Weights(heading=0.4, steer_rate=0.06, corridor=15.0)
 
     def configure(self, settings: ControllerSettings) -> None:
-        """Design the feedback for the settings' limits."""
-        self._design = TubeDesign(self._car, settings)
+        self._design = TubeDesign(self.car, settings)
+        super().configure(settings)
 
-    def reset(self) -> None:
-        """Start the nominal car from the real one."""
+    def drop_plans(self) -> None:
+        super().drop_plans()
         self._nominal: State | None = None
         self._time, self._feedback = 0.0, 0.0
 
-    def nominal(self, estimate: Estimate) -> Estimate:
+    def solve(self, estimate: Estimate, progress: Progress, task: Task) -> Solution:
+        return super().solve(self._nominal_car(estimate), progress, task)
+
+    def accept(self, time: float, solution: Solution) -> Trajectory:
+        self._planned.add(self._time, solution.trajectory.steer.item(0))
+        solution.trajectory.steer[0] += self._feedback
+        return super().accept(time, solution)
+
+    def _nominal_car(self, estimate: Estimate) -> Estimate:
         """Give the nominal car, with the steering commands that it was given."""
         real = estimate.state
         if self._nominal is None:
@@ -53,13 +73,8 @@ class AncillaryFeedback:
         self._time = estimate.time
         return estimate._replace(state=self._nominal, steering=self._planned)
 
-    def correct(self, steer: float) -> float:
-        """Give the steering to apply, from the steering that was planned."""
-        self._planned.add(self._time, steer)
-        return steer + self._feedback
-
     def _advanced(self, was: State, time: float, parameters: Parameters) -> State:
-        car, duration = self._car, max(time - self._time, 1e-9)
+        car, duration = self.car, max(time - self._time, 1e-9)
         command = self._planned.mean(self._time - car.steer_delay, time - car.steer_delay)
         lag = max(car.steer_time_constant, 1e-6)
         left = math.exp(-duration / lag)
