@@ -31,9 +31,8 @@ def browser():
         pytest.skip("install chromium and chromium-driver to test the pages")
     options = webdriver.ChromeOptions()
     options.binary_location = chromium
-    flags = """headless window-size=1200,1000 no-first-run disable-quic disable-sync
-        disable-background-networking disable-component-update disable-dev-shm-usage
-        use-angle=swiftshader enable-unsafe-swiftshader"""  # the last two: WebGL without a GPU
+    flags = """headless window-size=1366,768 no-first-run disable-quic disable-sync disable-gpu
+        disable-background-networking disable-component-update disable-dev-shm-usage"""
     for flag in flags.split() + ["no-sandbox"] * (os.geteuid() == 0):
         options.add_argument(f"--{flag}")
     with webdriver.Chrome(options, webdriver.ChromeService(driver)) as session:

@@ -6,6 +6,7 @@ import argparse
 import json
 import math
 import sys
+from pathlib import Path
 
 import numpy as np
 
@@ -45,7 +46,7 @@ def run(arguments: argparse.Namespace) -> None:
     names = [suspension.corner.name for suspension in suspensions]
     labels = names if len(set(names)) == len(names) else files
     vehicle = Vehicle.load(arguments.vehicle) if arguments.vehicle else None
-    designs, notes = {}, []
+    designs, notes, faults = {}, [], []
     if vehicle is None:
         notes.append("Anti-dive, anti-squat and Ackermann need --vehicle.")
     elif vehicle.cg_height is None:
@@ -54,18 +55,21 @@ def run(arguments: argparse.Namespace) -> None:
         designs[label] = suspension.analyse(vehicle, arguments.axle)
         if (placement := designs[label].placement) and not arguments.axle:
             notes.append(f"{label} is taken as the {'front' if placement.front else 'rear'} axle.")
-        notes += [f"{label}: {gap}" for gap in _gaps(designs[label])]
+        faults += [f"{label}: {gap}" for gap in _gaps(designs[label])]
 
     if arguments.json:
         print(json.dumps({label: _finite(item.figures) for label, item in designs.items()}))
     else:
         rows = [["", *labels], *figure_rows([item.figures for item in designs.values()])]
         print(text_table(rows))
-    print(*notes, sep="\n", end="\n" if notes else "", file=sys.stderr)
+    for line in notes + faults:
+        print(line, file=sys.stderr)
     if arguments.output:
         from suspkin_ros.reports.suspension import write_suspension_report
 
-        write_suspension_report(arguments.output, designs, notes)
+        inputs = {"hardpoints": ", ".join(Path(file).name for file in files)}
+        inputs |= {"vehicle": Path(arguments.vehicle).name} if vehicle else {}
+        write_suspension_report(arguments.output, designs, inputs, faults, notes)
         print(f"Wrote {arguments.output}", file=sys.stderr)
 
 

@@ -65,11 +65,11 @@ def write_page(file: FileName, title: str, parts: Iterable[str]) -> None:
     try:
         from plotly.offline import get_plotlyjs
 
-        library = f"<script>{get_plotlyjs()}</script><script>var drawing = []</script>"
+        library = f"<script>{get_plotlyjs()}</script>"
     except ImportError:
         note(f"{file}: {_NO_PLOTLY}")
         library = page.paragraph(f"Left out: {_NO_PLOTLY}.")
-    page.write_page(file, title, [library, *parts])
+    page.write_page(file, title, [library, "<script>var drawing = []</script>", *parts])
 
 
 def _json(value: Any) -> str:

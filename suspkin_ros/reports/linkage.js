@@ -1,64 +1,153 @@
-// Moves the linkage with its sliders. linkage.py gives `axles`, in millimetres and degrees.
-const view = document.getElementById(element);
-const sliders = [...view.parentNode.querySelectorAll("input")]; // heave, roll, rack
-const readings = [...view.parentNode.querySelector("table").rows].slice(1);
+// Poses and draws an axle. linkage.py gives `element` and `axles`, in millimetres and degrees.
+const root = document.getElementById(element), svg = root.querySelector("svg");
+const all = (selector) => [...root.querySelectorAll(selector)];
 const DEGREE = Math.PI / 180;
+const [WIDTH, HEIGHT] = [svg.viewBox.baseVal.width, svg.viewBox.baseVal.height];
+const COLUMN = 150; // pixels at each side, for the points' names
+const dot = (a, b) => a.reduce((sum, value, i) => sum + value * b[i], 0);
 
-// The grid's indices around a value, each with its weight. Beyond the grid the weight is NaN.
-function neighbours(grid, value) {
-  const above = grid.findIndex((node) => node > value - 1e-6);
-  if (Math.abs(grid[above] - value) < 1e-6) return [[above, 1]];
-  if (above < 1) return [[0, NaN]];
-  const share = (value - grid[above - 1]) / (grid[above] - grid[above - 1]);
-  return [[above - 1, 1 - share], [above, share]];
+// Gives the `count` nodes of a grid around a value, each with its Lagrange weight.
+function stencil(grid, value, count) {
+  if (grid.length === 1) return [[0, 1]];
+  const first = grid.findIndex((node) => node > value) - count / 2;
+  if (first < 0 || first + count > grid.length) return [[0, NaN]];
+  const nodes = grid.slice(first, first + count);
+  return nodes.map((node, i) => [first + i, nodes.reduce(
+    (weight, other, j) => (i === j ? weight : weight * (value - other) / (node - other)), 1)]);
 }
 
-// A function that interpolates any of an axle's tables at one pose of the left corner.
-function lookup(axle, travel, second) {
-  const cells = neighbours(axle.travels, travel).flatMap(([i, a]) =>
-    neighbours(axle.seconds, second).map(([j, b]) => [i, j, a * b]));
-  return (table) => table[0][0].map((_, k) =>
-    cells.reduce((sum, [i, j, weight]) => sum + weight * table[i][j][k], 0));
+// Interpolates a table's points at one pose of the left corner. They are NaN out of its range.
+function lookup({ travels, seconds, count, points }, travel, second) {
+  const cells = stencil(travels, travel, count).flatMap(([i, a]) =>
+    stencil(seconds, second, count).map(([j, b]) => [points[i][j], a * b]));
+  return points[0][0].map((point, k) => point.map((_, axis) =>
+    cells.reduce((sum, [cell, weight]) => sum + weight * cell[k][axis], 0)));
 }
 
-// Gives each shape's points, and each wheel's travel, camber to the ground and toe-in.
+// Stands both wheels on the ground as kinematics/motion.py does, the right one as a mirrored left.
 function pose(axle, heave, roll, rack) {
-  const lift = axle.halfTrack * Math.tan(roll * DEGREE);
-  const [leftTravel, rightTravel] = [heave - lift, heave + lift];
-  if (axle.seconds.length === 1) rack = 0;
-  const left = lookup(axle, leftTravel, axle.coupled ? rightTravel : rack);
-  const right = lookup(axle, rightTravel, axle.coupled ? leftTravel : -rack);
-  const [leftCamber, leftToe, leftY, leftZ] = left(axle.wheel);
-  const [rightCamber, rightToe, rightY, rightZ] = right(axle.wheel);
-  // Turn and lift the body until both contact patches are back on the ground.
-  const angle = Math.atan2(rightZ - leftZ, leftY + rightY) || 0;
-  const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
-  const rise = lookup(axle, 0, 0)(axle.wheel)[3] - (leftY * sin + leftZ * cos) || 0;
-  const points = (values, side) => Array.from({ length: values.length / 3 }, (_, index) => {
-    const [x, y, z] = values.slice(3 * index);
-    return [x, side * y * cos - z * sin, side * y * sin + z * cos + rise];
-  });
-  const gap = [NaN, NaN, NaN];
-  return {
-    shapes: axle.shapes.map(({ table }) =>
-      [...points(left(table), 1), gap, ...points(right(table), -1)]),
-    wheels: [
-      [leftTravel, leftCamber - angle / DEGREE, leftToe],
-      [rightTravel, rightCamber + angle / DEGREE, rightToe],
-    ],
-  };
+  let travels = [1, -1].map((side) => heave - side * axle.patch[1] * Math.tan(roll * DEGREE));
+  let wheels;
+  for (let pass = 0; pass < 12; pass++) {
+    wheels = [1, -1].map((side, index) => {
+      const [cos, sin] = [Math.cos(roll * DEGREE), side * Math.sin(roll * DEGREE)];
+      const turn = ([x, y, z]) => [x, y * cos - z * sin, y * sin + z * cos];
+      const place = ([x, y, z]) => {
+        const [ahead, outboard, up] = turn([x, y, z - axle.patch[2]]);
+        return [ahead, side * outboard, up - heave];
+      };
+      const inputs = [travels[index], axle.coupled ? travels[1 - index] : side * rack];
+      const [centre, spin] = lookup(axle.wheel, ...inputs), axis = turn(spin);
+      const gap = place(centre)[2] - axle.radius * Math.hypot(axis[0], axis[1]);
+      const angles = [Math.asin(-axis[2]) / DEGREE, Math.atan2(axis[0], axis[1]) / DEGREE];
+      return { inputs, gap, place, readings: [travels[index], ...angles] };
+    });
+    travels = travels.map((travel, index) => travel - wheels[index].gap);
+  }
+  if (!wheels.every(({ gap }) => Math.abs(gap) < 0.01)) return null;
+  return wheels.map(({ inputs, place, readings }) =>
+    ({ readings, points: lookup(axle.shape, ...inputs).map(place) }));
 }
+
+const atDesign = axles.map((axle) => pose(axle, 0, 0, 0));
+let poses = atDesign; // each axle's last pose in range, which stays in the picture
+let inRange = [];
+let [azimuth, elevation] = JSON.parse(all("button")[0].value); // from behind, toward the left
 
 function move() {
-  const poses = axles.map((axle) => pose(axle, ...sliders.map((slider) => +slider.value)));
-  for (const slider of sliders) slider.nextElementSibling.value = (+slider.value).toFixed(1);
-  poses.flatMap(({ wheels }) => wheels).forEach((values, row) => values.forEach((value, column) => {
-    readings[row].cells[column + 1].textContent = isNaN(value) ? "out of range" : value.toFixed(2);
-  }));
-  const shapes = poses.flatMap(({ shapes }) => shapes);
-  const [x, y, z] = [0, 1, 2].map((axis) => shapes.map((shape) => shape.map((at) => at[axis])));
-  return Plotly.restyle(view, { x, y, z });
+  const values = all("[type=number]").map((input) => input.valueAsNumber);
+  const found = axles.map((axle) => pose(axle, ...values));
+  inRange = found.map(Boolean);
+  poses = found.map((wheels, index) => wheels ?? poses[index]);
+  all("tr").slice(1).forEach((row, index) => {
+    const readings = found[index >> 1]?.[index % 2].readings, [low, high] = axles[index >> 1].range;
+    [...row.cells].slice(1).forEach((cell, column) => {
+      cell.textContent = readings ? (+readings[column].toFixed(2)).toFixed(2) : "out of range";
+      const beyond = !readings || (column === 0 && (readings[0] < low || readings[0] > high));
+      cell.className = beyond ? "beyond" : "";
+    });
+  });
+  draw();
 }
 
-for (const slider of sliders) slider.addEventListener("input", move);
-return move();
+function add(parent, tag, attributes, text = "") {
+  const node = parent.appendChild(document.createElementNS(svg.namespaceURI, tag));
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.textContent = text;
+  return node;
+}
+
+// Gives the orthographic projection that fits some points between the columns of names.
+function projection(points) {
+  const [a, e] = [azimuth * DEGREE, elevation * DEGREE];
+  const right = [-Math.sin(a), -Math.cos(a), 0];
+  const down = [-Math.cos(a) * Math.sin(e), Math.sin(a) * Math.sin(e), -Math.cos(e)];
+  const [[left, farRight], [top, bottom]] = [right, down].map((direction) =>
+    [Math.min, Math.max].map((end) => end(...points.map((point) => dot(point, direction)))));
+  const scale = 0.9 * Math.min((WIDTH - 2 * COLUMN) / (farRight - left), HEIGHT / (bottom - top));
+  return (point) => [
+    WIDTH / 2 + scale * (dot(point, right) - (left + farRight) / 2),
+    HEIGHT / 2 + scale * (dot(point, down) - (top + bottom) / 2),
+  ];
+}
+
+function draw() {
+  const [bothSides, named, ...shown] = all("[type=checkbox]").map((box) => box.checked);
+  const sides = (wheels) => (wheels ?? []).slice(0, bothSides ? 2 : 1).map(({ points }) => points);
+  const project = projection(atDesign.flatMap(sides).flat().filter(([x]) => isFinite(x)));
+  const line = (parent, points, look) =>
+    points.flat().every(isFinite) && add(parent, "polyline", { points, fill: "none", ...look });
+  svg.replaceChildren();
+  const [x, y] = axles[0].patch, ground = [[x, 1.1 * y, 0], [x, bothSides ? -1.1 * y : 0, 0]];
+  line(svg, ground.map(project), { stroke: "#9aa3ae", "stroke-dasharray": "6 4" });
+  axles.forEach((axle, index) => {
+    if (shown[index] === false || !poses[index]) return;
+    const group = add(svg, "g", { opacity: inRange[index] ? 1 : 0.2, "stroke-linejoin": "round" });
+    const drawn = sides(poses[index]).map((points) => points.map(project));
+    sides(poses[index]).forEach((points, side) => {
+      for (const { start, end, ...look } of axle.parts) line(group, drawn[side].slice(start, end), look);
+      axle.names.forEach((name, k) => {
+        const [cx, cy] = drawn[side][k], fill = axle.fixed[k] ? axle.colour : "white";
+        if (isNaN(cx)) return;
+        const marker = add(group, "circle", { cx, cy, r: 3, fill, stroke: axle.colour });
+        add(marker, "title", {}, `${name}: ${points[k].map((v) => v.toFixed(1)).join(", ")} mm`);
+      });
+    });
+    if (named && index === Math.max(shown.indexOf(true), 0)) label(group, axle.names, drawn, line);
+  });
+}
+
+// Sets the names in two evenly spaced columns, so that they cannot overlap, with a line to each.
+function label(group, names, drawn, line) {
+  const order = names.map((_, k) => k).filter((k) => drawn.every((points) => isFinite(points[k][0])))
+    .sort((i, j) => drawn[0][i][0] - drawn[0][j][0]);
+  [order.slice(0, order.length / 2), order.slice(order.length / 2)].forEach((column, right) => {
+    const nearest = (k) => drawn.map((points) => points[k]).sort((p, q) => p[0] - q[0]).at(-right);
+    column.sort((i, j) => nearest(i)[1] - nearest(j)[1]).forEach((k, row) => {
+      const [x, y] = [right ? WIDTH - COLUMN : COLUMN, HEIGHT * (row + 1) / (column.length + 1)];
+      line(group, [[x, y], nearest(k)], { stroke: "#1c243030" });
+      const anchor = { "text-anchor": right ? "start" : "end", dx: right ? 3 : -3, dy: 4 };
+      add(group, "text", { x, y, ...anchor }, names[k]);
+    });
+  });
+}
+
+for (const input of all("[type=range], [type=number]"))
+  input.oninput = () => {
+    (input.nextElementSibling ?? input.previousElementSibling).value = input.value;
+    move();
+  };
+for (const box of all("[type=checkbox]")) box.onchange = draw;
+for (const button of all("button"))
+  button.onclick = () => {
+    [azimuth, elevation] = JSON.parse(button.value);
+    draw();
+  };
+svg.onpointerdown = ({ pointerId }) => svg.setPointerCapture(pointerId);
+svg.onpointermove = ({ buttons, movementX, movementY }) => {
+  if (!buttons) return;
+  azimuth += movementX / 2;
+  elevation = Math.max(-90, Math.min(90, elevation + movementY / 2));
+  draw();
+};
+move();

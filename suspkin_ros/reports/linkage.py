@@ -1,12 +1,13 @@
 """An axle in three dimensions, which turns under the mouse and moves with sliders.
 
 The left corner is solved on a grid of its two inputs. In the page, `linkage.js` interpolates that
-grid for both wheels, mirrors the right one, and stands the axle on the ground.
+grid for both wheels, stands them on the ground as `suspkin motion` does, and draws them.
 """
 
 from __future__ import annotations
 
 from collections.abc import Mapping
+from html import escape
 from importlib.resources import files
 from typing import Any
 
@@ -15,14 +16,19 @@ import numpy as np
 from suspkin_ros.kinematics.corner import Corner
 from suspkin_ros.kinematics.linkage import CARRIER, Point
 from suspkin_ros.kinematics.metrics import Wheel, steering_axis
+from suspkin_ros.kinematics.motion import SIDES
 from suspkin_ros.kinematics.solver import Solution
 from suspkin_ros.kinematics.springs import follower, spring_outline
 from suspkin_ros.kinematics.vectors import across
 from suspkin_ros.reports import charts, page
 from suspkin_ros.reports.plots import BLUE, COLOURS, GREEN, GREY, INK, ORANGE, PURPLE, RED
 
-GRID_STRIDE = 4  # of the default sweep's grid: 11 values of each input, linear to about 0.2 mm
-RIM_POINTS = 37
+# The readings are interpolated through six nodes of each input, because toe bends sharply near a
+# dead point. The drawing needs less: a straight line between every third node.
+STEPS = 36  # of the grid, from design to each end of an input
+STENCIL, STRIDE = 6, 3
+TRAVEL_REACH = 2  # times the travel range, which full heave and full roll take together
+RIM_POINTS = 25
 PART_COLOURS = {
     **dict.fromkeys(("tie_rod", "toe_link"), ORANGE),
     **dict.fromkeys(("strut", "spring_damper", "spring"), GREEN),
@@ -30,33 +36,38 @@ PART_COLOURS = {
     **{"knuckle": INK, "wheel": GREY, "steering axis": RED},
 }
 THIN_PARTS = ("wheel", "steering axis", "spring_damper bracket", "spring bracket", "rod bracket")
-_VIEWS = {  # where the camera stands
-    "Oblique": {"x": -1.6, "y": 0.55, "z": 0.6},
-    "From behind": {"x": -2, "y": 0, "z": 0},
-    "From the left": {"x": 0, "y": 2, "z": 0},
-    "From above": {"x": -0.001, "y": 0, "z": 2},
-}
+_VIEWS = {"Oblique": [25, 20], "Behind": [0, 0], "Left": [90, 0], "Above": [0, 90]}  # deg
+_STYLE = """<style>
+.linkage { display: grid; grid-template-columns: minmax(0, 1fr) 25rem; gap: 1rem; font-size: 14px }
+.linkage svg { width: 100%; font-size: 12px; cursor: grab; user-select: none; touch-action: pan-y }
+.slider { display: grid; grid-template-columns: 1fr 8rem 4.5rem; gap: 6px; margin: 4px 0 }
+.linkage td, .linkage th { padding: .1rem .6rem .1rem 0; line-height: 1.3 }
+.linkage table { width: 100%; table-layout: fixed }
+.beyond { color: #d1342f }
+</style>"""
 
 
 def linkage_view(corners: Mapping[str, Corner], axle: str = "") -> str:
-    """Give an axle's chart with its sliders. Several designs are overlaid, each in one colour."""
-    traces, axles = [], []
-    for index, (label, corner) in enumerate(corners.items()):
-        axles.append(_axle(corner))
-        for shape in axles[-1]["shapes"]:
-            style = _style(shape.pop("part"), corner, COLOURS[index] if len(corners) > 1 else None)
-            traces.append(style | {"legendgroup": label, "name": charts.literal(label)})
-        traces[-2]["showlegend"] = len(corners) > 1
-        traces[-1] |= {"legendgroup": "", "name": "Names", "showlegend": index == 0}
-        traces[-1]["visible"] = index == 0
-    code = files(__package__).joinpath("linkage.js").read_text(encoding="utf-8")
-    chart = charts.chart(f"{axle}linkage", traces, _layout(axles), height=600)
-    readings = page.table(
-        ["", "Travel (mm)", "Camber to the ground (deg)", "Toe-in (deg)"],
-        [[f"{label}, {side}", "", "", ""] for label in corners for side in ("left", "right")],
+    """Give an axle's drawing beside its controls. Several designs are each drawn in one colour."""
+    several = len(corners) > 1
+    axles = [_axle(it, COLOURS[n] if several else None) for n, it in enumerate(corners.values())]
+    designs = [(f"{n + 1}: {label}", COLOURS[n]) for n, label in enumerate(corners) if several]
+    views = " ".join(f'<button value="{angles}">{name}</button>' for name, angles in _VIEWS.items())
+    boxes = "".join(
+        f'<label style="color: {colour}"><input type="checkbox" checked> {escape(label)}</label>'
+        for label, colour in [("Both sides", INK), ("Names", INK), *designs]
     )
-    script = charts.script(code, axles=axles, element=f"{axle}linkage")
-    return f"<div>{_sliders(axles)}{chart}{readings}{script}</div>"
+    sides = [f"{n + 1}: " * several + side for n in range(len(corners)) for side in SIDES]
+    readings = page.table(
+        ["Wheel", "Travel (mm)", "Camber to ground (deg)", "Toe-in (deg)"],
+        [[side, "", "", ""] for side in sides],
+    )
+    code = files(__package__).joinpath("linkage.js").read_text(encoding="utf-8")
+    return (
+        f'{_STYLE}<div class="linkage" id="{axle}linkage"><svg viewBox="0 0 800 400"></svg>'
+        f"<div>{_sliders(axles)}{readings}<p>{views}</p>{boxes}</div></div>"
+        + charts.script(code, axles=axles, element=f"{axle}linkage")
+    )
 
 
 def outline(corner: Corner, solution: Solution) -> dict[str, np.ndarray]:
@@ -86,91 +97,68 @@ def position(corner: Corner, solution: Solution, point: Point) -> np.ndarray:
 
 
 @np.errstate(all="ignore")
-def _axle(corner: Corner) -> dict[str, Any]:
-    """Give what the script needs, in mm and deg. Each table is (travels, seconds, values)."""
-    travels = _coarse(corner.default_travels())
-    racks = _coarse(corner.default_racks())
-    seconds = travels if corner.linkage.coupled else np.union1d(racks, -racks)
-    inputs = np.reshape(np.meshgrid(travels, seconds, indexing="ij"), (2, -1))
-    solution = corner.solver.solve(inputs)
+def _axle(corner: Corner, colour: str | None) -> dict[str, Any]:
+    """Give what the script needs, in mm. The shape's points are the named ones, then the parts'."""
+    hardpoints, travel_range = corner.hardpoints, corner.default_travels()[[0, -1]]
+    travels = _grid(TRAVEL_REACH * abs(travel_range).max())
+    rack = abs(corner.default_racks()).max()
+    seconds = travels if corner.linkage.coupled else _grid(rack)
+    solution = corner.solver.solve(
+        np.reshape(np.meshgrid(travels, seconds, indexing="ij"), (2, -1))
+    )
 
-    def table(values: Any) -> np.ndarray:
-        return np.reshape(values, (-1, len(travels), len(seconds))).transpose(1, 2, 0).round(3)
+    def table(points: np.ndarray, stride: int, count: int) -> dict[str, Any]:
+        cells = points.reshape(-1, 3, len(travels), len(seconds)).transpose(2, 3, 0, 1)
+        grids = {"travels": 1e3 * travels[::stride], "seconds": 1e3 * seconds[::stride]}
+        return {**grids, "points": cells[::stride, ::stride], "count": count}
 
-    points = [position(corner, solution, point) for point in corner.hardpoints.points.values()]
-    shapes = outline(corner, solution) | dict.fromkeys(("points", "names"), np.array(points))
-    wheel = Wheel.of(corner.hardpoints, solution.pose)
+    named = [position(corner, solution, point) for point in hardpoints.points.values()]
+    lines = outline(corner, solution)
+    ends = np.cumsum([len(named), *map(len, lines.values())])
+    spin = Wheel.of(hardpoints, solution.pose).axis
+    design = Wheel.of(hardpoints, corner.solver.solve(np.zeros((2, 1))).pose)
     return {
-        "travels": 1e3 * travels,
-        "seconds": 1e3 * seconds,
         "coupled": corner.linkage.coupled,
-        "halfTrack": 1e3 * wheel.patch[1, ~inputs.any(axis=0)][0],
-        "wheel": table([*np.degrees([wheel.camber, wheel.toe]), *(1e3 * wheel.patch[1:])]),
-        "shapes": [{"part": part, "table": table(1e3 * line)} for part, line in shapes.items()],
+        "range": 1e3 * travel_range,
+        "rack": 1e3 * rack,
+        "radius": 1e3 * hardpoints.radius,
+        "patch": 1e3 * design.patch[:, 0],
+        "wheel": table(np.array([1e3 * solution.pose.centres[CARRIER], spin]), 1, STENCIL),
+        "shape": table((1e3 * np.vstack([named, *lines.values()])).round(1), STRIDE, 2),
+        "names": list(hardpoints.points),
+        "fixed": [point.body < 0 for point in hardpoints.points.values()],
+        "colour": colour or INK,
+        "parts": [
+            {
+                **{"start": start, "end": end, "stroke": colour or PART_COLOURS.get(part, BLUE)},
+                "stroke-width": 1 if part in THIN_PARTS else 3,
+            }
+            for part, start, end in zip(lines, ends, ends[1:], strict=False)
+        ],
     }
 
 
-def _coarse(grid: np.ndarray) -> np.ndarray:
-    """Thin a grid out, but keep its ends and the design position."""
-    from_design = np.arange(len(grid)) - np.searchsorted(grid, 0.0)
-    return np.union1d(grid[from_design % GRID_STRIDE == 0], grid[[0, -1]])
-
-
-def _style(part: str, corner: Corner, colour: str | None) -> dict[str, Any]:
-    """Give a part's trace, without its coordinates."""
-    points = corner.hardpoints.points
-    trace = {"type": "scatter3d", "x": [], "y": [], "z": [], "showlegend": False}
-    if part == "names":  # half on each side of the car, where they have room
-        left = [name * (index % 2 == 0) for index, name in enumerate(points)]
-        right = [name * (index % 2) for index, name in enumerate(points)]
-        return trace | {"mode": "text", "text": [*left, "", *right], "hoverinfo": "skip"}
-    if part == "points":
-        symbols = ["square" if point.body < 0 else "circle" for point in points.values()]
-        return trace | {
-            "mode": "markers",
-            "marker": {"size": 3.5, "color": colour or INK, "symbol": [*symbols, "x", *symbols]},
-            "text": [*points, "", *points],
-            "hovertemplate": "%{text}<br>%{x:.1f}, %{y:.1f}, %{z:.1f} mm",
-        }
-    line = {
-        "color": colour or PART_COLOURS.get(part, BLUE),
-        "width": 2 if part in THIN_PARTS else 6,
-    }
-    return trace | {"mode": "lines", "line": line, "hoverinfo": "skip"}
+def _grid(end: float) -> np.ndarray:
+    """Give even steps through zero, with the nodes that a stencil needs beyond each end."""
+    return np.unique(end / STEPS * np.arange(-STEPS - STRIDE, STEPS + STRIDE + 1))
 
 
 def _sliders(axles: list[dict[str, Any]]) -> str:
-    low, high = np.sort(np.hstack([axle["travels"] for axle in axles]))[[0, -1]]
-    roll = np.degrees(min(-low, high) / max(axle["halfTrack"] for axle in axles))
-    rack = max(0.0 if axle["coupled"] else axle["seconds"][-1] for axle in axles)
+    """Give each input a slider over its range, and a field in which any value can be typed."""
+    low, high = np.sort(np.hstack([axle["range"] for axle in axles]))[[0, -1]]
+    roll = np.degrees(min(-low, high) / max(axle["patch"][1] for axle in axles))
+    rack = max(axle["rack"] for axle in axles)
     ranges = {
         "heave": ("Heave, wheels up (mm)", low, high),
         "roll": ("Roll, left side up (deg)", -roll, roll),
-        "rack": ("Steer, rack left (mm)", -rack, rack),
+        "rack": ("Rack, to the left (mm)", -rack, rack),
     }
-    return "".join(
-        f'<label>{label} <input name="{name}" type="range" min="{start}" max="{end}" step="any" '
-        f'value="0" {"disabled" * int(start == end)}> <output></output></label>'
-        for name, (label, start, end) in ranges.items()
-    )
-
-
-def _layout(axles: list[dict[str, Any]]) -> dict[str, Any]:
-    """Fix the axes around every pose, with one scale for all three."""
-    points = np.vstack([item["table"].reshape(-1, 3) for axle in axles for item in axle["shapes"]])
-    low, high = np.nanmin(points, axis=0), np.nanmax(points, axis=0)
-    low[1] = -high[1]
-    low, high = low - 0.05 * high[1], high + 0.05 * high[1]
-    titles = {"x": "x, forward (mm)", "y": "y, left (mm)", "z": "z (mm)"}
-    scene: dict[str, Any] = {
-        f"{name}axis": {"title": {"text": title}, "range": [start, end], "showspikes": False}
-        for (name, title), start, end in zip(titles.items(), low, high, strict=True)
-    }
-    scene["aspectratio"] = dict(zip(titles, 3.0 * (high - low) / max(high - low), strict=True))
-    scene["camera"] = {"eye": _VIEWS["Oblique"], "projection": {"type": "orthographic"}}
-    buttons = [
-        {"label": label, "method": "relayout", "args": ["scene.camera.eye", eye]}
-        for label, eye in _VIEWS.items()
-    ]
-    menu = {"type": "buttons", "direction": "right", "buttons": buttons, "x": 0, "xanchor": "left"}
-    return {"scene": scene, "updatemenus": [menu], "margin": {"l": 0, "r": 0, "t": 50, "b": 0}}
+    sliders = []
+    for name, (label, start, end) in ranges.items():
+        both = f'value="0" aria-label="{label}" {"disabled" * int(start == end)}'
+        sliders.append(
+            f'<div class="slider">{label}'
+            f'<input type="range" min="{start:.1f}" max="{end:.1f}" step="0.1" {both}>'
+            f'<input type="number" name="{name}" step="any" {both}></div>'
+        )
+    return "".join(sliders)

@@ -39,7 +39,7 @@ table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: .2rem 1.2rem .2rem 0; border-bottom: 1px solid #e6e9ee; text-align: left }
 label { display: inline-block; margin-right: 1rem }
 input { vertical-align: middle }
-output { display: inline-block; width: 2.5rem }
+button, input { font: inherit }
 .grid { display: flex; flex-wrap: wrap; gap: 0 1.5rem }
 .grid > div { min-width: 21rem }
 .grid table { width: 100%; margin-bottom: 1.2rem; font-size: 14px }

@@ -10,7 +10,7 @@ import numpy as np
 from suspkin_ros.common.files import FileName
 from suspkin_ros.kinematics.analysis import Analysis, Curves
 from suspkin_ros.kinematics.compliance import LOADS
-from suspkin_ros.kinematics.quantities import GROUPS, QUANTITIES, figure_rows
+from suspkin_ros.kinematics.quantities import FIGURES, GROUPS, QUANTITIES, figure_rows
 from suspkin_ros.reports import charts, page
 from suspkin_ros.reports.linkage import linkage_view
 from suspkin_ros.reports.plots import COLOURS, GREEN
@@ -18,6 +18,7 @@ from suspkin_ros.reports.plots import COLOURS, GREEN
 # Target bands in SI, by test (empty at design) and quantity.
 Bands = Mapping[tuple[str, str], tuple[float, float]]
 
+_MAIN_FIGURES = ("camber_gain", "bump_steer", "roll_center_height")
 _TRAVEL_CURVES = (
     *("camber", "toe", "camber_gain", "bump_steer", "roll_center_height", "track_change"),
     *("wheelbase_change", "motion_ratio", "spring_motion_ratio", "caster", "kpi", "scrub_radius"),
@@ -53,11 +54,43 @@ _COMPLIANCE = (
 
 
 def write_suspension_report(
-    file: FileName, designs: Mapping[str, Analysis], notes: Sequence[str]
+    file: FileName,
+    designs: Mapping[str, Analysis],
+    inputs: Mapping[str, str],
+    faults: Sequence[str],
+    notes: Sequence[str],
 ) -> None:
     """Write the page for designs by label; `notes` say what was assumed or left out."""
-    parts = [*map(page.paragraph, notes), *suspension_parts(designs, {})]
+    answer = page.answer(*faults, _summary(designs), " ".join(notes), ok=False if faults else None)
+    parts = [answer, page.inputs(inputs), *suspension_parts(designs, {})]
     charts.write_page(file, "Kinematics and compliance", parts)
+
+
+def _summary(designs: Mapping[str, Analysis]) -> str:
+    """Give one design's main figures, or the figure in which several differ most notably."""
+
+    def text(name: str, design: Analysis) -> str:
+        return f"{QUANTITIES[name].text(design.figures[name])} {QUANTITIES[name].unit}".strip()
+
+    if len(designs) == 1:
+        ((label, design),) = designs.items()
+        camber, steer, height = (text(name, design) for name in _MAIN_FIGURES)
+        return (
+            f"In bump, {label} gains {camber} of camber and {steer} of toe-in. "
+            f"Its roll centre's height is {height}."
+        )
+    spreads = {
+        name: np.ptp([design.figures[name] for design in designs.values()]) / quantity.notable
+        for name, quantity in FIGURES.items()
+        if "view_center" not in name  # an instant centre leaps as the arms pass through parallel
+        and all(np.isfinite(design.figures.get(name, np.nan)) for design in designs.values())
+    }
+    name = max(spreads, key=spreads.__getitem__)
+    values = {label: text(name, design) for label, design in designs.items()}
+    if len(set(values.values())) == 1:
+        return "The designs agree in the figures that all of them have at design height."
+    listed = ", ".join(f"{value} for {label}" for label, value in values.items())
+    return f"The designs differ most in {FIGURES[name].label.lower()}: {listed}."
 
 
 def suspension_parts(designs: Mapping[str, Analysis], bands: Bands, axle: str = "") -> list[str]:
@@ -71,8 +104,8 @@ def suspension_parts(designs: Mapping[str, Analysis], bands: Bands, axle: str = 
 
     parts = section(
         "Linkage",
-        "Drag to turn it, and scroll to zoom. Squares are points on the chassis or the rack, and "
-        "the thin slanted line is the steering axis. Click an entry of the legend to hide it.",
+        "Drag to turn it. Filled points are on the chassis or the rack, and the thin slanted line "
+        "is the steering axis. A travel in red is beyond the travel range.",
         linkage_view({label: design.corner for label, design in designs.items()}, axle),
     )
     parts += section(
