@@ -25,6 +25,7 @@
 
   <exec_depend>casadi-pip</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
+  <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <!-- rosdep has no key for Plotly, which draws the pages' charts: apt install python3-plotly -->
   <exec_depend>python3-openpyxl</exec_depend>

@@ -40,6 +40,7 @@ setup(
         "scipy>=1.8",
         "casadi>=3.6.3",
         "PyYAML",
+        "Pillow>=9.0",
         "openpyxl",
         "matplotlib>=3.5",
         "plotly>=5.4",

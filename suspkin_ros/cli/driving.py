@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from suspkin_ros.cli.flags import add_settings, given_settings
+from suspkin_ros.cli.flags import add_settings, add_start_argument, given_settings
 from suspkin_ros.cli.outputs import add_output_folder
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import shipped
@@ -17,8 +17,8 @@ from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.simulation.loop import simulate
 from suspkin_ros.simulation.run import Run, numbered
 from suspkin_ros.simulation.settings import SimulatorSettings, Start
-from suspkin_ros.track.cone_file import is_cone_map
-from suspkin_ros.track.events import RULES, Event, cones_beside, event_beside, load_event
+from suspkin_ros.studies.inputs import path_and_event
+from suspkin_ros.track.events import RULES, Event
 from suspkin_ros.track.reference import ReferencePath
 from suspkin_ros.vehicle.parameters import Vehicle
 
@@ -54,22 +54,35 @@ class Drive:
         )
 
 
+def add_path_arguments(parser: argparse.ArgumentParser, events: bool = True) -> None:
+    """Add the options that `read_path` reads."""
+    add = parser.add_argument
+    add(
+        "--path",
+        metavar="FILE",
+        default=shipped("track.csv"),
+        help="a path CSV, an occupancy map's YAML or a cone map; default: the shipped track",
+    )
+    add_start_argument(parser)
+    if events:
+        add("--event", choices=RULES, help="to drive on a cone map; default: by the map's shape")
+    add("--columns", metavar="NAMES", help="the path's columns, such as x,y,speed; _ skips one")
+    add("--bounds", metavar="FILE", help="a centre line with widths, or an occupancy map")
+    add("--closed", action=argparse.BooleanOptionalAction, help="whether the path is a loop")
+
+
+def read_path(arguments: argparse.Namespace, car: Vehicle) -> tuple[ReferencePath, Event | None]:
+    """Load the path, and its event if it lies among cones."""
+    options = {name: getattr(arguments, name) for name in ("bounds", "closed", "columns", "start")}
+    return path_and_event(car, arguments.path, arguments.event, **options)
+
+
 def add_driving_arguments(
     parser: argparse.ArgumentParser, output: str, without: Collection[str] = ()
 ) -> None:
     """Add the options; `output` is the default folder, `without` names options to leave out."""
     add = parser.add_argument
-    add(
-        "--path",
-        metavar="CSV",
-        default=shipped("track.csv"),
-        help="or a cone map; default: the shipped track",
-    )
-    if "event" not in without:
-        add("--event", choices=RULES, help="to drive on a cone map; default: by the map's shape")
-    add("--columns", metavar="NAMES", help="the path's columns, such as x,y,speed; _ skips one")
-    add("--bounds", metavar="CSV", help="a centre line with widths, for a path without any")
-    add("--closed", action=argparse.BooleanOptionalAction, help="whether the path is a loop")
+    add_path_arguments(parser, events="event" not in without)
     if "vehicle" not in without:
         add("--vehicle", metavar="YAML", default=shipped("sedan.yaml"), help="default: the sedan")
     add("--laps", metavar="N", type=int, default=1, help="of a loop (default 1)")
@@ -93,8 +106,11 @@ def read_drive(arguments: argparse.Namespace) -> Drive:
     ControllerSettings(**settings)
     files = {name: getattr(arguments, name, None) for name in ("path", "bounds", "vehicle")}
     about = {name: Path(file).name for name, file in files.items() if file}
+    car = Vehicle.load(files["vehicle"] or shipped("formula_student.yaml"))
     with listening() as notes:
-        path, event = _load_path(arguments)
+        path, event = read_path(arguments, car)
+    if event and event.name and arguments.laps > 1:
+        raise SuspkinError(f"{arguments.path}: the event's rules set its laps")
     return Drive(
         path,
         arguments.laps,
@@ -104,19 +120,3 @@ def read_drive(arguments: argparse.Namespace) -> Drive:
         about | numbered(notes) | settings | unknowns | start,
         event,
     )
-
-
-def _load_path(arguments: argparse.Namespace) -> tuple[ReferencePath, Event | None]:
-    def car() -> Vehicle:
-        return Vehicle.load(getattr(arguments, "vehicle", None) or shipped("formula_student.yaml"))
-
-    file = arguments.path
-    if is_cone_map(file):
-        event = load_event(file, car(), arguments.event)
-        if arguments.bounds or arguments.closed is not None or (event.name and arguments.laps > 1):
-            raise SuspkinError(f"{file}: the cones and the event's rules set bounds and laps")
-        return event.path, event
-    if arguments.event:
-        raise SuspkinError(f"{file}: --event needs a cone map, and this is a path")
-    path = ReferencePath.load(file, arguments.bounds, arguments.closed, arguments.columns)
-    return path, event_beside(file, path, car()) if cones_beside(file).exists() else None

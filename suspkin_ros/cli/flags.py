@@ -35,6 +35,16 @@ def add_settings(
             group.add_argument(flag, metavar="TEXT" if item.kind is str else "N", help=text)
 
 
+def add_start_argument(parser: argparse._ActionsContainer) -> None:
+    """Add `--start`, which chooses the loop on an occupancy map."""
+    parser.add_argument(
+        "--start",
+        nargs=3,
+        metavar=("X", "Y", "YAW"),
+        help="a pose on an occupancy map's loop, in m and rad (default 0 0 0)",
+    )
+
+
 def given_settings(arguments: argparse.Namespace, settings: type[Settings]) -> dict[str, Any]:
     """Give the checked values of those flags that the user set."""
     return {

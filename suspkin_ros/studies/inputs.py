@@ -12,6 +12,7 @@ from suspkin_ros.common.errors import SuspkinError, unknown
 from suspkin_ros.common.files import FileName
 from suspkin_ros.track.cone_file import is_cone_map
 from suspkin_ros.track.events import Event, cones_beside, event_beside, load_event
+from suspkin_ros.track.occupancy import is_map
 from suspkin_ros.track.reference import ReferencePath
 from suspkin_ros.vehicle.parameters import Vehicle
 
@@ -26,19 +27,18 @@ def named_files(document: dict[str, Any], keys: Collection[str], file: FileName)
 
 
 def path_and_event(
-    files: dict[str, Path], car: Vehicle, event_name: str | None = None
+    car: Vehicle, path: FileName, event: str | None = None, **options: Any
 ) -> tuple[ReferencePath, Event | None]:
-    """Read the `path` file, which may be a cone map, within any `bounds`."""
-    file = files["path"]
-    if is_cone_map(file):
-        if "bounds" in files:
-            raise SuspkinError("path is a cone map, so its cones are the bounds")
-        event = load_event(file, car, event_name)
-        return event.path, event
-    if event_name:
-        raise SuspkinError("event needs a cone map as the path")
-    path = ReferencePath.load(file, files.get("bounds"))
-    return path, event_beside(file, path, car) if cones_beside(file).exists() else None
+    """Read a path CSV, an occupancy map or a cone map. `options` are `ReferencePath.load`'s."""
+    if not is_map(path) and is_cone_map(path):
+        if given := [name for name, value in options.items() if value is not None]:
+            raise SuspkinError(f"{path}: a cone map takes no {given[0]}: its cones are the bounds")
+        found = load_event(path, car, event)
+        return found.path, found
+    if event:
+        raise SuspkinError(f"{path}: an event needs a cone map as the path")
+    line = ReferencePath.load(path, **options)
+    return line, event_beside(path, line, car) if cones_beside(path).exists() else None
 
 
 def block(document: dict[str, Any], key: str) -> dict[str, Any]:

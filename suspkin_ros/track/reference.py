@@ -10,12 +10,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from suspkin_ros.common.errors import SuspkinError
+from suspkin_ros.common.errors import SuspkinError, naming
 from suspkin_ros.common.files import FileName, write_text
 from suspkin_ros.common.notes import note
 from suspkin_ros.track.cleaning import SAME_POINT, Rows, leeway
 from suspkin_ros.track.cone_file import is_cone_map
 from suspkin_ros.track.fitting import FittedCurve
+from suspkin_ros.track.map_loop import find_loop
+from suspkin_ros.track.map_widths import widths_to_walls
+from suspkin_ros.track.occupancy import OccupancyMap, is_map, pose_of
 from suspkin_ros.track.path_file import COLUMNS, read_columns
 from suspkin_ros.track.points import FINE_GAP, KNOT_GAP, grid_cell, without_kinks
 from suspkin_ros.track.polyline import around
@@ -48,6 +51,8 @@ class ReferencePath:
     direction: int = 1  # in which the car sets off: +1 forward, -1 in reverse
     cusps: tuple[int, ...] = ()  # the indices of the points at which that changes
     manoeuvre: bool = False  # it is a leg of a path that reverses
+    cell: float = 0.0  # m: if the edges are a map's walls, they are known only to this
+    grid: OccupancyMap | None = field(default=None, repr=False)  # that gave the widths
 
     @classmethod
     def load(
@@ -56,18 +61,46 @@ class ReferencePath:
         bounds: FileName | None = None,
         closed: bool | None = None,
         columns: str | Sequence[str] | None = None,
+        start: Sequence[float] | None = None,
     ) -> ReferencePath:
-        """Read a path CSV. `bounds` names a centre line with widths, which gives the edges.
+        """Read a path CSV, or find the loop through `start` (x, y, yaw) on an occupancy map.
 
+        `bounds` names a centre line with widths, or an occupancy map, which gives the edges.
         With `closed` unset, the path is a loop if it ends about one spacing from its start.
         `columns` names the file's columns in order, as in "x,y,speed"; "_" skips one.
         """
+        if is_map(file):
+            if bounds or columns or closed is False:
+                raise SuspkinError(f"{file}: a map gives a loop, and takes no bounds or columns")
+            grid = OccupancyMap.load(file)
+            with naming(file):
+                return cls.from_map(grid, start)
+        if start is not None:
+            raise SuspkinError(f"{file}: a start pose needs an occupancy map as the path")
         path = _read(file, closed, columns)
         path = path._within(bounds, file) if bounds else path
         _note_assumptions(file, path)
         return path
 
+    @classmethod
+    def from_map(cls, grid: OccupancyMap, start: Sequence[float] | None = None) -> ReferencePath:
+        """Give the loop through a pose, which is the origin unless given, between the walls."""
+        loop = find_loop(grid, (0.0, 0.0, 0.0) if start is None else pose_of(start, "start"))
+        return cls.from_arrays(loop.real, loop.imag, closed=True).between_walls(grid)
+
+    def between_walls(self, grid: OccupancyMap) -> ReferencePath:
+        """Give this path with the widths that a map's walls leave it."""
+        widths = np.full((2, len(self.x)), np.inf)
+        for first, (direction, leg) in zip((0, *self.cusps), self.legs, strict=True):
+            own = widths[::direction, first : first + len(leg.x)]
+            np.minimum(own, widths_to_walls(grid, leg.curve)[:, : len(leg.x)], out=own)
+        return replace(self, width_left=widths[0], width_right=widths[1], cell=grid.cell, grid=grid)
+
     def _within(self, bounds: FileName, file: FileName) -> ReferencePath:
+        if is_map(bounds):
+            grid = OccupancyMap.load(bounds)
+            with naming(f"{file} on {bounds}"):
+                return self.between_walls(grid)
         road = _read(bounds, None, None)
         if road.cusps or road.direction < 0:
             raise SuspkinError(f"{bounds}: a bounds file's centre line cannot reverse")
@@ -151,7 +184,7 @@ class ReferencePath:
     @cached_property
     def _content(self) -> tuple[object, ...]:
         arrays = (self.x, self.y, self.width_left, self.width_right, self.speed, *self.edges)
-        kind = self.closed, self.direction, self.cusps, self.manoeuvre
+        kind = self.closed, self.direction, self.cusps, self.manoeuvre, self.cell
         return kind, self.bounds, *(a if a is None else a.tobytes() for a in arrays)
 
     @cached_property

@@ -23,12 +23,13 @@ from suspkin_ros.studies.inputs import block, named_files, path_and_event, range
 from suspkin_ros.vehicle.parameters import Vehicle
 
 FILE_KEYS = ("suspension", "vehicle", "path", "bounds")
-KEYS = (*FILE_KEYS, "axle", "vary", "targets", "minimise", "controller")
+KEYS = (*FILE_KEYS, "axle", "vary", "targets", "minimise", "start", "controller")
 NEEDS = {
     "axle": ("suspension", "vehicle"),
     "minimise": ("path",),
     "path": ("minimise",),
     "bounds": ("path",),
+    "start": ("path",),
     "controller": ("path",),
 }
 MAX_VARIABLES, MAX_TARGETS = 60, 40
@@ -103,7 +104,10 @@ def read_goals(file: FileName) -> Goals:
         boxes, targets, lap = _boxes(document, design), _targets(document, design), None
         if "path" in files:
             car = whole_car(design)
-            lap = Lap(car, *path_and_event(files, car), block(document, "controller"))
+            course = path_and_event(
+                car, files["path"], bounds=files.get("bounds"), start=document.get("start")
+            )
+            lap = Lap(car, *course, block(document, "controller"))
         elif not targets:
             raise SuspkinError("missing targets, such as 'bump_steer_deg_mm: [-0.005, 0.005]'")
     return Goals(file, files, design, boxes, targets, list(_limits(design, targets)), lap)

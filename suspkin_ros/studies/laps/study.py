@@ -80,6 +80,8 @@ class Study:
         parts = self.vehicle.suspension
         named = [parts.front, parts.rear, *(axle.tyre for axle in parts.rates)] if parts else []
         cones = [cones_beside(self.files["path"])]
+        if self.path.grid and self.path.grid.image:
+            named.append(self.path.grid.image)
         files = [*(self.files[key] for key in sorted(self.files)), *map(Path, named), *cones]
         return [file for file in files if file.is_file()]
 
@@ -116,7 +118,7 @@ def read_study(file: FileName) -> Study:
     """Read a study file, and the files that it names relative to itself."""
     document = read_document(file)
     with naming(file):
-        keys = [*FILE_KEYS, *StudySettings.declarations(), *BLOCKS]
+        keys = [*FILE_KEYS, "start", *StudySettings.declarations(), *BLOCKS]
         if strange := [key for key in document if key not in keys]:
             raise SuspkinError(unknown("key", strange[0], keys))
         if missing := [key for key in ("vehicle", "path") if key not in document]:
@@ -124,7 +126,8 @@ def read_study(file: FileName) -> Study:
         settings = StudySettings(**only(StudySettings, document))
         files = named_files(document, FILE_KEYS, file)
         vehicle = Vehicle.load(files["vehicle"])
-        path, event = path_and_event(files, vehicle, settings.event)
+        options = {"bounds": files.get("bounds"), "start": document.get("start")}
+        path, event = path_and_event(vehicle, files["path"], settings.event, **options)
         controller, simulator = block(document, "controller"), block(document, "simulator")
         ControllerSettings.from_mapping(controller, "controller setting")
         stated = ranges(document, "vary", MAX_RANGES)
