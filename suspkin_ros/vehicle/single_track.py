@@ -65,16 +65,21 @@ def advance(
     acceleration_command: ca.SX,
     duration: Any,
     dynamic: bool,
+    steer_lag: Any = None,
 ) -> State:
-    """Hold a command for `duration`, on the 2-DOF bicycle or, if not `dynamic`, the kinematic."""
-    mean_steer, steer = _lag(now.steer, steer_command, duration, car.steer_time_constant)
+    """Hold a command for `duration`, on the 2-DOF bicycle or, if not `dynamic`, the kinematic.
+
+    `steer_lag` (s) is the steering's time constant, if it is not the vehicle file's.
+    """
+    steer_lag = car.steer_time_constant if steer_lag is None else steer_lag
+    mean_steer, steer = _lag(now.steer, steer_command, duration, steer_lag)
     mean_drive, drive = _lag(
         now.drive, acceleration_command, duration, car.acceleration_time_constant
     )
     vx = now.vx + duration * (mean_drive + parameters.slope)
     speed = (now.vx + vx) / 2
     tangent = ca.tan(parameters.wheel_angle(mean_steer))
-    turned = parameters.steer_gain * (steer - now.steer) if car.steer_time_constant else 0
+    turned = parameters.steer_gain * (steer - now.steer) if not ca.SX(steer_lag).is_zero() else 0
     if dynamic:
         stiffnesses = _secant_stiffnesses(car, now, parameters, mean_drive)
         mean_vy, mean_rate, vy, rate = respond(
@@ -99,9 +104,9 @@ def advance(
     )
 
 
-def _lag(start: ca.SX, command: ca.SX, duration: Any, constant: float) -> tuple[ca.SX, ca.SX]:
+def _lag(start: ca.SX, command: ca.SX, duration: Any, constant: Any) -> tuple[ca.SX, ca.SX]:
     """Give the mean and the final value of a first-order lag under a held command."""
-    if constant == 0:
+    if ca.SX(constant).is_zero():
         return command, command
     left = ca.exp(-duration / constant)
     gap = start - command
