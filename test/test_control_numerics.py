@@ -11,6 +11,7 @@ from suspkin_ros import Controller, ReferencePath, Status, VehicleState
 from suspkin_ros.control.estimation.history import History
 from suspkin_ros.control.mpc.objective import objective
 from suspkin_ros.control.mpc.solvers.intervals import IntervalLeastSquares
+from suspkin_ros.planning.profile import Conditions
 from suspkin_ros.planning.progress import Progress
 from suspkin_ros.planning.reference_line import reference_line
 from suspkin_ros.planning.speed import Limits
@@ -114,8 +115,8 @@ def test_the_speed_profile_keeps_to_every_limit_on_random_roads(seed):
     pieces = zip(random.uniform(15, 60, 8), random.uniform(-0.06, 0.06, 8), strict=True)
     line = reference_line(ReferencePath.from_arrays(*winding(*pieces)), SEDAN, 2, 2)
     progress = Progress(line, SEDAN, 1, 17, 0, None)
-    limits = Limits(17, 3, deceleration=2, jerk=4, friction=(0.9, 0.9), floor=0, gain=0, pull=0)
-    progress.profile.update(0, progress.sections.last, 0, 1000, limits)
+    limits, conditions = Limits.of(SEDAN, 17, 3, 0.9, 2), Conditions(3, 4, floor=0, gain=0, pull=0)
+    progress.profile.update(0, progress.sections.last, 0, 1000, limits, conditions)
     speeds = progress.profile.speeds
     accelerations = np.diff(speeds**2) / 2 / line.spacing
     assert speeds.max() <= 17 + 1e-9 and speeds[-1] == 0

@@ -9,9 +9,10 @@ import pytest
 from suspkin_ros import ReferencePath, Vehicle
 from suspkin_ros.common.files import shipped
 from suspkin_ros.planning import racing
-from suspkin_ros.planning.lap import Performance
+from suspkin_ros.planning.lap import QuasiSteadyLap
 from suspkin_ros.planning.racing import minimum_time_line
 from suspkin_ros.planning.reference_line import reference_line
+from suspkin_ros.planning.speed import Limits
 from suspkin_ros.track import banded
 from suspkin_ros.track.road import Road
 
@@ -46,16 +47,25 @@ def centre(path, car=SEDAN):
     return reference_line(path, car, 1.75, 1.75)
 
 
-def race(path, performance, margin=0.05):
-    return minimum_time_line(
-        centre(path, performance.car), path, performance, lambda a_y: margin + 0 * a_y
-    )
+class Racer:
+    """A car with its top speed, lateral limit and share of the grip."""
+
+    def __init__(self, car, *limits):
+        self.car, self.limits = car, Limits.of(car, *limits)
+
+    def lap_time(self, line):
+        return QuasiSteadyLap(self.car, line, self.limits).time
 
 
-def clearance(path, line, performance):
+def race(path, racer, margin=0.05):
+    car = racer.car
+    return minimum_time_line(centre(path, car), path, car, racer.limits, lambda a: margin + 0 * a)
+
+
+def clearance(path, line, racer):
     """Give the least clearance, with the body turned by the rear tyres' slip."""
-    car = performance.car
-    speeds = performance.profile(line.curvature, line.spacing, line.speed_limit, line.closed)
+    car = racer.car
+    speeds = QuasiSteadyLap(car, line, racer.limits).speeds
     slip = car.axle_masses[1] * speeds**2 * line.curvature / car.effective_stiffness[1]
     return np.min(Road(path).clearances(car, line.x, line.y, line.heading + slip))
 
@@ -83,28 +93,28 @@ def optimal_control(line, room, top_speed):
     return problem.solve().value(problem.f)
 
 
-def test_a_straight_takes_the_time_of_steady_driving_and_braking():
+def test_a_straight_takes_the_time_of_steady_driving():
     line = centre(through([0, 400]))
-    expected = 400 / 20 + 20 / (2 * SEDAN.max_acceleration) + 20 / (2 * 3.0)
-    assert Performance(SEDAN, 20, 4, 0.9, 3.0).lap_time(line) == pytest.approx(expected, abs=0.45)
+    expected = 400 / 20 + 20 / (2 * SEDAN.max_acceleration)
+    assert Racer(SEDAN, 20, 4, 0.9, 3.0).lap_time(line) == pytest.approx(expected, rel=1e-4)
 
 
 @pytest.mark.parametrize(("allowed", "used"), [(4.0, 4.0), (30.0, 0.8 * GRIP)])
 def test_a_ring_is_lapped_along_its_inner_edge_at_the_lateral_limit(allowed, used):
     ring = through(30 * np.exp(1j * np.linspace(0, 2 * np.pi, 200)), (4, 4))
-    performance, radius = Performance(POINT_MASS, 50, allowed, 0.8), 26.05 + POINT_MASS.width / 2
-    line = race(ring, performance)
+    racer, radius = Racer(POINT_MASS, 50, allowed, 0.8), 26.05 + POINT_MASS.width / 2
+    line = race(ring, racer)
     assert np.hypot(line.x, line.y) == pytest.approx(radius, abs=0.02)
-    assert performance.lap_time(line) == pytest.approx(2 * np.pi * np.sqrt(radius / used), rel=2e-3)
+    assert racer.lap_time(line) == pytest.approx(2 * np.pi * np.sqrt(radius / used), rel=2e-3)
 
 
 def test_the_lap_time_is_that_of_optimal_control_and_below_the_least_curvature(monkeypatch):
     path = ReferencePath.from_arrays(TRACK.x, TRACK.y, (4, 4), closed=True)
-    performance = Performance(POINT_MASS, 30, 30, 1.0)
+    racer = Racer(POINT_MASS, 30, 30, 1.0)
     least = optimal_control(centre(path, POINT_MASS), 4 - POINT_MASS.width / 2, 30)
-    fastest = performance.lap_time(race(path, performance, 0.0))
+    fastest = racer.lap_time(race(path, racer, 0.0))
     monkeypatch.setattr(racing, "ROUNDS", 0)
-    straightest = performance.lap_time(race(path, performance, 0.0))
+    straightest = racer.lap_time(race(path, racer, 0.0))
     assert fastest == pytest.approx(least, rel=0.015)  # the line also pays for jerk
     assert straightest > 1.015 * fastest
 
@@ -113,13 +123,13 @@ def test_the_lap_time_is_that_of_optimal_control_and_below_the_least_curvature(m
 @pytest.mark.parametrize("closed", [True, False])
 def test_the_line_keeps_its_margin_and_a_smaller_one_is_faster(closed):
     path = ReferencePath.load(shipped("track.csv"), closed=closed)
-    performance = Performance(SEDAN, 30, 20, 0.9)
+    racer = Racer(SEDAN, 30, 20, 0.9)
     lines = [centre(path)]
     for margin in (0.4, 0.05):
-        lines.append(line := race(path, performance, margin))
-        assert clearance(path, line, performance) == pytest.approx(margin, abs=0.01)
+        lines.append(line := race(path, racer, margin))
+        assert clearance(path, line, racer) == pytest.approx(margin, abs=0.01)
         assert not line.notes
-    assert (np.diff([performance.lap_time(line) for line in lines]) < 0).all()
+    assert (np.diff([racer.lap_time(line) for line in lines]) < 0).all()
     if not closed:
         assert line.heading[[0, -1]] == pytest.approx(lines[0].heading[[0, -1]], abs=0.005)
 
@@ -127,7 +137,7 @@ def test_the_line_keeps_its_margin_and_a_smaller_one_is_faster(closed):
 @pytest.mark.slow
 @pytest.mark.parametrize("top_speed", [0.0, 2.0, 30.0])
 def test_the_steering_is_smooth_at_any_speed(top_speed):
-    line = race(TRACK, Performance(SEDAN, top_speed, 20, 0.9))
+    line = race(TRACK, Racer(SEDAN, top_speed, 20, 0.9))
     travel = [np.abs(np.diff(one.curvature)).sum() for one in (line, centre(TRACK))]
     assert travel[0] < 1.3 * travel[1]
 
@@ -141,10 +151,10 @@ def test_a_random_track_gives_a_faster_line_on_the_road(seed):
     waves = random.uniform(0, 0.12, 3) * np.cos([2, 3, 5] * angles + random.uniform(0, 6, 3))
     points = 25 * car.wheelbase * (1 + waves.sum(axis=1)) * np.exp(1j * angles[:, 0])
     path = through(points[: 240 if seed < 4 else 150], car.width * random.uniform(1, 3, 2))
-    performance = Performance(car, random.uniform(8, 30), random.uniform(4, 12), 0.9)
-    line = race(path, performance)
-    assert performance.lap_time(line) < performance.lap_time(centre(path, car))
-    assert clearance(path, line, performance) > 0.03
+    racer = Racer(car, random.uniform(8, 30), random.uniform(4, 12), 0.9)
+    line = race(path, racer)
+    assert racer.lap_time(line) < racer.lap_time(centre(path, car))
+    assert clearance(path, line, racer) > 0.03
 
 
 def test_in_reverse_the_nose_swings_behind_the_rear_axle():
@@ -152,8 +162,8 @@ def test_in_reverse_the_nose_swings_behind_the_rear_axle():
     path = through(np.r_[bend, bend[-1] + 1j * np.arange(1, 20)], (2.0, 1.8), speeds=-5)
     ((direction, leg),) = path.legs
     line = reference_line(leg, SEDAN, 0, 0, direction)
-    performance = Performance(SEDAN, 20, 1, 0.9)
-    line = minimum_time_line(line, leg, performance, lambda a_y: 0.1 + 0 * a_y, direction)
+    racer = Racer(SEDAN, 20, 1, 0.9)
+    line = minimum_time_line(line, leg, SEDAN, racer.limits, lambda a_y: 0.1 + 0 * a_y, direction)
     sides = np.min(Road(path).clearances(SEDAN, line.x, line.y, line.heading + np.pi), axis=1)
     assert sides == pytest.approx(0.11, abs=0.02)
 
@@ -171,7 +181,7 @@ def test_a_solver_that_cannot_finish_says_so_and_stays_on_the_road(
 ):
     monkeypatch.setattr(module, name, value)
     monkeypatch.setattr(banded, "MAX_ITERATIONS", 20)
-    performance = Performance(SEDAN, 30, 20, 0.9)
-    line = race(TRACK, performance, 0.3)
+    racer = Racer(SEDAN, 30, 20, 0.9)
+    line = race(TRACK, racer, 0.3)
     assert len(line.notes) == 1 and said in line.notes[0]
-    assert clearance(TRACK, line, performance) > 0
+    assert clearance(TRACK, line, racer) > 0

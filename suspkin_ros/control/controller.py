@@ -11,7 +11,7 @@ import numpy as np
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.control.estimation.estimate import Estimate
 from suspkin_ros.control.estimation.observer import DISORDER, MAX_AGE, Observer
-from suspkin_ros.control.guidance import Guidance, LineRequest, Racing
+from suspkin_ros.control.guidance import Guidance, LineRequest
 from suspkin_ros.control.margins.base import Margin
 from suspkin_ros.control.modes.base import MAX_WIDENING, Fault
 from suspkin_ros.control.modes.supervisor import Supervisor
@@ -140,14 +140,9 @@ class Controller:
         self, path: ReferencePath, settings: ControllerSettings, margin: Margin
     ) -> list[tuple[Line, int]]:
         """Give each leg's line and direction, which are kept until another request comes."""
-        car, racing = self._car, None
-        if settings.objective == "racing":
-            usual = margin.usual._replace(floor=margin.usual.floor + settings.position_uncertainty)
-            lateral, braking = settings.lateral_limit(car), settings.deceleration(car)
-            racing = Racing(settings.max_speed, lateral, settings.grip_usage, braking, usual)
-        request = LineRequest(path, (settings.corridor_left, settings.corridor_right), racing)
+        request = LineRequest.of(path, self._car, settings, margin)
         if (prepared := self._prepared) is None or prepared[0] != request:
-            self._prepared = prepared = request, request.lines(car)
+            self._prepared = prepared = request, request.lines(self._car)
         return prepared[1]
 
     def _guide(self, path: ReferencePath, settings: ControllerSettings, margin: Margin) -> None:

@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from suspkin_ros.common.notes import note
-from suspkin_ros.control.margins.base import Tightening
+from suspkin_ros.control.margins.base import Margin, Tightening
 from suspkin_ros.control.modes.base import AT_REST
-from suspkin_ros.planning.lap import Performance
+from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.planning.line import Line
 from suspkin_ros.planning.progress import Progress
 from suspkin_ros.planning.racing import minimum_time_line
 from suspkin_ros.planning.reference_line import reference_line
+from suspkin_ros.planning.speed import Limits
 from suspkin_ros.track.reference import ReferencePath
 from suspkin_ros.vehicle.parameters import Vehicle
 from suspkin_ros.vehicle.single_track import State
@@ -24,10 +25,7 @@ TIE = 0.3  # wheelbases of distance within which two legs fit the car alike, as 
 class Racing(NamedTuple):
     """What a racing line is made for."""
 
-    max_speed: float  # m/s
-    lateral_acceleration: float  # m/s^2
-    grip_usage: float
-    deceleration: float  # m/s^2
+    limits: Limits
     margin: Tightening
 
 
@@ -38,6 +36,15 @@ class LineRequest(NamedTuple):
     corridor: tuple[float, float]  # m, left and right, for a path without widths
     racing: Racing | None
 
+    @classmethod
+    def of(
+        cls, path: ReferencePath, car: Vehicle, settings: ControllerSettings, margin: Margin
+    ) -> LineRequest:
+        """Give the request of a controller with these settings and their margin."""
+        usual = margin.usual._replace(floor=margin.usual.floor + settings.position_uncertainty)
+        racing = Racing(settings.limits(car), usual) if settings.objective == "racing" else None
+        return cls(path, (settings.corridor_left, settings.corridor_right), racing)
+
     def lines(self, car: Vehicle) -> list[tuple[Line, int]]:
         """Make each leg's line, and give it with its direction. This can take seconds."""
         return [(self._line(leg.path, car, leg.direction), leg.direction) for leg in self.path.legs]
@@ -45,9 +52,8 @@ class LineRequest(NamedTuple):
     def _line(self, leg: ReferencePath, car: Vehicle, direction: int) -> Line:
         line = reference_line(leg, car, *self.corridor, direction=direction)
         if self.racing is not None:
-            *limits, (floor, gain) = self.racing
-            performance = Performance(car, *limits)
-            line = minimum_time_line(line, leg, performance, lambda a: floor + gain * a, direction)
+            limits, (floor, gain) = self.racing
+            line = minimum_time_line(line, leg, car, limits, lambda a: floor + gain * a, direction)
         for text in line.notes:
             note(text)
         return line

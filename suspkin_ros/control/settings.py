@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from suspkin_ros.common.settings import Settings, setting
+from suspkin_ros.planning.speed import Limits
 from suspkin_ros.vehicle.parameters import GRAVITY, Vehicle
 
 LEAST_DECELERATION = 2.0  # m/s^2: gentler braking would hold up traffic
@@ -124,6 +125,11 @@ class ControllerSettings(Settings):
         """Give the lateral acceleration (m/s^2) to plan with."""
         grip = self.grip_usage * min(car.axle_friction) * GRAVITY
         return min(self.max_lateral_acceleration, grip)
+
+    def limits(self, car: Vehicle) -> Limits:
+        """Give what the speeds keep to, on the friction in the car's file."""
+        given = self.max_speed, self.max_lateral_acceleration, self.grip_usage
+        return Limits.of(car, *given, self.deceleration(car))
 
     def deceleration(self, car: Vehicle) -> float:
         """Give the hardest braking (m/s^2) in normal driving."""

@@ -7,9 +7,9 @@ import math
 import numpy as np
 
 from suspkin_ros.planning.line import Line
+from suspkin_ros.planning.profile import SpeedProfile
 from suspkin_ros.planning.room import Room
 from suspkin_ros.planning.sections import Sections
-from suspkin_ros.planning.speed import SpeedProfile
 from suspkin_ros.planning.stops import Stop, StopKind, Stops, without_start
 from suspkin_ros.vehicle.parameters import GRAVITY, Vehicle
 

@@ -16,12 +16,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from suspkin_ros.planning.lap import Performance
 from suspkin_ros.planning.line import Line, tightest
 from suspkin_ros.planning.shaping import LOCK_USED, Linearisation, Shaper, usable_lock
+from suspkin_ros.planning.speed import Bends, Limits, cornering_speeds, creep_speed, fastest_speeds
 from suspkin_ros.track.banded import Program, Term
 from suspkin_ros.track.edges import SIDES, road_edges
 from suspkin_ros.track.reference import ReferencePath
+from suspkin_ros.vehicle.envelope import Envelope
+from suspkin_ros.vehicle.parameters import Vehicle
 
 KNOTS, KNOT_SPACINGS = 1000, (0.5, 1.5)  # along a line, if within these wheelbases of each other
 FIRST_ROUNDS, ROUNDS = 4, 40  # for the least curvature, then at most for the least time
@@ -40,10 +42,15 @@ Margin = Callable[[np.ndarray], np.ndarray]  # m, for lateral accelerations in m
 
 
 def minimum_time_line(
-    line: Line, path: ReferencePath, performance: Performance, margin: Margin, direction: int = 1
+    line: Line,
+    path: ReferencePath,
+    car: Vehicle,
+    limits: Limits,
+    margin: Margin,
+    direction: int = 1,
 ) -> Line:
     """Give the fastest line on the road of a reference line, with the body `margin` inside it."""
-    return _Race(line, path, performance, margin, direction).solve()
+    return _Race(line, path, car, limits, margin, direction).solve()
 
 
 class _Race:
@@ -53,11 +60,11 @@ class _Race:
         self,
         line: Line,
         path: ReferencePath,
-        performance: Performance,
+        car: Vehicle,
+        limits: Limits,
         margin: Margin,
         direction: int,
     ) -> None:
-        car = performance.car
         lock = np.clip(
             np.abs(line.curvature).max(), LOCK_USED * tightest(car), usable_lock(car, path)
         )
@@ -67,23 +74,24 @@ class _Race:
             # Only the reference line knows the corridor of a path without widths.
             path = ReferencePath(line.x, line.y, line.closed, line.left, line.right)
         self._shaper = Shaper(line, road_edges(path, (0.0, 0.0)), car, lock, direction)
-        self._line, self._car, self._performance, self._margin = line, car, performance, margin
+        self._line, self._car, self._margin = line, car, margin
+        self._limits = limits._replace(speed=max(limits.speed, creep_speed(car)))
         self._slip = car.axle_masses[1] / car.effective_stiffness[1] * (direction > 0)  # rad s^2/m
         self._caution, self._times = CAUTION, list[float]()
 
     def solve(self) -> Line:
         line, wheelbase = self._line, self._car.wheelbase
         spacing = wheelbase * np.clip(line.length / KNOTS / wheelbase, *KNOT_SPACINGS)
-        stages = (self._straighten, FIRST_ROUNDS), (self._quicken, ROUNDS)
+        stages = (self._least_curvature, FIRST_ROUNDS), (self._least_time, ROUNDS)
         return self._shaper.reshape(line.x + 1j * line.y, spacing, *stages)
 
-    def _straighten(self, knots: Linearisation) -> Program:
+    def _least_curvature(self, knots: Linearisation) -> Program:
         """Pose a round toward the least integral of curvature^2 + mu.
 
         mu asks for a shorter way, and grows as top speed takes over from grip as the limit.
         """
-        wheelbase, grip, bend = self._car.wheelbase, self._performance.lateral, knots.curvature
-        flat_out = grip / self._performance.top_speed**2  # 1/m
+        wheelbase, grip, bend = self._car.wheelbase, self._grip(np.zeros(1)), knots.curvature
+        flat_out = grip / self._limits.speed**2  # 1/m
         speeds = np.sqrt(grip / np.maximum(np.abs(bend), flat_out))
         per_metre = bend**2 + SHORTNESS * flat_out**2
         scale = KNOT_COST / per_metre.mean()
@@ -93,16 +101,20 @@ class _Race:
             (knots.heading_rows, 0.0, scale * per_metre),
         ]
         limits = self._road_limits(knots, speeds**2 * bend)
-        limits += knots.rate_limits(self._performance.max_rate(speeds), wheelbase**3, KNOT_COST)
+        limits += knots.rate_limits(self._max_rate(speeds), wheelbase**3, KNOT_COST)
         linear = -(scale * per_metre * bend)[:, None] * knots.move_rows
         return Program(costs, limits, linear)
 
-    def _quicken(self, knots: Linearisation) -> Program | None:
+    def _least_time(self, knots: Linearisation) -> Program | None:
         """Pose a round toward the least time, or none once that has converged."""
-        grip, count = self._performance.lateral, len(knots.points)
-        limit = self._speed_limit(knots)
-        speeds = self._performance.profile(knots.curvature, knots.gaps.mean(), limit, knots.closed)
-        times, squares = knots.gaps / speeds, speeds**2
+        car, count, spacing = self._car, len(knots.points), knots.gaps.mean()
+        limit, bends = (
+            self._speed_limit(knots),
+            Bends.of(car, knots.curvature, spacing, knots.closed),
+        )
+        speeds = cornering_speeds(car, bends, self._limits, limit)
+        speeds = fastest_speeds(car, bends, spacing, self._limits, speeds, knots.closed)
+        times, squares, grip = knots.gaps / speeds, speeds**2, self._grip(speeds)
         jerk_scale = speeds**3 * self._response_time(speeds) / grip
         jerk_scale = np.maximum(jerk_scale, (SMOOTHNESS * self._car.wheelbase) ** 2)
         jerk = jerk_scale * knots.rate
@@ -119,13 +131,13 @@ class _Race:
                 -jerk,
                 2 * JERK_COST * weights,
             ),
-            (lateral[:, :-2] / grip, 0.0, self._caution * weights),
+            (lateral[:, :-2] / grip[:, None], 0.0, self._caution * weights),
         ]
         most = np.minimum((limit / speeds) ** 2 - 1, SPEED_STEP)
         limits = self._road_limits(knots, squares * knots.curvature)
         limits += [(growth, most, LIMIT_PENALTY), (-growth, SPEED_STEP, LIMIT_PENALTY)]
-        limits += self._grip_limits(knots, squares, lateral)
-        max_rate = self._performance.max_rate(speeds)
+        limits += self._grip_limits(knots, speeds, lateral, growth)
+        max_rate = self._max_rate(speeds)
         steering = _paired(knots.rate_rows, knots.rate / 2) / max_rate[:, None]
         limits += [
             (side * steering, 1 - side * knots.rate / max_rate, RATE_PENALTY) for side in SIDES
@@ -141,36 +153,53 @@ class _Race:
         return len(changes) == 2 and np.abs(changes).max() < CONVERGED
 
     def _grip_limits(
-        self, knots: Linearisation, squares: np.ndarray, lateral: np.ndarray
+        self, knots: Linearisation, speeds: np.ndarray, lateral: np.ndarray, growth: np.ndarray
     ) -> list[Term]:
-        """Keep (a_x, |a_y|) inside a polygon drawn in the g-g diagram. `lateral` are a_y's rows."""
-        performance, grip = self._performance, self._performance.lateral
+        """Keep (a_x, |a_y|) inside a polygon drawn in the g-g diagram, which changes with speed.
+
+        `lateral` and `growth` are the rows of a_y and of u.
+        """
+        squares, grip = speeds**2, self._grip(speeds)
         here, ahead = squares / (2 * knots.gaps), np.roll(squares, -1) / (2 * knots.gaps)
         if not knots.closed:
             here[-1] = ahead[-1] = 0.0
         along = _paired(((ahead - here) * knots.curvature)[:, None] * knots.move_rows, -here, ahead)
         across = np.where(knots.curvature < 0, -1.0, 1.0)[:, None] * lateral
-        a_x, a_y = ahead - here, squares * np.abs(knots.curvature)
-        stable = performance.stable_braking(np.sqrt(squares))
-        limits: list[Term] = [
-            (across / grip, 1 - a_y / grip, LIMIT_PENALTY),
-            (along / grip, (self._car.max_acceleration - a_x) / grip, LIMIT_PENALTY),
-            (-along / grip, (stable + a_x) / grip, LIMIT_PENALTY),
-        ]
+        now = ahead - here + 1j * squares * np.abs(knots.curvature)
         # The polygon is finest around each knot's own a_y, so that no corner draws the line to it.
-        angles = np.arcsin(np.minimum(a_y / grip, 1.0)) + CORNERS
+        angles = np.arcsin(np.minimum(now.imag / grip, 1.0)) + CORNERS
         apart = 1e-3 * np.arange(len(CORNERS))[:, None]
-        turning = grip * np.sin(np.clip(angles, apart, np.pi / 2 - apart[::-1]))
-        for way, reach in (
-            (1, performance.budget.driving),
-            (-1, performance.budget.unlocked_braking),
-        ):
-            for corner, following in pairwise(reach(turning) + 1j * turning):
-                normal = -1j * np.exp(1j * np.angle(following - corner))
-                spare = ((corner - way * a_x - 1j * a_y) * normal.conjugate()).real
-                rows = way * normal.real[:, None] * along + normal.imag[:, None] * across
-                limits.append((rows / grip, spare / grip, LIMIT_PENALTY))
-        return limits
+        shares = np.sin(np.clip(angles, apart, np.pi / 2 - apart[::-1]))
+        points, normals = self._sides(speeds, shares)
+        faster, _ = self._sides(speeds * np.sqrt(1 + SPEED_STEP), shares)
+        spare = ((points - now) * normals.conj()).real
+        widening = ((faster - points) * normals.conj()).real / SPEED_STEP
+        rows = normals.real[..., None] * along + normals.imag[..., None] * across
+        rows = (rows - widening[..., None] * growth) / grip[:, None]
+        return [(row, most, LIMIT_PENALTY) for row, most in zip(rows, spare / grip, strict=True)]
+
+    def _sides(self, speeds: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Give a point on each side of the polygon, and its outward normal, as a_x + j a_y.
+
+        The tyres' sides have corners at `shares` of the greatest lateral acceleration.
+        """
+        limits, grip = self._limits, self._grip(speeds)
+        envelope, turning = Envelope(self._car, speeds, limits.friction), grip * shares
+        sides = [(1j * grip, 1j), (limits.driving(envelope), 1), (-limits.braking(envelope), -1)]
+        for way, reach in ((1, envelope.traction), (-1, envelope.braking)):
+            for first, last in pairwise(way * reach(turning) + 1j * turning):
+                sides.append(((first + last) / 2, -1j * way * np.exp(1j * np.angle(last - first))))
+        table = np.array([np.broadcast_arrays(*side, speeds) for side in sides])
+        return table[:, 0], table[:, 1]
+
+    def _grip(self, speeds: np.ndarray) -> np.ndarray:
+        """Give the greatest lateral acceleration (m/s^2) at each speed."""
+        tyres = Envelope(self._car, speeds, self._limits.friction).lateral
+        return np.minimum(tyres, np.full(len(speeds), self._limits.lateral_acceleration))
+
+    def _max_rate(self, speeds: np.ndarray) -> np.ndarray:
+        """Give the change of curvature with distance (1/m^2) that the steering can follow."""
+        return self._car.steer_gain * self._limits.steer_rate / (self._car.wheelbase * speeds)
 
     def _road_limits(self, knots: Linearisation, lateral: np.ndarray) -> list[Term]:
         """Keep the margin, with the nose turned into each bend by the rear tyres' slip."""
@@ -180,10 +209,9 @@ class _Race:
 
     def _speed_limit(self, knots: Linearisation) -> np.ndarray:
         """Give the reference's speeds at the knots. An open line is entered and left at speed."""
-        line, performance = self._line, self._performance
-        arc_lengths = self._shaper.arc_lengths
+        line, arc_lengths = self._line, self._shaper.arc_lengths
         within = knots.along % arc_lengths[-1] if line.closed else knots.along
-        given = np.clip(line.speed_limit, performance.crawl, performance.top_speed)
+        given = np.clip(line.speed_limit, creep_speed(self._car), self._limits.speed)
         return np.interp(within, arc_lengths[: len(given)], given)
 
     def _response_time(self, speeds: np.ndarray) -> np.ndarray:

@@ -1,43 +1,75 @@
-"""The fastest speeds that the limits, the grip, the margin and the reference allow.
+"""The speed pass: the highest speeds along a line that keep the car within its envelope.
 
-The margin and the grip are learnt while driving. So the speeds are worked out only as far as the
-car needs to see, and again several times a second.
+The lap, the racing line and the controller all use it. Each sample's squared speed is first held to
+what its bend allows. A pass forward then lowers it to what the drive can reach from the sample
+before, and a pass backward to what the brakes can lose before the next.
 """
 
 from __future__ import annotations
 
-import math
-from typing import NamedTuple
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
 
+import casadi as ca
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from suspkin_ros.planning.lap import TABLE, cornering, reachable
-from suspkin_ros.planning.room import Room
-from suspkin_ros.planning.sections import Sections
-from suspkin_ros.vehicle.grip import GripBudget
-from suspkin_ros.vehicle.parameters import GRAVITY, Vehicle
+from suspkin_ros.common.compiled import traced
+from suspkin_ros.vehicle.envelope import Envelope
+from suspkin_ros.vehicle.parameters import Vehicle
 
-BRAKING_USED = 0.9  # of the deceleration allowed; the rest corrects errors
-STOPPING_USED = 0.6  # of it, on the way to a standstill, which has to be exact
-STOPPING_JERK_USED = 0.5  # of the jerk allowed, as the brakes ease off at a standstill
-STEERING_USED = 0.9  # of the steering's rate
-SLOPE_ALLOWANCE = 1.2  # times a downhill pull, which is learnt late, taken from the brakes
-LEAST_BRAKING = 0.1  # of the car's, however steep the hill
+STEERING_USED = 0.9  # of the steering's rate; the rest corrects errors and understeer
 CREEP_LOCKS = 1.5  # locks a second: quicker steering would not make creeping any safer
+TINY = 1e-9  # stands for a curvature, or a rate of it, that is zero
+ROUNDS = 8  # at most, of an iteration that settles a bend's speed or a loop's first speed
+BLOCK = 32  # samples that one call of a compiled pass covers
 
 
 class Limits(NamedTuple):
-    """What the speed keeps to."""
+    """What the speeds keep to, beside the car's own envelope."""
 
     speed: float  # m/s
     lateral_acceleration: float  # m/s^2
-    deceleration: float  # m/s^2, in normal driving
-    jerk: float  # m/s^3
+    acceleration: float  # m/s^2
+    deceleration: float  # m/s^2
+    steer_rate: float  # rad/s
     friction: tuple[float, float]  # that each axle may use
-    floor: float  # m, of the margin that has to fit on each side
-    gain: float  # s^2, of that margin
-    pull: float  # m/s^2 that the slope adds in the direction of travel
+    stable: bool  # whether braking must leave the car stable with its steering held
+
+    @classmethod
+    def of(
+        cls, car: Vehicle, speed: float, lateral: float, grip_usage: float, braking: float = np.inf
+    ) -> Limits:
+        """Give a controller's limits, which keep some grip and some steering in hand."""
+        front, rear = (grip_usage * friction for friction in car.axle_friction)
+        pedals = car.max_acceleration, min(braking, car.max_deceleration)
+        return cls(speed, lateral, *pedals, STEERING_USED * car.max_steer_rate, (front, rear), True)
+
+    def driving(self, envelope: Envelope) -> Any:
+        """Give the acceleration (m/s^2) allowed at an envelope's speed, whatever the tyres."""
+        return envelope.maths.fmin(envelope.motor(), self.acceleration)
+
+    def braking(self, envelope: Envelope) -> Any:
+        """Give the deceleration (m/s^2) allowed at an envelope's speed, whatever the tyres."""
+        unstable = (1 - self.stable) / TINY
+        return envelope.maths.fmin(envelope.stable_braking() + unstable, self.deceleration)
+
+
+class Bends(NamedTuple):
+    """What a line's curvature asks of the car at each sample."""
+
+    curvature: np.ndarray  # 1/m, unsigned
+    tightening: np.ndarray  # 1/m^2: the slope of that along the line
+    steering: np.ndarray  # rad/m by which the steering command changes
+
+    @classmethod
+    def of(cls, car: Vehicle, curvature: np.ndarray, spacing: float, closed: bool) -> Bends:
+        """Take the slopes over the body's length, since the car follows no shorter wiggle."""
+        size = 2 * round((car.nose + car.rear_overhang) / spacing / 2) + 1
+        smooth = uniform_filter1d(curvature, size, mode="wrap" if closed else "nearest")
+        steering = np.gradient(np.arctan(car.wheelbase * smooth), spacing) / car.steer_gain
+        tightening = np.gradient(abs(smooth), spacing)
+        return cls(np.maximum(abs(curvature), TINY), tightening, np.maximum(abs(steering), TINY))
 
 
 def creep_speed(car: Vehicle) -> float:
@@ -45,94 +77,85 @@ def creep_speed(car: Vehicle) -> float:
     return 0.5 * car.wheelbase * min(car.max_steer_rate / car.max_steer, CREEP_LOCKS)
 
 
-class SpeedProfile:
-    """`update` works out the speeds from an index on, and `ahead` reads them by time."""
+def steerable_speeds(car: Vehicle, bends: Bends, limits: Limits) -> np.ndarray:
+    """Give the speeds (m/s) up to which the steering is quick enough, and at least a creep."""
+    return np.maximum(limits.steer_rate / bends.steering, creep_speed(car))
 
-    def __init__(self, sections: Sections, room: Room, car: Vehicle, given: np.ndarray) -> None:
-        """`given` are the reference's speeds (m/s) at each section."""
-        self._sections, self._car = sections, car
-        curvature, body = sections.columns.curvature, sections.rows(car.nose + car.rear_overhang)
-        smooth = uniform_filter1d(curvature, body | 1, mode=sections.filter_mode)
-        steering = abs(np.gradient(np.arctan(car.wheelbase * smooth), sections.spacing))
-        steerable = STEERING_USED * car.max_steer_rate / np.maximum(steering, 1e-9)
-        squared = np.minimum(given, np.maximum(steerable, creep_speed(car))) ** 2
-        bend, change = np.maximum(abs(curvature), 1e-9), np.gradient(abs(smooth), sections.spacing)
-        self._table = np.array([squared, bend, change, room.spare, room.bend])
-        self.first, self.speeds = 0, np.zeros(2)  # the index of the first speed (m/s)
-        self.time = -math.inf  # s: when the caller last had them worked out
-        self.needed = 0.0  # m/s^2 of braking with which the tyres would just hold every bend
 
-    def update(self, index: float, stop: float, speed: float, span: float, limits: Limits) -> None:
-        """Work out `span` seconds of speeds, for a car at `index` and `speed` (m/s)."""
-        car, sections = self._car, self._sections
-        budget = GripBudget(car, limits.friction)
-        brakes = max(car.max_deceleration - SLOPE_ALLOWANCE * max(limits.pull, 0), 0)
-        brakes = max(min(brakes, limits.deceleration), LEAST_BRAKING * car.max_deceleration)
-        self._stopping = STOPPING_USED * min(brakes, budget.braking(0.0))
-        self._jerk = STOPPING_JERK_USED * limits.jerk
-        start = max(speed, creep_speed(car))
-        fastest = max(min(limits.speed, start + car.max_acceleration * span), start)
-        reach = sections.rows(fastest * (span + fastest / (2 * self._stopping)))
-        self.first = math.floor(index)
-        count = min(reach, sections.rows(fastest * span) + len(sections), stop + 1 - self.first)
-        rows = self.first + np.arange(max(count, 2), dtype=int)
-        mode = "wrap" if sections.closed else "clip"
-        squared, bend, change, spare, nearby = self._table.take(rows, axis=1, mode=mode)  # type: ignore[call-overload]
+def cornering_speeds(car: Vehicle, bends: Bends, limits: Limits, most: np.ndarray) -> np.ndarray:
+    """Give the speeds (m/s) up to `most` at which each sample's bend can be held.
 
-        squared = np.minimum(squared, np.minimum(limits.lateral_acceleration / bend, fastest**2))
-        squared = np.minimum(squared, limits.speed**2)
-        squared, bends = cornering(car, squared, bend, change, budget.lateral)
-        fitting = (spare - limits.floor) / np.maximum(limits.gain * nearby, 1e-12)
-        fitting = np.maximum(fitting, creep_speed(car) ** 2)
-        self._narrow = fitting < squared
-        to_stop = np.maximum(stop - rows, 0) * sections.spacing
-        squared = np.minimum(np.minimum(squared, fitting), 2 * self._stopping * to_stop)
-        squared[0] = min(squared[0], start**2 + 2 * car.max_acceleration * sections.spacing)
-        distances = (rows - self.first) * sections.spacing + car.wheelbase
-        holding = min(car.axle_friction) * GRAVITY / bend
-        self.needed = float(((speed**2 - holding) / (2 * distances)).max())
+        v^2 (|kappa| + D v^2 |kappa|') <= grip(v)
 
-        drive = np.minimum(budget.driving(TABLE * budget.lateral), car.max_acceleration)
-        brake = np.minimum(budget.unlocked_braking(TABLE * budget.lateral), BRAKING_USED * brakes)
-        stable = budget.stable_braking(np.sqrt(TABLE) * fastest)
-        step, unlimited = 2 * sections.spacing, np.full(len(TABLE), np.inf)
-        squared = reachable(squared, bend / budget.lateral, step * drive, unlimited, fastest)
-        usage = bends[::-1] / budget.lateral
-        squared = reachable(squared[::-1], usage, step * brake, step * stable, fastest)
-        self.speeds = np.sqrt(squared[::-1])
-        means = np.maximum(self.speeds[1:] + self.speeds[:-1], 1e-3)
-        self._clock = np.concatenate([[0], np.cumsum(step / means)])
+    Tyres of the cornering compliance D build up their slip over a distance D v^2, so the car has
+    to turn in for the curvature that far ahead. Each round takes the grip as linear in v^2, through
+    its values at rest and at the last round's speed.
+    """
+    most = np.minimum(np.minimum(most, limits.speed), steerable_speeds(car, bends, limits))
+    speeds = most = np.minimum(most, np.sqrt(limits.lateral_acceleration / bends.curvature))
+    at_rest = Envelope(car, 0.0, limits.friction).lateral
+    lag = 4 * at_rest * car.cornering_compliance * np.maximum(bends.tightening, 0)
+    for _ in range(ROUNDS):
+        gained = Envelope(car, speeds, limits.friction).lateral - at_rest
+        bend = bends.curvature - gained / (speeds**2 + TINY)
+        held = 2 * at_rest / np.maximum(bend + np.sqrt(bend**2 + lag), TINY)
+        speeds = np.minimum(most, np.sqrt(held))
+        if not np.any(gained):
+            break
+    return speeds
 
-    def covers(self, index: float) -> bool:
-        """Whether the last `update` reaches an index."""
-        return -1 <= index - self.first <= len(self.speeds) - 1
 
-    def narrow(self, index: float) -> bool:
-        """Whether the margin, and no limit, sets the speed at an index."""
-        return bool(self._narrow[min(max(int(index - self.first), 0), len(self.speeds) - 1)])
+def fastest_speeds(
+    car: Vehicle, bends: Bends, spacing: float, limits: Limits, cornering: np.ndarray, closed: bool
+) -> np.ndarray:
+    """Give the highest speeds (m/s) up to `cornering`, at samples `spacing` (m) apart."""
+    squares = cornering**2
+    # The tyres' slip lags the curvature, so a slalom's short lulls leave no grip for braking.
+    lagging = bends.curvature + car.cornering_compliance * abs(bends.tightening) * squares
+    given = np.array([2 * spacing, *limits[:-2], *limits.friction, limits.stable])
+    forward, backward = _passes(id(car), car)
+    squares = _reachable(forward, given, bends.curvature, squares, closed)
+    return np.sqrt(_reachable(backward, given, lagging[::-1], squares[::-1], closed)[::-1])
 
-    def ahead(self, index: float, stop: float, times: np.ndarray) -> np.ndarray:
-        """Give the speeds at `times` (s) after passing `index`, easing into a rest at `stop`."""
-        if index >= stop:
-            return np.zeros(len(times))
-        row, part = divmod(min(max(index - self.first, 0.0), len(self.speeds) - 1.001), 1)
-        before, after = self.speeds[int(row) : int(row) + 2].tolist()
-        speed = math.sqrt(before**2 + part * (after**2 - before**2))
-        now = self._clock[int(row)] + 2 * part * self._sections.spacing / max(before + speed, 1e-3)
-        speeds = np.interp(now + times, self._clock, self.speeds)
-        if stop - self.first > len(self.speeds):
-            return speeds
-        return np.minimum(speeds, self._easing((stop - index) * self._sections.spacing, times))
 
-    def _easing(self, distance: float, times: np.ndarray) -> np.ndarray:
-        """Give the speeds of a stop in `distance` (m), whose braking a fades out at the jerk j.
+def _reachable(
+    block: ca.Function, given: np.ndarray, curvature: np.ndarray, squares: np.ndarray, closed: bool
+) -> np.ndarray:
+    """Lower squared speeds until each can be reached from the one before."""
+    count = len(squares)
+    samples = np.zeros((count + BLOCK, 2))
+    samples[:count, 0], samples[: count - 1, 1] = curvature, squares[1:]
+    result = np.zeros(count + BLOCK + 1)
+    result[0] = samples[count - 1, 1] = squares[0]
+    buffer, evaluate = block.buffer()
+    buffer.set_arg(2, given.data)
+    for _ in range(ROUNDS):
+        for first in range(0, count, BLOCK):
+            buffer.set_arg(0, result[first:].data)
+            buffer.set_arg(1, samples[first:].reshape(-1).data)
+            buffer.set_res(0, result[first + 1 :].data)
+            evaluate()
+        if not closed or result[count] >= result[0]:
+            break
+        result[0] = result[count]  # a loop starts at the speed with which it ends
+    return result[:count]
 
-        With T left to go, s = j T^3 / 6 up to T = a / j, and a (T - a / 2j)^2 / 2 + a^3 / 24 j^2.
-        """
-        braking, jerk = self._stopping, self._jerk
-        fading = braking / jerk
-        total = (6 * distance / jerk) ** (1 / 3)
-        if total > fading:
-            total = fading / 2 + math.sqrt(2 * distance / braking - fading**2 / 12)
-        left = np.maximum(total - times, 0)
-        return np.where(left < fading, jerk / 2 * left**2, braking * (left - fading / 2))
+
+@lru_cache(maxsize=8)
+def _passes(identity: int, car: Vehicle) -> list[ca.Function]:
+    """Compile both passes. Equal cars may have read files that have since changed: hence the id."""
+
+    def reach(forward: bool, square: ca.SX, sample: ca.SX, given: ca.SX) -> ca.SX:
+        curvature, most = ca.vertsplit(sample)
+        distance, *scalars, front, rear, stable = ca.vertsplit(given)
+        limits = Limits._make([*scalars, (front, rear), stable])
+        envelope, lateral = Envelope(car, ca.sqrt(square), limits.friction), square * curvature
+        if forward:
+            gain = ca.fmin(envelope.traction(lateral), limits.driving(envelope))
+        else:
+            gain = ca.fmin(envelope.braking(lateral), limits.braking(envelope))
+        return ca.fmin(most, ca.fmax(square + distance * gain, 0))
+
+    size = len(Limits._fields) + 2
+    steps = (traced(partial(reach, forward), 1, 2, size) for forward in (True, False))
+    return [traced(step.mapaccum(BLOCK), 1, (2, BLOCK), size) for step in steps]

@@ -10,8 +10,9 @@ from suspkin_ros.control.modes.base import MAX_WIDENING, Fault, Proposal, Situat
 from suspkin_ros.control.plan import Status
 from suspkin_ros.control.planner import Planner, Task
 from suspkin_ros.control.validity import doubt
+from suspkin_ros.planning.profile import Conditions
 from suspkin_ros.planning.progress import AT_STOP, Progress
-from suspkin_ros.planning.speed import Limits, creep_speed
+from suspkin_ros.planning.speed import creep_speed
 from suspkin_ros.planning.stops import StopKind
 
 PROFILE_LIFE = 0.25  # s after which the speeds are worked out again, with what has been learnt
@@ -66,18 +67,17 @@ def _speeds(
     stale = not profile.time <= estimate.time < profile.time + PROFILE_LIFE
     if stale or progress.searched or not profile.covers(index):
         front, rear = estimate.friction
-        limits = Limits(
-            speed=settings.max_speed,
-            lateral_acceleration=settings.max_lateral_acceleration,
-            deceleration=planner.deceleration,
+        friction = settings.grip_usage * front, settings.grip_usage * rear
+        limits = settings.limits(planner.car)._replace(friction=friction)
+        conditions = Conditions(
+            brakes=planner.car.max_deceleration,
             jerk=planner.jerk,
-            friction=(settings.grip_usage * front, settings.grip_usage * rear),
             floor=margin.floor + uncertainty,
             gain=margin.gain,
             pull=progress.direction * estimate.parameters.slope,
         )
         span = planner.mpc.times[-1] + PROFILE_LIFE
-        profile.update(index, progress.stop.row, progress.direction * vx, span, limits)
+        profile.update(index, progress.stop.row, progress.direction * vx, span, limits, conditions)
         profile.time = estimate.time
     return profile.ahead(index, progress.stop.row, planner.mpc.times)
 

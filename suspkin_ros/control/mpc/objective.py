@@ -17,9 +17,9 @@ import numpy as np
 from suspkin_ros.common.compiled import clip, traced
 from suspkin_ros.control.mpc.problem import STAGES, Placement, Problem, Rows, Tuning
 from suspkin_ros.planning.speed import creep_speed
-from suspkin_ros.vehicle.grip import GripBudget
-from suspkin_ros.vehicle.parameters import GRAVITY, Vehicle
-from suspkin_ros.vehicle.single_track import pack, parts
+from suspkin_ros.vehicle.envelope import Envelope
+from suspkin_ros.vehicle.parameters import Vehicle
+from suspkin_ros.vehicle.single_track import loaded_tyres, pack, parts
 
 SPEED_TIME = 0.4  # s in which a speed error decays
 OVERSPEED = 0.02  # m/s above the profile, so that the limit is not active while cruising
@@ -118,7 +118,7 @@ def _lateral_rows(
     lateral = tuned.lateral * _softened(offset[0] - target, OFFSET_SCALE * wheelbase)
     # A car that is too fast for its limits may still corner as hard as its tyres allow.
     front, rear = _slip_limits(
-        problem, SWERVE * ca.fmax(tuned.lateral_limit, problem.demand(stage))
+        problem, vx, SWERVE * ca.fmax(tuned.lateral_limit, problem.demand(stage))
     )
     final = TERMINAL if stage == STAGES - 1 else 1.0
     return {
@@ -137,16 +137,14 @@ def _lateral_rows(
     }
 
 
-def _slip_limits(problem: Problem, lateral: ca.SX) -> list[ca.SX]:
+def _slip_limits(problem: Problem, speed: ca.SX, lateral: ca.SX) -> list[ca.SX]:
     """Give each axle's row: the slip angle at which its tyres hold a lateral acceleration."""
-    car, learnt, rows = problem.car, problem.learnt, []
-    axles = (learnt.front, learnt.front_grip), (learnt.rear, learnt.rear_grip)
+    car, friction, rows = problem.car, problem.tuned.friction, []
     # A rear axle with more grip than the front keeps it in hand, and the car stays stable.
-    lateral = ca.fmin(lateral, NEAR_PEAK * GRAVITY * problem.tuned.friction)
-    for (stiffness, grip), mass, friction in zip(
-        axles, car.axle_masses, car.axle_friction, strict=True
-    ):
-        per_slip, peak = ca.exp(stiffness) / mass, friction * GRAVITY * ca.exp(grip)
+    lateral = ca.fmin(lateral, NEAR_PEAK * Envelope(car, speed, (friction, friction)).lateral)
+    axles = zip(loaded_tyres(car, problem.learnt, speed, 0.0), car.axle_masses, strict=True)
+    for tyres, mass in axles:
+        per_slip, peak = (car.mass / mass * one for one in tyres)
         slip = peak / per_slip * ca.atanh(ca.fmin(lateral / peak, NEAR_PEAK))
         rows.append(_within(slip, SWERVE_WEIGHT * lateral / slip))
     return rows
@@ -185,13 +183,13 @@ def _spans(problem: Problem) -> list[Span]:
 def _span(car: Vehicle, speed: ca.SX, lateral: ca.SX, curvature: ca.SX, tuning: ca.SX) -> ca.SX:
     """Give what the motor, the brakes and the grip that cornering leaves allow."""
     tuned = Tuning(*parts(tuning))
-    budget = GripBudget(car, (tuned.front_friction, tuned.rear_friction), ca)
+    envelope = Envelope(car, speed, (tuned.front_friction, tuned.rear_friction))
     # A car that runs wide corners less, but must not brake the more for that.
-    asked = ca.fmin(speed**2 * ca.fabs(curvature), KEPT * budget.lateral)
+    asked = ca.fmin(speed**2 * ca.fabs(curvature), KEPT * envelope.lateral)
     lateral = ca.fmax(ca.fabs(lateral), asked)
-    braking = ca.fmax(budget.unlocked_braking(lateral), tuned.least_braking * budget.lateral)
-    braking = ca.fmin(ca.fmin(braking, budget.stable_braking(speed)), tuned.braking)
-    return pack(Span(-braking, ca.fmin(budget.driving(lateral), car.max_acceleration)))
+    braking = ca.fmax(envelope.braking(lateral), tuned.least_braking * envelope.lateral)
+    braking = ca.fmin(ca.fmin(braking, envelope.stable_braking()), tuned.braking)
+    return pack(Span(-braking, ca.fmin(envelope.traction(lateral), envelope.motor())))
 
 
 def _reference_speeds(problem: Problem, spans: list[Span]) -> list[ca.SX]:

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from suspkin_ros.common.errors import SuspkinError
-from suspkin_ros.control.guidance import LineRequest, Racing
+from suspkin_ros.control.guidance import LineRequest
 from suspkin_ros.control.presets import make_margin
 from suspkin_ros.control.settings import ControllerSettings
-from suspkin_ros.planning.lap import Performance
+from suspkin_ros.planning.lap import QuasiSteadyLap
 from suspkin_ros.simulation.loop import simulate
 from suspkin_ros.simulation.run import Run
 from suspkin_ros.simulation.settings import SimulatorSettings
@@ -41,13 +41,7 @@ class Lap:
             raise SuspkinError("a lap's path must not reverse")
         self._path, self._event, self._given = path, event, AT_THE_LIMIT | dict(settings)
         self._settings = chosen = ControllerSettings.from_mapping(self._given, "controller setting")
-        racing = None
-        if chosen.objective == "racing":
-            limits = chosen.max_speed, chosen.lateral_limit(car), chosen.grip_usage
-            margin = make_margin(car, chosen).usual
-            racing = Racing(*limits, chosen.deceleration(car), margin)
-        corridor = chosen.corridor_left, chosen.corridor_right
-        [(self._line, _)] = LineRequest(path, corridor, racing).lines(car)
+        [(self._line, _)] = LineRequest.of(path, car, chosen, make_margin(car, chosen)).lines(car)
         self.today = self._time(car)
 
     def time(self, design: Design) -> float:
@@ -68,9 +62,9 @@ class Lap:
         return simulate(car, self._path, self._given, plant, LAPS, event=self._event)
 
     def _time(self, car: Vehicle, more_grip: float = 1.0) -> float:
-        given = self._settings
-        limits = given.max_speed, given.max_lateral_acceleration, given.grip_usage * more_grip
-        return Performance(car, *limits, given.deceleration(car)).lap_time(self._line)
+        limits = self._settings.limits(car)
+        front, rear = (more_grip * friction for friction in limits.friction)
+        return QuasiSteadyLap(car, self._line, limits._replace(friction=(front, rear))).time
 
 
 class LapComparison:
