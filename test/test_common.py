@@ -96,12 +96,16 @@ def test_a_table_is_found_on_any_sheet_of_a_workbook(tmp_path):
         for row in (["Title"], [], [None, "X\n(m)", "y"], [None, 0.1, -2], [], [None, 3, last]):
             sheet.append(row)
     book.save(file := tmp_path / "a.xlsx")
-    with listening() as notes:
-        lines, values = Table.find(file, lambda names: "x_m" in names, "x").numbers([1, 2], 9)
+    with pytest.raises(SuspkinError, match="'Run 1' and 'Run 2' both hold such a table; hide"):
+        Table.find(file, lambda names: "x_m" in names, "x")
+    book["Run 2"].sheet_state = "hidden"
+    book.save(file)
+    lines, values = Table.find(file, lambda names: "x_m" in names, "x").numbers([1, 2], 9)
     assert (lines.tolist(), values.tolist()) == ([4, 6], [[0.1, -2], [3, 4]])
-    assert "read the sheet 'Run 1'" in notes[0]
+    book["Run 1"].sheet_state, book["Run 2"].sheet_state = "hidden", "visible"
+    book.save(file)
     with pytest.raises(SuspkinError, match="sheet 'Run 2', row 6, column y: 'four' is not"):
-        Table.find_all(file, lambda names: "x_m" in names, "x")[1].numbers([1, 2], 9)
+        Table.find(file, lambda names: "x_m" in names, "x").numbers([1, 2], 9)
     file.write_bytes(file.read_bytes()[:-300])
     with pytest.raises(SuspkinError, match=r"save it as \.xlsx or CSV"):
         Table.find(file, any, "x")

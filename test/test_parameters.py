@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from suspkin_ros import SuspkinError
-from suspkin_ros.common.folders import HELD, holding, remove_recording
+from suspkin_ros.common.folders import HELD, holding
 from suspkin_ros.common.notes import listening
 from suspkin_ros.nodes.loop import prepared
 from suspkin_ros.nodes.parameters import merged, read_parameters
@@ -87,13 +87,13 @@ def test_a_run_takes_shipped_then_own_then_given_parameters_and_judges_one_road(
     assert controller["measured_states"] == "vy" and recorder["corridor_right"] == 0.5
     assert car["lockstep_timeout"] == 10 and car["wait_for_recorder"]
     assert car["initial_x"] < 4.6 and car["initial_yaw"] == pytest.approx(math.pi / 2)
-    with prepared({"max_speed": 4}, file, "car"):  # a run's own file may be used again
-        assert read_parameters(file, f"/car/{MPC}")["max_speed"] == 4
+    with prepared({"max_speed": 4, "output": str(tmp_path / "b")}, file, "car") as again:
+        assert read_parameters(again, f"/car/{MPC}")["max_speed"] == 4
 
 
 def test_a_run_does_not_replace_a_parameter_file_that_the_user_wrote(tmp_path):
     own = write(tmp_path, text := section(MPC, "max_speed: 5"), "parameters.yaml")
-    with pytest.raises(SuspkinError, match="not an earlier run's"):
+    with pytest.raises(SuspkinError, match="it is the input"):
         prepared({"output": str(tmp_path)}, own).__enter__()
     assert own.read_text() == text
 
@@ -109,14 +109,3 @@ def test_a_folder_is_refused_to_a_second_run_but_not_to_the_first_ones_nodes(tmp
         assert not complaint(os.environ)
         assert "another run is writing to it" in complaint(os.environ | {HELD: ""})
     assert not complaint(os.environ)
-
-
-def test_only_an_earlier_runs_bag_is_removed(tmp_path):
-    (bag := tmp_path / "bag").mkdir()
-    for name in ("bag.mcap", "metadata.yaml", "notes.txt"):
-        write(bag, "", name)
-    remove_recording(tmp_path)
-    assert len(os.listdir(bag)) == 3
-    write(tmp_path, "{}", "summary.json")
-    remove_recording(tmp_path)
-    assert os.listdir(bag) == ["notes.txt"]

@@ -10,7 +10,8 @@ import pytest
 from suspkin_ros import Plan, ReferencePath, Status, SuspkinError, Vehicle, VehicleState
 from suspkin_ros.cli import main
 from suspkin_ros.common.files import shipped, write_text
-from suspkin_ros.common.folders import HELD, holding
+from suspkin_ros.common.folders import HELD, RUN, holding
+from suspkin_ros.common.guard import guarding
 from suspkin_ros.control.plan import Trajectory
 from suspkin_ros.reports.comparison import equal_table
 from suspkin_ros.reports.run import save_run
@@ -252,10 +253,13 @@ def test_a_run_replaces_an_earlier_run_s_files_and_no_others(bend, tmp_path, ear
     folder = tmp_path / "run"
     theirs = {"bag/bag.mcap": "", "bag/metadata.yaml": "", "alignment.csv": "front_left_camber"}
     users = {"notes.txt": "", "parameters.yaml": "max_speed: 3"}
-    for name, text in (theirs | users | ({"summary.json": ""} if earlier_run else {})).items():
+    with guarding(RUN if earlier_run else "study"):
+        for name, text in theirs.items():
+            write_text(folder / name, text)
+    for name, text in users.items():
         write_text(folder / name, text)
     assert main(["simulate", "--path", bend, "-o", str(folder)]) == 0
-    left = {str(file.relative_to(folder)) for file in folder.rglob("*.*")}
+    left = {str(file.relative_to(folder)) for file in folder.rglob("?*.*")}
     assert left == {
         "run.csv",
         "summary.json",

@@ -81,7 +81,8 @@ def test_sweep_refuses_a_bad_grid_and_writes_nothing(suspkin, tmp_path, grid, me
 @pytest.mark.parametrize("command", ["sweep", "analyse", "import"])
 def test_the_input_is_never_overwritten(suspkin, tmp_path, command):
     file = saved(tmp_path, example("sedan_front"))
-    assert "it is the input" in suspkin(command, file, "-o", file, status=2).err
+    (link := tmp_path / ("a.yaml" if command == "import" else "a.csv")).symlink_to(file)
+    assert "it is the input" in suspkin(command, file, "-o", link, status=2).err
 
 
 @pytest.mark.parametrize(

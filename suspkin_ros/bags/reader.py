@@ -15,6 +15,7 @@ from suspkin_ros.bags.salvage import Record, Topic, salvage
 from suspkin_ros.bags.writer import decode_padded, require_bag_libraries
 from suspkin_ros.common.errors import SuspkinError, naming
 from suspkin_ros.common.files import FileName
+from suspkin_ros.common.guard import reading
 
 STORAGE = (".mcap", ".db3")
 MAX_LISTED = 5  # files in an error message
@@ -40,6 +41,8 @@ class Bag:
             raise SuspkinError(f"{path}: cannot read it: {cause}")
         if path.name == "metadata.yaml":
             path = path.parent
+        for file in path.iterdir() if path.is_dir() else [path]:
+            reading(file)
         if not self._index(path):
             for file in _storage_files(path):
                 if not self._index(file):

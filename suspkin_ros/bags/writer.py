@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Any, Final
 
 from suspkin_ros.common.errors import SuspkinError
-from suspkin_ros.common.files import FileName
+from suspkin_ros.common.files import FileName, replacing
+from suspkin_ros.common.guard import RECORD
 
 VERSION: Final = 8  # of rosbag2's metadata: 9 spells QoS in words, which Humble does not read
 
@@ -54,7 +55,7 @@ class BagWriter:
 
         self._types = get_typestore(Stores.LATEST)
         with self._naming_errors():
-            if self._folder.exists() and set(os.listdir(self._folder)) - set(self._names):
+            if self._folder.exists() and set(os.listdir(self._folder)) - {*self._names, RECORD}:
                 raise SuspkinError(f"{self._folder}: it holds other files; record somewhere else")
             self._folder.parent.mkdir(parents=True, exist_ok=True)
             self._scratch = Path(tempfile.mkdtemp(prefix=".recording-", dir=self._folder.parent))
@@ -83,9 +84,9 @@ class BagWriter:
             with self._naming_errors():
                 self._writer.close()
                 if self._connections and kind in (None, KeyboardInterrupt):
-                    self._folder.mkdir(exist_ok=True)
                     for name in self._names:
-                        os.replace(self._writer.path / name, self._folder / name)
+                        with replacing(self._folder / name) as draft:
+                            os.replace(self._writer.path / name, draft)
         finally:
             shutil.rmtree(self._scratch, ignore_errors=True)
 

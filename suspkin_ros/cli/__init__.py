@@ -11,7 +11,8 @@ from contextlib import ExitStack
 from importlib import import_module
 
 from suspkin_ros.common.errors import SuspkinError
-from suspkin_ros.common.folders import holding
+from suspkin_ros.common.folders import RUN, holding
+from suspkin_ros.common.guard import guarding
 from suspkin_ros.common.notes import listening
 
 COMMANDS = {
@@ -34,6 +35,8 @@ COMMANDS = {
     "replay": ("replay", "Run the alignment and the controller over a bag"),
     "identify": ("identify", "Fit a car's parameters to a bag or a CSV log"),
 }
+RUNS = ("simulate", "closed-loop", "replay")
+OUTPUT_OPTIONS = ("output", "plot")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -45,6 +48,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         arguments = _parse(words)
         with ExitStack() as stack:
             stack.enter_context(listening(lambda t: print(f"suspkin: note: {t}", file=sys.stderr)))
+            stack.enter_context(guarding(RUN if words[0] in RUNS else words[0], arguments.named))
             if arguments.holds_output and arguments.output:
                 stack.enter_context(holding(arguments.output))
             return int(arguments.run(arguments) or 0)
@@ -70,4 +74,9 @@ def _parse(words: list[str]) -> argparse.Namespace:
             module = import_module(f"{__name__}.{module_name}")
             module.add_arguments(command)
             command.set_defaults(run=module.run)
-    return parser.parse_args(words)
+    arguments = parser.parse_args(words)
+    # Parsed again without their defaults, the output options give what the user named.
+    commands.choices[words[0]].set_defaults(**dict.fromkeys(OUTPUT_OPTIONS))
+    given = vars(parser.parse_args(words))
+    arguments.named = [given[option] for option in OUTPUT_OPTIONS if given[option]]
+    return arguments

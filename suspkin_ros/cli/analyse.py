@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from suspkin_ros.cli.outputs import refuse_overwrite, text_table
+from suspkin_ros.cli.outputs import text_table
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.kinematics.analysis import Analysis
 from suspkin_ros.kinematics.axle import AXLES
@@ -40,8 +40,6 @@ def run(arguments: argparse.Namespace) -> None:
         raise SuspkinError(f"{len(files)} designs are above the limit of {MAX_DESIGNS} on a page")
     if arguments.axle and not arguments.vehicle:
         raise SuspkinError("--axle needs --vehicle")
-    for file in filter(None, [*files, arguments.vehicle]):
-        refuse_overwrite(file, arguments.output)
     suspensions = [Suspension.load(file) for file in files]
     names = [suspension.corner.name for suspension in suspensions]
     labels = names if len(set(names)) == len(names) else files

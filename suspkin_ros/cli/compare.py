@@ -10,6 +10,8 @@ from functools import partial
 from suspkin_ros.cli.driving import add_driving_arguments, read_drive
 from suspkin_ros.cli.flags import add_settings, given_settings
 from suspkin_ros.cli.outputs import text_table
+from suspkin_ros.common.folders import RUN_FILES
+from suspkin_ros.common.guard import claim
 from suspkin_ros.common.settings import Settings, setting
 from suspkin_ros.reports.comparison import equal_table, margin_table, save_comparison
 from suspkin_ros.simulation.run import Run
@@ -45,6 +47,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     """Drive with each margin and report. Leaving the lane is a result here, not an error."""
     drive, vehicle = read_drive(arguments), Vehicle.load(arguments.vehicle)
+    runs = [f"{margin}/{name}" for margin in arguments.margins for name in RUN_FILES]
+    claim("results.json", "equal_clearance.json", "report.html", *runs, within=arguments.output)
     clearance = Comparison(**given_settings(arguments, Comparison)).clearance
     drivers: dict[str, Callable[..., Run]] = {
         name: partial(drive.simulate, true_vehicle=vehicle, **CANDIDATES[name])

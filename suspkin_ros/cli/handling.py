@@ -9,6 +9,7 @@ from suspkin_ros.cli.driving import add_driving_arguments, read_drive
 from suspkin_ros.cli.outputs import text_table
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import shipped
+from suspkin_ros.common.guard import claim
 from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.reports.balance import figure_table
 from suspkin_ros.studies.handling import chain_table, lap_table, save_handling, study
@@ -34,6 +35,7 @@ def run(arguments: argparse.Namespace) -> None:
     """Study each car, and report them side by side."""
     if len(arguments.cars) > MAX_DESIGNS:
         raise SuspkinError(f"{len(arguments.cars)} cars are above the limit of {MAX_DESIGNS}")
+    claim("results.json", "report.html", within=arguments.output)
     drive = read_drive(arguments)
     names = [Path(file).stem for file in arguments.cars]
     if len(set(names)) < len(names):

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from suspkin_ros.bags.signals import read_sources
 from suspkin_ros.cli.flags import add_settings, given_settings
-from suspkin_ros.cli.outputs import refuse_overwrite, require_kind
+from suspkin_ros.cli.outputs import require_kind
 from suspkin_ros.cli.recorded import add_recording_arguments
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import shipped
+from suspkin_ros.common.guard import claim
 from suspkin_ros.messages.settings import InputSettings
 from suspkin_ros.studies.identify.drive import GOOD_DRIVE
 from suspkin_ros.studies.identify.findings import identify
@@ -47,10 +48,8 @@ def run(arguments: argparse.Namespace) -> int:
     """Fit, print and write. If the drive determines nothing, that is an error."""
     output = arguments.output
     require_kind(output, "a vehicle file", yaml=True)
-    if output.name == "metadata.yaml":
-        raise SuspkinError(f"{output}: that name is a bag's; choose another for the output")
+    claim(output, output.with_suffix(".png"))
     known = arguments.vehicle or shipped("sedan.yaml")
-    refuse_overwrite(known, output)
     point = InputSettings(**given_settings(arguments, InputSettings)).base_link_offset
     car, absent = load_known(known)
     log = read_log(arguments.log, read_sources(arguments.map), arguments.messages)

@@ -6,7 +6,7 @@ import argparse
 
 from suspkin_ros.cli import import_car, import_cones
 from suspkin_ros.cli.flags import flag_of
-from suspkin_ros.cli.outputs import refuse_overwrite, require_kind
+from suspkin_ros.cli.outputs import require_kind
 from suspkin_ros.common.documents import YAML_SUFFIXES, load_yaml, number
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import write_text
@@ -53,7 +53,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     """Convert the file, and say what was assumed and left out."""
-    refuse_overwrite(arguments.file, arguments.output)
     if is_chrono_vehicle(arguments.file):
         others = "wheel_radius_mm", "units", "axes", "map", "axle", "plot", "event"
         _refuse_options(arguments, "a Chrono vehicle", *others)

@@ -6,9 +6,11 @@ import argparse
 from pathlib import Path
 
 from suspkin_ros.cli.flags import flag_of
-from suspkin_ros.cli.outputs import refuse_overwrite, require_kind
+from suspkin_ros.cli.outputs import require_kind
 from suspkin_ros.common.documents import number
 from suspkin_ros.common.errors import SuspkinError
+from suspkin_ros.common.guard import claim
+from suspkin_ros.kinematics.axle import AXLES
 from suspkin_ros.vehicle.chrono.vehicle import ChronoVehicle
 from suspkin_ros.vehicle.tyres.fit import fit_tyre
 from suspkin_ros.vehicle.tyres.tir import read_tir, write_tir
@@ -36,7 +38,7 @@ def run(arguments: argparse.Namespace) -> None:
     given = {name: _value(arguments, name) for name in OPTIONS if getattr(arguments, name)}
     output = Path(arguments.output).absolute()
     tyre_file = output.with_name(f"{output.stem}_tyre.tir")
-    refuse_overwrite(arguments.tyre, tyre_file)
+    claim(tyre_file, *(output.with_name(f"{output.stem}_{axle}.yaml") for axle in AXLES))
     if Path(arguments.tyre).suffix.lower() == ".tir":
         tyre, comments = read_tir(arguments.tyre), [f"From {Path(arguments.tyre).name}."]
     else:

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from suspkin_ros.cli.outputs import refuse_overwrite, require_kind
+from suspkin_ros.cli.outputs import require_kind
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import shipped
+from suspkin_ros.common.guard import claim
 from suspkin_ros.track.cone_file import write_cones
 from suspkin_ros.track.events import RULES, Event, cones_beside, load_event
 from suspkin_ros.track.polyline import Polyline
@@ -31,7 +32,8 @@ def run(arguments: argparse.Namespace) -> None:
 
     picture = arguments.plot or str(Path(arguments.output).with_suffix(".png"))
     copy = cones_beside(arguments.output)
-    refuse_overwrite(arguments.file, arguments.output, picture)
+    is_copied = copy.resolve() != Path(arguments.file).resolve()
+    claim(picture, *[copy] * is_copied)
     event = load_event(
         arguments.file, Vehicle.load(shipped("formula_student.yaml")), arguments.event
     )
@@ -40,7 +42,7 @@ def run(arguments: argparse.Namespace) -> None:
         raise SuspkinError(f"{picture}: the picture needs a name of its own that ends in .png")
     plot_cones(picture, event)
     event.path.save(arguments.output)
-    if copy.resolve() != Path(arguments.file).resolve():
+    if is_copied:
         write_cones(copy, event.cones)
     print(_description(event))
     for cone in event.left_out:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from suspkin_ros.cli.outputs import refuse_overwrite, require_kind, text_table
+from suspkin_ros.cli.outputs import require_kind, text_table
 from suspkin_ros.common.documents import read_document
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import write_csv
@@ -34,8 +34,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     """Write the table, and print each link's extremes."""
     require_kind(arguments.output, "a table", yaml=False)
-    if arguments.cases:
-        refuse_overwrite(arguments.cases, arguments.output)
     document = read_document(arguments.file)
     if document.keys() & Vehicle.declarations():
         cases = car_cases(from_document(document, arguments.file), arguments.cases)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from suspkin_ros.cli.flags import flag_of
-from suspkin_ros.cli.outputs import refuse_overwrite, require_kind, text_table
+from suspkin_ros.cli.outputs import require_kind, text_table
 from suspkin_ros.common.documents import number
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import write_csv
@@ -47,7 +47,6 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.kind == "steady":
         rows = _steady(vehicle, arguments)
     else:
-        refuse_overwrite(arguments.input, arguments.output)
         rows = follow(vehicle, *read_inputs(arguments.input, vehicle))
     write_csv(arguments.output, rows[0], (row.values() for row in rows), digits=7)
     print(f"Wrote {arguments.output}")

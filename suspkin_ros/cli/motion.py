@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from suspkin_ros.cli.outputs import refuse_overwrite, require_kind
+from suspkin_ros.cli.outputs import require_kind
 from suspkin_ros.common.documents import number
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import write_csv
@@ -36,7 +36,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     """Move all inputs together, from their first values to their last."""
-    refuse_overwrite(arguments.hardpoints, arguments.output, arguments.plot)
     require_kind(arguments.output, "a table", yaml=False)
     heave, roll, rack = (_values(arguments, flag) for flag in INPUTS)
     corner = Suspension.load(arguments.hardpoints).corner

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import argparse
 
-from suspkin_ros.cli.outputs import add_output_folder, refuse_overwrite, text_table
+from suspkin_ros.cli.outputs import add_output_folder, text_table
+from suspkin_ros.common.guard import claim
 from suspkin_ros.common.notes import listening
 from suspkin_ros.studies.design.goals import read_goals
 from suspkin_ros.studies.design.outcome import Outcome, output_files
@@ -21,9 +22,7 @@ def run(arguments: argparse.Namespace) -> int:
     with listening() as notes:
         goals = read_goals(arguments.goals)
         files = output_files(goals, arguments.output).values()
-        axles = (suspension.source for suspension in goals.design.suspensions.values())
-        for source in (goals.file, *goals.files.values(), *axles):
-            refuse_overwrite(source, *files)
+        claim(*files)
         outcome = Outcome(goals)
     tables = [text_table(rows) for rows in outcome.tables()]
     print(*tables, "\n".join(outcome.verdict()), sep="\n\n")

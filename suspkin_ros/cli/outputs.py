@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -29,21 +28,8 @@ def add_output_folder(parser: argparse.ArgumentParser, default: str) -> None:
     )
 
 
-def require_folder(output: Path) -> None:
-    """Refuse, before any long work, an output folder that is a file."""
-    if output.is_file():
-        raise SuspkinError(f"{output}: the output must be a folder, and this is a file")
-
-
 def require_kind(output: FileName, what: str, yaml: bool) -> None:
     """Refuse an output whose name would have it read as another kind of file, or replace one."""
     if (Path(output).suffix.lower() in YAML_SUFFIXES) != yaml:
         suffix = ".yaml" if yaml else ".csv"
         raise SuspkinError(f"{output}: the output is {what}; end its name in {suffix}")
-
-
-def refuse_overwrite(source: FileName, *outputs: FileName | None) -> None:
-    """Refuse an output that is the input itself."""
-    for output in filter(None, outputs):
-        if os.path.realpath(output) == os.path.realpath(source):
-            raise SuspkinError(f"{output}: it is the input; choose another name for the output")

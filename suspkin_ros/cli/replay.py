@@ -9,9 +9,11 @@ from typing import Any
 from suspkin_ros.bags.reader import Bag
 from suspkin_ros.bags.signals import read_sources
 from suspkin_ros.cli.flags import add_settings, given_settings
-from suspkin_ros.cli.outputs import add_output_folder, require_folder
+from suspkin_ros.cli.outputs import add_output_folder
 from suspkin_ros.cli.recorded import add_recording_arguments
 from suspkin_ros.common.errors import SuspkinError
+from suspkin_ros.common.folders import RUN_FILES
+from suspkin_ros.common.guard import claim
 from suspkin_ros.common.notes import listening
 from suspkin_ros.common.settings import Settings
 from suspkin_ros.control.settings import ControllerSettings
@@ -63,13 +65,13 @@ def _setup(arguments: argparse.Namespace) -> tuple[Setup, dict[str, str]]:
 def run(arguments: argparse.Namespace) -> int:
     """Replay and report. How the recorded car drove does not change the exit status."""
     output = arguments.output
-    require_folder(output)
     if output.resolve() == arguments.bag.resolve().parent and (output / "run.csv").exists():
         raise SuspkinError(f"{output}: it holds the run that recorded this bag; choose another -o")
     mapped = read_sources(arguments.map) | ({"reference": None} if arguments.path else {})
     with listening() as assumed:
         setup, names = _setup(arguments)
         replay = Replay(Bag(arguments.bag, arguments.messages), mapped, setup)
+        claim(*RUN_FILES, within=output)
         replay.play(output)
     facts = {"bag": arguments.bag.name, **names, **replay.facts()}
     if replay.run is not None:

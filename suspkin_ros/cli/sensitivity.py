@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from suspkin_ros.cli.outputs import refuse_overwrite, require_kind, text_table
+from suspkin_ros.cli.outputs import require_kind, text_table
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import write_csv
 from suspkin_ros.kinematics.axle import AXLES
@@ -37,8 +37,6 @@ def run(arguments: argparse.Namespace) -> None:
         raise SuspkinError(f"--tolerance-mm must be above 0 and at most {MAX_TOLERANCE_MM:g}")
     if arguments.output:
         require_kind(arguments.output, "a table", yaml=False)
-    for file in filter(None, (arguments.hardpoints, arguments.vehicle)):
-        refuse_overwrite(file, arguments.output)
     found = Sensitivity.of(_design(arguments))
     coordinates = [name_of(item, unit=False) for item in found.coordinates]
     rows = list(_rows(found, arguments.tolerance_mm / 1e3))

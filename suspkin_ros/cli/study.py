@@ -12,12 +12,14 @@ from typing import Any
 
 from tqdm import tqdm
 
-from suspkin_ros.cli.outputs import add_output_folder, refuse_overwrite, text_table
+from suspkin_ros.cli.outputs import add_output_folder, text_table
 from suspkin_ros.common.errors import SuspkinError
+from suspkin_ros.common.folders import RUN_FILES
+from suspkin_ros.common.guard import claim, discard
 from suspkin_ros.common.notes import listening, note
 from suspkin_ros.reports.run import save_run
 from suspkin_ros.studies.laps.cluster import on_cluster
-from suspkin_ros.studies.laps.journal import Journal
+from suspkin_ros.studies.laps.journal import Journal, check_journal
 from suspkin_ros.studies.laps.record import CROSSED, FAILED
 from suspkin_ros.studies.laps.results import FILES, REPORT, Results
 from suspkin_ros.studies.laps.study import MAX_LAPS, Study, read_study
@@ -47,12 +49,11 @@ def run(arguments: argparse.Namespace) -> int:
     with listening() as notes:
         study = read_study(arguments.study)
     if arguments.lap:
-        return _repeat(study, arguments.lap, folder)
-    for source in (arguments.study, *study.sources):
-        refuse_overwrite(source, *(folder / name for name in (JOURNAL, *FILES)))
+        check_journal(folder / JOURNAL, study)
+        return _repeat(study, arguments.lap, folder / f"lap_{arguments.lap}")
+    claim(JOURNAL, *FILES, within=folder)
     journal = Journal(folder / JOURNAL, study, arguments.restart)
-    for name in FILES:  # after an interruption, they would pass for this run's
-        (folder / name).unlink(missing_ok=True)
+    discard(*FILES, within=folder)  # after an interruption, they would pass for this run's
     _drive(study, journal, arguments)
     results = Results(study, journal.records, partial(_command, arguments))
     tables = [text_table(rows) for rows in results.tables()]
@@ -83,9 +84,10 @@ def _drive(study: Study, journal: Journal, arguments: argparse.Namespace) -> Non
 
 
 def _repeat(study: Study, lap: int, folder: Path) -> int:
+    claim(*RUN_FILES, within=folder)
     result = study.drive(lap)
     print(result.text())
-    print(f"Report: {save_run(result, folder / f'lap_{lap}', f'Lap {lap} of the study')}")
+    print(f"Report: {save_run(result, folder, f'Lap {lap} of the study')}")
     return 0 if result.succeeded else 1
 
 

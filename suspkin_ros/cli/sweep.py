@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from suspkin_ros.cli.outputs import refuse_overwrite, require_kind
+from suspkin_ros.cli.outputs import require_kind
 from suspkin_ros.common.documents import number
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.kinematics.suspension import Suspension, check_size
@@ -33,7 +33,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     """Sweep, write, and warn of poses out of reach."""
-    refuse_overwrite(arguments.hardpoints, arguments.output, arguments.plot)
     require_kind(arguments.output, "a sweep", yaml=False)
     travels = _grid(arguments.travel_mm, "--travel-mm")
     racks = _grid(arguments.rack_mm, "--rack-mm")

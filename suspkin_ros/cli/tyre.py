@@ -6,7 +6,7 @@ import argparse
 import math
 from pathlib import Path
 
-from suspkin_ros.cli.outputs import refuse_overwrite, text_table
+from suspkin_ros.cli.outputs import text_table
 from suspkin_ros.common.documents import number
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.kinematics.hardpoints import RADIUS_RANGE
@@ -25,7 +25,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     """Print the tyre's stiffness and grip by load, and write what is asked for."""
-    refuse_overwrite(arguments.file, arguments.output, arguments.plot)
     if arguments.output and not arguments.output.lower().endswith(".tir"):
         raise SuspkinError(f"{arguments.output}: the output is a tyre; end its name in .tir")
     if Path(arguments.file).suffix.lower() == ".tir":

@@ -5,16 +5,19 @@ from __future__ import annotations
 import csv
 import json
 import os
+import shutil
 import textwrap
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import Any, TextIO
 
 from suspkin_ros.common.errors import SuspkinError
+from suspkin_ros.common.guard import FileName, claim, reading, remember
 
-FileName = str | os.PathLike[str]
+STREAMS = ("/dev/std", "/dev/fd/")  # even where the shell has led them into a file
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")  # a spreadsheet would run such a cell
 
 
@@ -26,6 +29,7 @@ def shipped(name: str) -> Path:
 @contextmanager
 def open_text(file: FileName, max_megabytes: float) -> Iterator[TextIO]:
     """Open a UTF-8 text file, refusing one above the size limit before reading it."""
+    reading(file)
     try:
         size = os.path.getsize(file) / 1e6
         if size > max_megabytes:
@@ -42,17 +46,33 @@ def open_text(file: FileName, max_megabytes: float) -> Iterator[TextIO]:
 def replacing(file: FileName) -> Iterator[Path]:
     """Give a temporary name to write to, which replaces `file` only if the block succeeds.
 
-    The temporary name keeps the suffix, so that writers which go by it still work.
+    The temporary name keeps the suffix, so that writers which go by it still work. A replaced
+    file keeps its mode. A pipe or a device is written to, and not replaced.
     """
+    claim(file)
     target = Path(os.path.realpath(file))
-    draft = target.parent / f".{target.stem}.{os.getpid()}.tmp{target.suffix}"
+    is_stream = os.fspath(file).startswith(STREAMS) or (target.exists() and not target.is_file())
     try:
+        if is_stream:
+            with (
+                open(file, "ab") as stream,
+                NamedTemporaryFile(suffix=target.suffix) as copy,
+            ):
+                yield Path(copy.name)
+                shutil.copyfileobj(copy, stream)
+            return
         target.parent.mkdir(parents=True, exist_ok=True)
+        draft = target.with_name(f".{os.getpid()}.{target.name}")
         try:
             yield draft
+            if target.exists():
+                shutil.copymode(target, draft)
             os.replace(draft, target)
         finally:
             draft.unlink(missing_ok=True)
+        remember(target)
+    except BrokenPipeError:
+        raise
     except OSError as error:
         raise SuspkinError(f"{file}: cannot write it: {error.strerror}") from error
 

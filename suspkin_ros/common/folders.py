@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import fcntl
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
 
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import FileName
+from suspkin_ros.common.guard import discard
 
 HELD = "_SUSPKIN_FOLDER"  # in the environment: the folder that this process or its parent holds
+RUN = "run"  # `simulate`, `closed-loop`, `replay` and the recorder replace one another's files
+RUN_FILES = ("run.csv", "summary.json", "report.html")
 RECORDING = ("bag/metadata.yaml", "bag/bag.mcap")
-# Each with what tells it from a user's file of that name, within its first bytes.
-LEFTOVERS = {"parameters.yaml": b"wait_for_recorder", "alignment.csv": b"_camber"}
-MARK_WITHIN = 100_000
+LEFTOVERS = ("parameters.yaml", "alignment.csv", *RECORDING)  # that only some runs write
 
 
 @contextmanager
@@ -48,23 +48,10 @@ def holding(folder: FileName) -> Iterator[None]:
         yield
 
 
-def remove_recording(folder: FileName) -> None:
-    """Remove the bag of an earlier closed-loop run, which would pass for the next run's."""
-    if Path(folder, "summary.json").exists() and all(Path(folder, n).exists() for n in RECORDING):
-        with suppress(OSError):  # what else the user keeps there stays
-            for name in RECORDING:
-                Path(folder, name).unlink()
-            Path(folder, "bag").rmdir()
-
-
-def remove_leftovers(folder: FileName) -> None:
-    """Remove what an earlier closed-loop run or replay wrote beside the files of every run."""
-    remove_recording(folder)
-    if Path(folder, "summary.json").exists():
-        for name, mark in LEFTOVERS.items():
-            with suppress(OSError), open(file := Path(folder, name), "rb") as stream:
-                if mark in stream.read(MARK_WITHIN):
-                    file.unlink()
+def remove_leftovers(folder: FileName, keep: Collection[str] = ()) -> None:
+    """Remove what an earlier run wrote beside the files of every run."""
+    discard(*(name for name in LEFTOVERS if name not in keep), within=folder)
+    _remove_if_empty(os.path.join(folder, "bag"))
 
 
 def _remove_if_empty(folder: FileName) -> None:

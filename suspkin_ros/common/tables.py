@@ -8,7 +8,6 @@ import re
 import unicodedata
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
@@ -17,8 +16,8 @@ import numpy as np
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import FileName, open_text
 from suspkin_ros.common.notes import note
-from suspkin_ros.common.units import SUFFIXES
-from suspkin_ros.common.workbooks import is_workbook, read_sheets
+from suspkin_ros.common.units import UNIT_WORDS
+from suspkin_ros.common.workbooks import Number, Row, is_workbook, read_sheets
 
 MAX_MEGABYTES = 600.0
 HEADER_SEARCH_LINES = 100
@@ -28,6 +27,7 @@ SEPARATORS = (";", "\t", ",", "|", " ")
 COMMENT = re.compile(r"\s*#(?!N/A|NAME\?|[A-Z/0]+!)")
 _TOTAL = re.compile(r"\W*((grand |sub-?)?totals?|sum|average)\W*", re.IGNORECASE)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # 1,250 may be a whole number
+_ROW_IN_CELL = re.compile(r"\n[^\n]*\d[;\t,|] ?-?\d")  # as after a quote that is left open
 _CAMEL_HUMP = re.compile(  # as in posX, xPos and LCAFront
     r"(?<=[a-z]{2})(?=[A-Z])|(?<=[a-z])(?=[A-Z][a-z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})"
 )
@@ -47,14 +47,21 @@ class Table:
     """A table's layout. The rows of a text file are streamed from it on demand."""
 
     file: FileName
-    separator: str
-    names: list[str]  # as `column_name` gives them; empty strings if the file has no header
-    skip: int  # lines before the first row
+    separator: str = "\t"
     sheet: str = ""  # of a workbook
-    sheet_lines: Sequence[str] = field(default=(), repr=False)  # as `read_sheets` gives them
+    sheet_rows: Sequence[Row] = field(default=(), repr=False)
+    names: list[str] = field(default_factory=list)  # by `column_name`; empty without a header
+    skip: int = 0  # lines before the first row
     _decimal_mark: str = ""
     _doubt: str = ""  # about that mark, while every one of them could separate thousands
     _has_hundreds: bool = False  # written as whole numbers
+
+    @classmethod
+    def sheets(cls, file: FileName) -> list[Table]:
+        """Give each visible sheet of a workbook, or a text file split at each of SEPARATORS."""
+        if is_workbook(file):
+            return [cls(file, "\t", *sheet) for sheet in read_sheets(file).items()]
+        return [cls(file, separator) for separator in SEPARATORS]
 
     @classmethod
     def find(
@@ -69,141 +76,194 @@ class Table:
         `expected` describes the header for the error message. With `headerless`, a file may
         start straight away with a row of numbers.
         """
-        first, *others = cls.find_all(file, is_header, expected, headerless)
-        if others:
-            note(f"{file}: read the sheet {first.sheet!r}, and left out {len(others)} like it")
-        return first
-
-    @classmethod
-    def find_all(
-        cls,
-        file: FileName,
-        is_header: Callable[[list[str]], bool],
-        expected: str,
-        headerless: bool = False,
-    ) -> list[Table]:
-        """Like `find`, but give the table of every sheet that has one."""
-        sheets = read_sheets(file) if is_workbook(file) else {"": []}
-        blanks = (cls(file, "\t", [], 0, *sheet) for sheet in sheets.items())
-        found = (blank._search(is_header, headerless) for blank in blanks)
-        if not (tables := list(filter(None, found))):
+        tops = [(table, table._top()) for table in cls.sheets(file)]
+        found = [one for table, top in tops if (one := table._headed(top, is_header))]
+        if headerless and not found:
+            found = [one for table, top in tops if (one := table._headerless(top))]
+        if not found:
             raise SuspkinError(f"{file}: found no header line with {expected}")
-        return tables
+        if found[0].sheet and found[1:]:
+            raise SuspkinError(
+                f"{file}: the sheets {found[0].sheet!r} and {found[1].sheet!r} both hold such a "
+                "table; hide all but the one to be read"
+            )
+        table = min(found, key=lambda one: one.skip)
+        if table.sheet:
+            return table
 
-    def _search(self, is_header: Callable[[list[str]], bool], headerless: bool) -> Table | None:
-        """Give a copy with the layout that the first lines show, if they show one."""
-        with self._open_lines() as stream:
+        def first_row_fits(candidate: tuple[Table, list[Row]]) -> tuple[bool, bool]:
+            rows = (cells for line, cells in candidate[1] if line > table.skip)
+            first = next((cells for cells in rows if not COMMENT.match(cells[0])), [])
+            is_own = candidate[0].separator == table.separator
+            return sum(map(is_number, first)) == len(table.names) or (is_own and not first), is_own
+
+        # The rows may have another separator than the header, as numpy.savetxt leaves them.
+        return replace(table, separator=max(tops, key=first_row_fits)[0].separator)
+
+    def _top(self) -> list[Row]:
+        """Give the first lines, each split by itself, since a title may hold a stray quote."""
+        if self.sheet:
+            return list(self.sheet_rows[:HEADER_SEARCH_LINES])
+        with open_text(self.file, MAX_MEGABYTES) as stream:
             lines = [line[:MAX_HEADER_LENGTH] for line in islice(stream, HEADER_SEARCH_LINES)]
         if "\0" in "".join(lines):
             raise SuspkinError(f"{self.file}: it is not UTF-8 text; save it as UTF-8")
-        splits: list[tuple[int, str, list[str]]] = [
-            (index, separator, next(_reader([line], separator), []))
-            for index, line in enumerate(lines)
-            for separator in (("\t",) if self.sheet else SEPARATORS)
-        ]
-        for index, separator, cells in splits:
-            names = [column_name(cell) for cell in cells]
-            if len(names) > 1 and is_header(names):
-                return replace(self, separator=separator, names=names, skip=index + 1)
-        for index, separator, cells in splits if headerless else ():
-            filled = [cell for cell in cells if cell.strip()]
-            if len(filled) > 1 and all(map(is_number, filled)):
-                width = max(i for i, cell in enumerate(cells, 1) if cell.strip())
-                rows = [row for _, mark, row in splits if mark == separator]
-                while index and _is_like(rows[index - 1], cells):  # a damaged row is no title
-                    index -= 1
-                return replace(self, separator=separator, names=[""] * width, skip=index)
-        return None
+        rows = enumerate((next(_reader([line], self.separator), []) for line in lines), 1)
+        return [(line, cells) for line, cells in rows if any(map(str.strip, cells))]
 
-    def _open_lines(self) -> AbstractContextManager[Iterable[str]]:
-        return nullcontext(self.sheet_lines) if self.sheet else open_text(self.file, MAX_MEGABYTES)
+    def _headed(self, top: list[Row], is_header: Callable[[list[str]], bool]) -> Table | None:
+        """Take the first header, but a commented one only if no other comes before the rows."""
+        found = None
+        for line, cells in top:
+            names, commented = list(map(column_name, cells)), COMMENT.match(cells[0])
+            if len(names) > 1 and not (found and commented) and is_header(names):
+                found = replace(self, names=names, skip=line)
+            if found and not commented:
+                break
+        return found
+
+    def _headerless(self, top: list[Row]) -> Table | None:
+        for index, (_, cells) in enumerate(top):
+            filled = [column for column, cell in enumerate(cells) if cell.strip()]
+            if len(filled) > 1 and all(is_number(cells[column]) for column in filled):
+                while index and _is_like(top[index - 1][1], cells):  # a damaged row is no title
+                    index -= 1
+                return replace(self, names=[""] * (filled[-1] + 1), skip=top[index][0] - 1)
+        return None
 
     def with_units(self) -> Table:
         """Join a row of units under the header, as data loggers write one, to the names."""
-        line, cells = next(self.rows(1), (0, []))
-        units = list(map(column_name, cells))
-        known = not any(units) or any(u in sizes for u in units for sizes in SUFFIXES.values())
-        if not (line and known and any(self.names)) or any(map(is_number, cells)):
-            return self
-        names = [
-            name if f"{name}_".endswith(f"_{unit}_") else f"{name}_{unit}".strip("_")
-            for name, unit in zip(self.names, units, strict=False)
-        ]
-        return replace(self, names=names, skip=line)
+        for line, cells in islice(self.lines(math.inf, self.skip), HEADER_SEARCH_LINES):
+            units, commented = list(map(column_name, cells)), COMMENT.match(cells[0])
+            if commented and not (len(units) > 1 and set(units) - {""} <= UNIT_WORDS):
+                continue
+            if any(map(is_number, cells)) or (any(units) and not UNIT_WORDS.intersection(units)):
+                break
+            names = [
+                name if f"{name}_".endswith(f"_{unit}_") else f"{name}_{unit}".strip("_")
+                for name, unit in zip(self.names, units + [""] * len(self.names), strict=False)
+            ]
+            return replace(self, names=names, skip=line) if any(self.names) else self
+        return self
 
     def place(self, line: int) -> str:
         """Name a line for a message."""
         within = f"sheet {self.sheet!r}, row" if self.sheet else "line"
         return f"{self.file}, {within} {line}"
 
-    def lines(self, max_rows: int, skip: int = 0) -> Iterator[tuple[int, list[str]]]:
+    def lines(self, max_rows: float, skip: int = 0) -> Iterator[Row]:
         """Give the number and cells of every line that is not empty, titles and headers too."""
-        with self._open_lines() as stream:
-            reader = _reader(islice(stream, skip, None), self.separator)
-            try:
-                for count, cells in enumerate(row for row in reader if any(map(str.strip, row))):
-                    if count >= max_rows:
-                        raise SuspkinError(f"{self.file}: more than the limit of {max_rows} rows")
-                    yield skip + reader.line_num, cells
-            except csv.Error as error:
-                raise SuspkinError(f"{self.place(skip + reader.line_num)}: {error}") from error
+        rows = (row for row in self.sheet_rows if row[0] > skip) if self.sheet else self._text(skip)
+        for count, row in enumerate(rows):
+            if count >= max_rows:
+                raise SuspkinError(f"{self.file}: more than the limit of {max_rows} rows")
+            yield row
 
-    def rows(self, max_rows: int) -> Iterator[tuple[int, list[str]]]:
-        """Give each row's line number and cells, without empty rows, `#` comments and totals."""
-        width = len(self.names)
+    def _text(self, skip: int) -> Iterator[Row]:
+        with open_text(self.file, MAX_MEGABYTES) as stream:
+            reader, line = _reader(islice(stream, skip, None), self.separator), skip + 1
+            try:
+                for cells in reader:
+                    if skip + reader.line_num > line and any(map(_ROW_IN_CELL.search, cells)):
+                        raise csv.Error("a quotation mark is not closed")
+                    if any(map(str.strip, cells)):
+                        yield line, cells
+                    line = skip + reader.line_num + 1
+            except csv.Error as error:
+                raise SuspkinError(f"{self.place(line)}: {error}") from error
+
+    def rows(
+        self, columns: Sequence[int], max_rows: int, label: int | None = None
+    ) -> Iterator[Row]:
+        """Give the rows of data, without comments and without the totals under them.
+
+        A row that begins with `#` is data if it has numbers in `columns`, and that first cell is
+        a name: it is in the column `label`, or else it has letters.
+        """
+        width, total, commented = len(self.names), 0, []
         for line, cells in self.lines(max_rows, self.skip):
             if COMMENT.match(cells[0]):
-                continue
+                numbers = sum(is_number(cells[column]) for column in columns if column < len(cells))
+                is_name = label == 0 or (0 not in columns and any(map(str.isalpha, cells[0])))
+                if not (is_name and numbers and (label == 0 or numbers == len(columns))):
+                    commented += [line] * (numbers > 0)
+                    continue
             if _TOTAL.fullmatch(next(filter(str.strip, cells))) or _TOTAL.fullmatch(cells[-1]):
-                note(f"{self.place(line)}: left out, as a spreadsheet's total or average")
+                total = total or line
                 continue
+            if total:
+                raise SuspkinError(
+                    f"{self.place(total)}: this may be a total or a row of data; "
+                    "delete it, or give it another name"
+                )
             if len(cells) > width and any(map(str.strip, cells[width:])):
                 raise SuspkinError(
                     f"{self.place(line)}: {len(cells)} cells in a table of {width} columns; "
-                    "do its numbers hold commas?"
+                    + (self._other_separator("".join(cells)) or "do its numbers hold commas?")
                 )
-            yield line, cells + [""] * (width - len(cells))
+            yield line, cells
+        if commented:
+            more = f", and so are {len(commented) - 1} more such lines" * (len(commented) > 1)
+            note(
+                f"{self.place(commented[0])}: it holds numbers, but is left out as a comment{more}"
+            )
+        if total:
+            note(f"{self.place(total)}: left out, as a spreadsheet's total or average")
+
+    def _other_separator(self, text: str) -> str:
+        """Name a second separator, if the text shows one between numbers."""
+        found = re.search(r"\d([;\t|]|,(?=.*\.)) ?-?\d", text[:100])
+        if not found or found[1] == self.separator or self.sheet:
+            return ""
+        return f"the file may have two separators, {self.separator!r} and {found[1]!r}"
 
     def number(self, cell: str, line: int, column: int) -> float:
         """Read one cell; an empty one gives NaN. A file may use one decimal mark, not both."""
-        text = cell.strip().replace("\N{MINUS SIGN}", "-")
-        name = self.names[column] if column < len(self.names) else ""
-        place = f"{self.place(line)}, column {name or column + 1}"
-        if not text:
+        if isinstance(cell, Number):
+            self._has_hundreds |= abs(cell.value) >= 100
+            return cell.value
+        if not (text := cell.strip().replace("\N{MINUS SIGN}", "-")):
             return math.nan
+        name = self.names[column] if column < len(self.names) else ""
+        place = f"{self.place(line)}, column {name or column + 1}: {text[:50]!r}"
         if not is_number(text):
-            raise SuspkinError(f"{place}: {cell.strip()!r} is not a number")
-        mark = "," if "," in text else "." if "." in text else self._decimal_mark
-        if self._decimal_mark not in ("", mark):
+            hint = self._other_separator(text)
+            if re.fullmatch(r"[+-]?\d{1,3}([\s.,'\u2019]\d{3})+([.,]\d+)?", text):
+                hint = "save it without thousands separators"
+            raise SuspkinError(f"{place} is not a number" + f"; {hint}" * bool(hint))
+        value, mark = to_number(text), "," if "," in text else "." * ("." in text)
+        if not mark:
+            self._has_hundreds |= abs(value) >= 100
+        elif self._decimal_mark not in ("", mark):
             raise SuspkinError(
-                f"{place}: {text!r} is ambiguous, since the file has both '.' and ',' in its "
-                "numbers; save it without thousands separators"
+                f"{place} is ambiguous, since the file has both '.' and ',' in its numbers; "
+                "save it without thousands separators"
             )
-        value = to_number(text)
-        if mark and mark in text:
-            plain = mark == "." and self.separator != ";"  # no locale saves thousands like that
-            if plain or not _GROUPED.fullmatch(text):
-                self._doubt = ""
-            elif not self._decimal_mark:
-                self._doubt = f"{place}: {text!r} may be {value:g} or {1e3 * value:g}"
-            self._decimal_mark = mark
-        elif abs(value) >= 100:
-            self._has_hundreds = True
+        elif not _GROUPED.fullmatch(text) or (mark == "." and self.separator in ", "):
+            self._doubt = ""
+        elif not self._decimal_mark:
+            self._doubt = f"{place} may be {value:g} or {1e3 * value:g}"
+        self._decimal_mark = mark or self._decimal_mark
         return value
 
     def check_marks(self) -> None:
-        """After the last number, object if the decimal marks could all separate thousands."""
-        if self._doubt and self._has_hundreds:
+        """After the last number, refuse decimal marks that could all separate thousands.
+
+        Points among tabs or bars are decimal, unless whole hundreds stand beside them.
+        """
+        if self._doubt and (
+            self._decimal_mark == "," or self.separator == ";" or self._has_hundreds
+        ):
             raise SuspkinError(
                 f"{self._doubt}; save without thousands separators, or with a fourth decimal"
             )
-        if self._doubt:
-            note(f"{self._doubt}; took the first, since thousands separators are not read")
 
-    def numbers(self, columns: Sequence[int], max_rows: int) -> tuple[np.ndarray, np.ndarray]:
+    def numbers(
+        self, columns: Sequence[int], max_rows: int, label: int | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Give the rows' line numbers (n,) and values (n, columns), with NaN for empty cells."""
         lines, values = array("q"), array("d")
-        for line, cells in self.rows(max_rows):
+        for line, cells in self.rows(columns, max_rows, label):
             lines.append(line)
             values.extend(self._row(cells, line, columns))
         self.check_marks()
@@ -213,14 +273,19 @@ class Table:
         if self._decimal_mark == "." and not self._doubt:
             try:
                 return [float(cells[column]) for column in columns]
-            except ValueError:
+            except (ValueError, IndexError):
                 pass  # the slower reading below names the cell
-        return [self.number(cells[column], line, column) for column in columns]
+        return [self.number(cell_at(cells, column), line, column) for column in columns]
+
+
+def cell_at(cells: list[str], column: int) -> str:
+    """Give a row's cell. Those after its last are empty."""
+    return cells[column] if column < len(cells) else ""
 
 
 def _reader(lines: Iterable[str], separator: str) -> csv._reader:  # type: ignore[name-defined]
     if separator == " ":
-        lines = (line.strip() for line in lines)
+        lines = (line.strip() + "\n" for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 

@@ -23,6 +23,8 @@ SUFFIXES: dict[str, dict[str, float]] = {  # SI unit: its like, with their sizes
     "m/s": {
         **dict.fromkeys(("m_s", "m_s_1", "mps"), 1.0),
         **dict.fromkeys(("km_h", "kmh", "kph", "kmph"), 1 / 3.6),
+        **dict.fromkeys(("knots", "kn", "kt"), 1852 / 3600),
+        **{f"{length}_s": LENGTHS[length] for length in ("cm", "mm", "ft")},
         "mph": 0.44704,
     },
     "m/s^2": {"m_s2": 1.0, "m_s_2": 1.0, "g": GRAVITY},
@@ -34,3 +36,4 @@ SUFFIXES: dict[str, dict[str, float]] = {  # SI unit: its like, with their sizes
         **dict.fromkeys(("lbf_ft", "lb_ft", "ft_lbf", "ft_lb"), POUND_FORCE * LENGTHS["ft"]),
     },
 }
+UNIT_WORDS = {unit for sizes in SUFFIXES.values() for unit in sizes}

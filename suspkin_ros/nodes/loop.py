@@ -13,7 +13,8 @@ import yaml
 
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import FileName, shipped, write_text
-from suspkin_ros.common.folders import LEFTOVERS, holding
+from suspkin_ros.common.folders import RECORDING, RUN, RUN_FILES, holding
+from suspkin_ros.common.guard import claim, guarding, reading
 from suspkin_ros.nodes.parameters import declarations, foreign, full_name, merged
 from suspkin_ros.nodes.settings import PARAMETERS, RecorderSettings
 from suspkin_ros.track.road import Road
@@ -46,9 +47,11 @@ def prepared(
     file = Path(RecorderSettings(**values[RECORDER]).output, "parameters.yaml")
     _complete(values)
     document = {full_name(node, namespace): {"ros__parameters": values[node]} for node in NODES}
-    with holding(file.parent):
-        if file.is_file() and LEFTOVERS[file.name] not in file.read_bytes():
-            raise SuspkinError(f"{file}: it is not an earlier run's; choose another output folder")
+    with guarding(RUN), holding(file.parent):
+        named = (own.get(name) for own in values.values() for name in FILES)
+        for source in filter(None, (params_file, *named)):
+            reading(source)
+        claim(*RUN_FILES, *RECORDING * bool(values[RECORDER].get("record")), within=file.parent)
         write_text(file, yaml.safe_dump(document, allow_unicode=True, width=10_000))
         yield file.resolve()
 

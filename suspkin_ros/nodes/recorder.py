@@ -18,7 +18,8 @@ from std_msgs.msg import Header
 from tqdm import tqdm
 
 from suspkin_ros.common.errors import SuspkinError
-from suspkin_ros.common.folders import holding, remove_recording
+from suspkin_ros.common.folders import RECORDING, RUN, RUN_FILES, holding, remove_leftovers
+from suspkin_ros.common.guard import claim, guarding
 from suspkin_ros.common.notes import listening
 from suspkin_ros.control.plan import Plan, Status, Telemetry
 from suspkin_ros.messages.aligner import read_alignments
@@ -48,12 +49,14 @@ class Recorder(BaseNode):
     def __init__(self, executable: str) -> None:
         super().__init__(executable)
         self._settings = settings = self.group(RecorderSettings)
+        self._folder = ExitStack()
+        self._folder.enter_context(guarding(RUN))
         with listening() as notes:
             path = settings.path(settings.closed)
         if path is None:
             raise SuspkinError("path_file is not set, and a drive is judged against a path")
-        self._folder = ExitStack()
         self._folder.enter_context(holding(settings.output))
+        claim(*RUN_FILES, *RECORDING * settings.record, within=settings.output)
         road = Road(path, settings.corridor_left, settings.corridor_right)
         files = {name: self.values[f"{name}_file"] for name in ("path", "bounds", "vehicle")}
         about = {name: Path(file).name for name, file in files.items() if file}
@@ -107,8 +110,8 @@ class Recorder(BaseNode):
         recorded = self._bag is not None and self._bag.close(keep=not empty)
         if empty:
             return 0
-        if self._settings.ground_truth and not recorded:
-            remove_recording(self._settings.output)
+        if self._settings.ground_truth:
+            remove_leftovers(self._settings.output, ("parameters.yaml", *RECORDING * recorded))
         if interrupted and run.laps and not run.done:
             run.ended = run.ended or "interrupted"
         report = save_run(run, self._settings.output, "Closed loop on ROS 2")

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 
 from suspkin_ros.common.files import FileName, replacing, write_json
+from suspkin_ros.common.folders import RUN_FILES
+from suspkin_ros.common.guard import discard
 from suspkin_ros.reports import charts, page
 from suspkin_ros.reports.cones import CONE_COLOURS
 from suspkin_ros.reports.plots import BLUE, GREY, RED
@@ -37,14 +39,13 @@ def save_run(run: Run, folder: FileName, title: str = "Run report") -> Path:
 
     The most valuable comes first, so a disk that fills up takes the least.
     """
-    table, summary, report = (Path(folder, n) for n in ("run.csv", "summary.json", "report.html"))
+    table, summary, report = (Path(folder, name) for name in RUN_FILES)
     columns = run.columns()
     formats = ["%.6f" if name in ("time", "x", "y") else "%.9g" for name in columns]
     with replacing(table) as draft:
         rows = np.column_stack(list(columns.values()))
         np.savetxt(draft, rows, formats, ",", header=",".join(columns), comments="")
-        for earlier in (summary, report):  # they would pass for this run's
-            earlier.unlink(missing_ok=True)
+        discard(summary, report)
     write_json(summary, run.summary())
     write_report(report, title, run)
     return report

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from suspkin_ros.common.columns import Column, Headings
 from suspkin_ros.common.documents import YAML_SUFFIXES, load_yaml, number
 from suspkin_ros.common.errors import SuspkinError, unknown
 from suspkin_ros.common.files import FileName, write_csv
 from suspkin_ros.common.notes import note
-from suspkin_ros.common.tables import COMMENT, Table, column_name, is_number
-from suspkin_ros.common.units import SUFFIXES
+from suspkin_ros.common.tables import COMMENT, Table, cell_at, column_name, is_number
 from suspkin_ros.track.cleaning import MAX_COORDINATE
 
 MAX_CONES = 5000
@@ -33,6 +33,13 @@ NAMES = {
     "invisible": ("invisible", "midpoint", "earth_to_track"),
 }
 KINDS = {name: kind for kind, names in NAMES.items() for name in names}
+_LISTS = {"": ("",)} | {kind: [name for name in NAMES[kind] if len(name) > 1] for kind in NAMES}
+_AXES = {  # of all cones, or of one kind: `x`, `blue_x`, `x_left`
+    f"{kind}_{axis}".lstrip("_"): [*(name + axis for name in names), *(axis + n for n in names)]
+    for kind, names in _LISTS.items()
+    for axis in "xy"
+}
+HEADINGS = Headings(dict.fromkeys(_AXES, "m"), _AXES, ("cone", "cones", "pos", "position"))
 
 Cones = dict[str, np.ndarray]  # the positions (complex, m) of each kind in `NAMES`
 
@@ -41,9 +48,8 @@ class _Columns(NamedTuple):
     """Where a row holds one cone."""
 
     colour: int | str  # a column, or the kind that the headings name, as in `blue_x`
-    x: int
-    y: int
-    scale: float = 1.0
+    x: Column
+    y: Column
 
 
 def is_cone_map(file: FileName) -> bool:
@@ -52,7 +58,7 @@ def is_cone_map(file: FileName) -> bool:
         return True
     with suppress(SuspkinError):
         table = _find_table(file)
-        if any(isinstance(columns.colour, str) for columns in _header_columns(table.names)):
+        if any(isinstance(columns.colour, str) for columns in _header_columns(table.names, file)):
             return "blue" in "".join(table.names)
         rows = islice(table.lines(MAX_LINES, table.skip - 1), MAX_CONES)
         texts = {cell for _, cells in rows if any(map(is_number, cells)) for cell in cells}
@@ -132,7 +138,7 @@ def _from_yaml(node: Any, place: str, kind: str) -> Iterator[tuple[str, complex,
 
 def _find_table(file: FileName) -> Table:
     def starts_table(names: list[str]) -> bool:
-        return bool(_header_columns(names) or _row_columns(names))
+        return bool(_header_columns(names, file) or _row_columns(names))
 
     return Table.find(file, starts_table, "colour, x and y")
 
@@ -146,50 +152,43 @@ def _from_table(file: FileName) -> Iterator[tuple[str, complex, str]]:
     for line, cells in table.lines(MAX_LINES, table.skip - 1):
         place = table.place(line)
         if not any(map(is_number, cells)):
-            if header := _header_columns(names := list(map(column_name, cells))):
+            if header := _header_columns(names := list(map(column_name, cells)), place):
                 layout, width, table.names = header, len(cells), names
-            if header or sum(map(bool, names)) < 3:  # or a title
+            if header or COMMENT.match(cells[0]) or sum(map(bool, names)) < 3:  # or a title
                 continue
         if COMMENT.match(cells[0]):
+            note(f"{place}: it holds numbers, but is left out as a comment")
             continue
         if any(map(str.strip, cells[width:])):
             raise SuspkinError(f"{place}: too many cells; do its numbers hold commas?")
-        cells += [""] * width
-        for colour, x, y, scale in layout:
-            if isinstance(colour, str) and not (cells[x] + cells[y]).strip():
+        for colour, *axes in layout:
+            texts = [cell_at(cells, axis.position) for axis in axes]
+            if isinstance(colour, str) and not "".join(texts).strip():
                 continue  # the shorter of two lists side by side
-            kind = colour if isinstance(colour, str) else _checked_kind(cells[colour], place)
-            yield kind, scale * complex(*(table.number(cells[c], line, c) for c in (x, y))), place
+            x, y = (
+                axis.scale * table.number(text, line, axis.position)
+                for axis, text in zip(axes, texts, strict=True)
+            )
+            kind = colour if isinstance(colour, str) else cell_at(cells, colour)
+            yield _checked_kind(kind, place), complex(x, y), place
     table.check_marks()
 
 
-def _header_columns(names: list[str]) -> list[_Columns]:
+def _header_columns(names: list[str], place: object) -> list[_Columns]:
     """Give the columns of `colour, x, y`, or else of each pair such as `blue_x, blue_y`."""
-    axes: dict[str, dict[str, tuple[int, float]]] = {}
-    lengths = SUFFIXES["m"]
-    for index, name in enumerate(names):
-        words = [word for word in _bare(name).split("_") if word not in ("pos", "position")]
-        scale = lengths[words.pop()] if len(words) > 1 and words[-1] in lengths else 1.0
-        for axis in {"x", "y"} & set(words):
-            rest = "_".join(word for word in words if word != axis)
-            if not rest or (len(rest) > 1 and rest in KINDS):
-                axes.setdefault(KINDS.get(rest, ""), {}).setdefault(axis, (index, scale))
-    pairs = {
-        kind: (pair["x"][0], pair["y"][0], pair["x"][1])
-        for kind, pair in axes.items()
-        if len(pair) == 2 and pair["x"][1] == pair["y"][1]
-    }
-    bare = list(map(_bare, names))
-    if "" in pairs:
-        colours = (bare.index(heading) for heading in COLOUR_HEADINGS if heading in bare)
-        return [_Columns(colour, *pairs[""]) for colour in colours][:1]
-    return [_Columns(kind, *pair) for kind, pair in pairs.items()]
+    named, bare = HEADINGS.named(names), list(map(_bare, names))
+    if {"x", "y"} <= named:
+        colours = [bare.index(heading) for heading in COLOUR_HEADINGS if heading in bare]
+        pairs: dict[int | str, str] = dict.fromkeys(colours[:1], "")
+    else:
+        pairs = {kind: f"{kind}_" for kind in NAMES if {f"{kind}_x", f"{kind}_y"} <= named}
+    found = HEADINGS.match(names, place) if pairs else {}
+    return [_Columns(key, found[f"{start}x"], found[f"{start}y"]) for key, start in pairs.items()]
 
 
 def _row_columns(names: list[str]) -> list[_Columns]:
     """Give the columns of a row that begins `colour, x, y` or `x, y, colour`."""
-    for columns in (_Columns(0, 1, 2), _Columns(2, 0, 1)) if len(names) >= 3 else ():
-        numeric = names[columns.x][:1].isdigit() and names[columns.y][:1].isdigit()
-        if numeric and _kind(names[int(columns.colour)]):
-            return [columns]
+    for colour, x, y in ((0, 1, 2), (2, 0, 1)) if len(names) >= 3 else ():
+        if names[x][:1].isdigit() and names[y][:1].isdigit() and _kind(names[colour]):
+            return [_Columns(colour, Column(x, 1.0, ""), Column(y, 1.0, ""))]
     return []

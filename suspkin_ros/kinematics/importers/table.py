@@ -12,9 +12,9 @@ from itertools import zip_longest
 
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import FileName
-from suspkin_ros.common.tables import COMMENT, SEPARATORS, Table, column_name, is_number
+from suspkin_ros.common.tables import COMMENT, Table, column_name, is_number
 from suspkin_ros.common.units import LENGTH_WORDS
-from suspkin_ros.common.workbooks import is_workbook, read_sheets
+from suspkin_ros.common.workbooks import is_workbook
 from suspkin_ros.kinematics.importers.corners import CORNER_WORDS, heading_label, label_of
 from suspkin_ros.kinematics.importers.names import is_known
 from suspkin_ros.kinematics.importers.settings import amount, is_unit, settings_in
@@ -31,10 +31,8 @@ Block = tuple[int, ...]  # the columns of x, y and z
 def read_table(file: FileName) -> Source:
     """Read the points and settings of every sheet, and their unit if a heading gives it."""
     source = Source(file, "a table of points")
-    if is_workbook(file):
-        tables = [Table(file, "\t", [], 0, *sheet) for sheet in read_sheets(file).items()]
-    else:
-        tables = [max((Table(file, mark, [], 0) for mark in SEPARATORS), key=_count_triples)]
+    tables = Table.sheets(file)
+    tables = tables if is_workbook(file) else [max(tables, key=_count_triples)]
     sheets = [_Sheet(source, table) for table in tables]
     headed = [sheet for sheet in sheets if sheet.headed]
     for sheet in headed or sheets:
@@ -78,7 +76,9 @@ class _Sheet:
 
     def __init__(self, source: Source, table: Table) -> None:
         self.source, self.table = source, table
-        self.rows: Rows = [(n, [c.strip() for c in cells]) for n, cells in table.lines(MAX_ROWS)]
+        self.rows: Rows = list(table.lines(MAX_ROWS))
+        if not table.sheet:
+            self.rows = [(line, [cell.strip() for cell in cells]) for line, cells in self.rows]
         self._lines = [line for line, _ in self.rows]
         self._labels = [label_of(column_name(table.sheet).split("_"))]  # of each column
         if table.separator == " ":

@@ -11,10 +11,10 @@ import numpy as np
 from suspkin_ros.bags.reader import STORAGE, Bag
 from suspkin_ros.bags.recording import Recording
 from suspkin_ros.bags.signals import ODOMETRY, Source, Sources
+from suspkin_ros.common.columns import Headings
 from suspkin_ros.common.errors import SuspkinError, unknown
 from suspkin_ros.common.files import FileName
 from suspkin_ros.common.tables import Table, column_name
-from suspkin_ros.common.units import SUFFIXES
 from suspkin_ros.messages.readers import SECOND
 
 SIGNALS = (*ODOMETRY, "steer", "steer_command")
@@ -22,17 +22,9 @@ MAX_ROWS = 5_000_000
 JUMP_BACK = 0.3  # s; a smaller step back in time is a sample out of order
 RESTART_GAP = 10.0  # s left before a clock that starts again, so that no window spans both
 
-_HEADINGS = {  # signal: its column's names, and its SI unit
-    "time": (("time", "t", "timestamp", "time_stamp"), "s"),
-    "x": (("x",), "m"),
-    "y": (("y",), "m"),
-    "yaw": (("yaw",), "rad"),
-    "speed": (("speed", "vx"), "m/s"),
-    "vy": (("vy",), "m/s"),
-    "yaw_rate": (("yaw_rate", "yawrate"), "rad/s"),
-    "steer": (("steer",), "rad"),
-    "steer_command": (("steer_command", "steercommand"), "rad"),
-}
+_UNITS = {"time": "s", "x": "m", "y": "m", "yaw": "rad", "speed": "m/s", "vy": "m/s"}
+_UNITS |= {"yaw_rate": "rad/s", "steer": "rad", "steer_command": "rad"}
+_SYNONYMS = {"time": ("t", "timestamp"), "speed": ("vx",)}
 
 
 class Series(NamedTuple):
@@ -84,9 +76,13 @@ def _read_bag(bag: Bag, mapped: Sources) -> Log:
 
 
 def _read_table(file: Path, mapped: Sources) -> Log:
+    units = {name: unit for name, unit in _UNITS.items() if name not in mapped}
+    units |= {} if mapped.get("time") else {"time": "s"}
+    headings = Headings(units, _SYNONYMS, loose=(*_UNITS, "t", "timestamp", "vx"))
+
     def has(signal: str, names: list[str]) -> bool:
         source = mapped.get(signal)
-        return _heading(source) in names if source else bool(_columns(signal, names))
+        return _heading(source) in names if source else signal in headings.named(names)
 
     # Time alone would not tell the header from a logger's preamble, such as "Time","10:22".
     time_name, speed_name = ((mapped.get(one) or Source(one)).name for one in ("time", "speed"))
@@ -98,22 +94,17 @@ def _read_table(file: Path, mapped: Sources) -> Log:
     )
     table = header.with_units()
     named = dict(zip(header.names, table.names, strict=True))
-    sources: dict[str, Source] = {}
-    for signal in _HEADINGS:
-        found = _columns(signal, table.names)
+    found = headings.match(table.names, file)
+    sources = {
+        key: Source(table.names[one.position], scale=one.scale) for key, one in found.items()
+    }
+    for signal in _UNITS:
         if source := mapped.get(signal):
             if (name := named.get(_heading(source))) is None:
                 raise SuspkinError(f"{file}: {unknown('column', _heading(source), named)}")
-            found = [Source(name, "", source.scale, source.offset)] * table.names.count(name)
-        elif signal in mapped and signal != "time":
-            continue
-        if len(found) > 1:
-            raise SuspkinError(
-                f"{file}: several columns could be {signal}: "
-                f"{', '.join(one.name for one in found)}; choose with --map {signal}=COLUMN"
-            )
-        if found:
-            sources[signal] = found[0]
+            if table.names.count(name) > 1:
+                raise SuspkinError(f"{file}: column {name} is given twice")
+            sources[signal] = Source(name, "", source.scale, source.offset)
     lines, rows = table.numbers([table.names.index(s.name) for s in sources.values()], MAX_ROWS)
     if len(rows) < 2:
         raise SuspkinError(f"{file}: it has fewer than two rows of numbers")
@@ -131,13 +122,6 @@ def _read_table(file: Path, mapped: Sources) -> Log:
 
 def _heading(source: Source) -> str:
     return column_name(f"{source.name} {source.field}")
-
-
-def _columns(signal: str, names: list[str]) -> list[Source]:
-    stems, si = _HEADINGS[signal]
-    scales, units = dict.fromkeys(stems, 1.0), SUFFIXES[si]
-    scales |= {f"{stem}_{unit}": scale for stem in stems for unit, scale in units.items()}
-    return [Source(name, scale=scales[name]) for name in names if name in scales]
 
 
 def _in_order(signals: dict[str, Series]) -> dict[str, Series]:

@@ -15,11 +15,9 @@ from pathlib import Path
 
 import suspkin_ros
 from suspkin_ros.common.errors import SuspkinError
-from suspkin_ros.common.files import open_text, write_text
+from suspkin_ros.common.files import write_text
 from suspkin_ros.studies.laps.record import FAILED, Record
 from suspkin_ros.studies.laps.study import Study
-
-MAX_MEGABYTES = 200.0  # several times what the most laps take
 
 
 class Journal:
@@ -27,10 +25,10 @@ class Journal:
 
     def __init__(self, file: Path, study: Study, restart: bool = False) -> None:
         """Read what an earlier run left. Laps that failed in it are forgotten, to be tried anew."""
-        self._file, identity = file, json.dumps({"study": _fingerprint(study)})
-        earlier = [] if restart or not file.exists() else self._read(identity)
+        self._file = file
+        earlier = [] if restart else _records(file, study)
         self.records = {record.lap: record for record in earlier if record.outcome != FAILED}
-        lines = [identity, *map(json.dumps, self.records.values())]
+        lines = [_identity(study), *map(json.dumps, self.records.values())]
         write_text(file, "\n".join(lines) + "\n")
 
     def add(self, record: Record) -> None:
@@ -43,22 +41,33 @@ class Journal:
         except OSError as error:
             raise SuspkinError(f"{self._file}: cannot write it: {error.strerror}") from error
 
-    def _read(self, identity: str) -> Iterator[Record]:
-        with open_text(self._file, MAX_MEGABYTES) as stream:
-            if stream.readline().strip() != identity:
-                raise SuspkinError(
-                    f"{self._file}: its laps are of another study, car, path or release; "
-                    "choose another folder, or discard them with --restart"
-                )
-            for line in stream:
-                with suppress(ValueError, TypeError):  # cut short by a crash
-                    yield Record(*json.loads(line))
+
+def check_journal(file: Path, study: Study) -> list[str]:
+    """Refuse a journal of another study; give the lines of its records."""
+    try:
+        identity, *lines = file.read_text(encoding="utf-8", errors="replace").split("\n")
+    except FileNotFoundError:
+        return []
+    except OSError as error:
+        raise SuspkinError(f"{file}: cannot read it: {error.strerror}") from error
+    if identity != _identity(study):
+        raise SuspkinError(
+            f"{file}: its laps are of another study, car, path or release; "
+            "choose another folder, or discard them with --restart"
+        )
+    return lines
 
 
-def _fingerprint(study: Study) -> str:
+def _records(file: Path, study: Study) -> Iterator[Record]:
+    for line in check_journal(file, study):
+        with suppress(ValueError, TypeError):  # cut short by a crash
+            yield Record(*json.loads(line))
+
+
+def _identity(study: Study) -> str:
     """Hash all that decides a lap's result: the settings, the input files, and the program."""
     settings = [repr(replace(study.settings, laps=1)), study.controller, study.simulator]
     digest = sha256(json.dumps([*settings, study.ranges], sort_keys=True).encode())
     for file in (*study.sources, *sorted(Path(suspkin_ros.__file__).parent.rglob("*.py"))):
         digest.update(file.read_bytes())
-    return digest.hexdigest()
+    return json.dumps({"study": digest.hexdigest()})

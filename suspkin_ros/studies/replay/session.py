@@ -26,6 +26,7 @@ from suspkin_ros.bags.signals import (
 )
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import FileName, replacing
+from suspkin_ros.common.guard import discard
 from suspkin_ros.control.controller import Controller
 from suspkin_ros.messages.clock import SECOND
 from suspkin_ros.messages.follower import Answer, PathFollower
@@ -111,8 +112,8 @@ class Replay:
                 causes = self._left_out or Counter(["the controller was never enabled"])
                 cause = causes.most_common(1)[0][0]
                 raise SuspkinError(f"{self._bag.location}: nothing to replay: {cause}")
-        if self._wheels is None and file.is_file():
-            file.unlink()  # an earlier replay's would pass for this one's
+        if self._wheels is None:
+            discard(file)
 
     def facts(self) -> dict[str, str]:
         """Say, by label, what was read and how the commands compare with the recorded ones."""
