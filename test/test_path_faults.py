@@ -161,13 +161,12 @@ def test_without_a_header_a_damaged_first_row_is_no_title(load):
 
 
 @pytest.mark.parametrize("mark", ",.")
-def test_a_mark_that_could_separate_thousands_is_named(load, mark):
+def test_a_mark_that_could_separate_thousands_is_refused(load, mark):
     doubt = f"line 3, column x: '1{mark}250' may be 1.25 or 1250"
-    with pytest.raises(SuspkinError, match=doubt):
-        load(f"x;y\n975;0\n1{mark}250;0\n")
-    for first, doubted in (("9;0", True), (f"975;0{mark}5", False)):
-        path, notes = load(f"x;y\n{first}\n1{mark}250;0\n")
-        assert path.x[1] == 1.25 and (doubt in notes) == doubted
+    for first in (9, 975):
+        with pytest.raises(SuspkinError, match=doubt):
+            load(f"x;y\n{first};0\n1{mark}250;0\n")
+    assert load(f"x;y\n975;0{mark}5\n1{mark}250;0\n")[0].x[1] == 1.25
 
 
 def test_a_cone_map_is_no_path_and_no_bounds():

@@ -39,6 +39,7 @@ def column_name(cell: str) -> str:
     `# X (m)` gives `x_m`, `widthLeft` gives `width_left`, and `m/s²` gives `m_s2`.
     """
     text = _CAMEL_HUMP.sub(" ", unicodedata.normalize("NFKC", cell)).lower().replace("°", " deg")
+    text = re.sub(r"%[\s)\]]*$", " percent", text)
     return "_".join(re.findall(r"[^\W_]+", text))
 
 
@@ -92,8 +93,8 @@ class Table:
             return table
 
         def first_row_fits(candidate: tuple[Table, list[Row]]) -> tuple[bool, bool]:
-            rows = (cells for line, cells in candidate[1] if line > table.skip)
-            first = next((cells for cells in rows if not COMMENT.match(cells[0])), [])
+            rows = [row for n, row in candidate[1] if n > table.skip and not COMMENT.match(row[0])]
+            first = rows[0] if rows else []
             is_own = candidate[0].separator == table.separator
             return sum(map(is_number, first)) == len(table.names) or (is_own and not first), is_own
 
@@ -115,7 +116,10 @@ class Table:
         """Take the first header, but a commented one only if no other comes before the rows."""
         found = None
         for line, cells in top:
-            names, commented = list(map(column_name, cells)), COMMENT.match(cells[0])
+            commented = COMMENT.match(cells[0])
+            if self.separator == " ":  # `# x (m) y (m)` has two headings
+                cells = re.split(r" (?![(\[])", " ".join(cells).lstrip("#% "))
+            names = list(map(column_name, cells))
             if len(names) > 1 and not (found and commented) and is_header(names):
                 found = replace(self, names=names, skip=line)
             if found and not commented:

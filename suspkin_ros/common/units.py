@@ -17,7 +17,8 @@ LENGTH_WORDS = {  # each with its key in LENGTHS
     **{"inch": "in", "inches": "in", "foot": "ft", "feet": "ft"},
 }
 SUFFIXES: dict[str, dict[str, float]] = {  # SI unit: its like, with their sizes in it
-    "": {},
+    "": {"none": 1.0, "percent": 0.01},
+    "Pa": {"pa": 1.0, "kpa": 1e3, "bar": 1e5, "psi": POUND_FORCE / LENGTHS["in"] ** 2},
     "s": {"s": 1.0, "sec": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9},
     "m": {word: LENGTHS[unit] for word, unit in LENGTH_WORDS.items()} | {"km": 1e3},
     "m/s": {
