@@ -8,6 +8,7 @@ import pytest
 from test_simulate import SEDAN, plan
 
 from suspkin_ros import ReferencePath, Status, VehicleState
+from suspkin_ros.cli import main
 from suspkin_ros.reports import run as run_report
 from suspkin_ros.reports.run import save_run
 from suspkin_ros.simulation.run import Run
@@ -30,24 +31,64 @@ def layout(browser, chart):
 
 
 @pytest.mark.slow
-def test_a_place_on_the_track_shows_its_moment_and_the_traces_zoom_together(
+def test_the_traces_zoom_together_to_scale_and_a_double_click_shows_the_whole_run(
     weave, open_page, tmp_path
 ):
     from selenium.webdriver import ActionChains
 
     browser = open_page(save_run(weave, tmp_path))
-    assert browser.find_element("id", "moment").text == "At 12.30 s the clearance is -0.100 m."
-    browser.execute_script(
-        "return Plotly.relayout('speed', {'xaxis.range': [11, 13]}).then(() => 0)"
-    )
-    assert layout(browser, "left")["xaxis"]["range"] == [11, 13]
-    place = browser.find_elements("css selector", "#track .point")[50]
-    browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", place)
-    ActionChains(browser).move_to_element(place).pause(0.2).click().pause(0.2).perform()
+    at_first = [layout(browser, "left")[axis]["range"] for axis in ("xaxis", "yaxis")]
+    speed = browser.find_element("css selector", "#speed .nsewdrag")
+    browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", speed)
+    ActionChains(browser).drag_and_drop_by_offset(speed, speed.size["width"] // 20, 0).perform()
+    zoomed = layout(browser, "left")
+    assert zoomed["xaxis"]["range"] == pytest.approx([10, 11], abs=0.1)
+    clearance = weave.columns()["clearance_left"][100:111]
+    assert clearance.max() < zoomed["yaxis"]["range"][1] < 1.1 * clearance.max()
+
+    def click(element):
+        browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", element)
+        ActionChains(browser).move_to_element(element).pause(0.2).click().pause(0.4).perform()
+
+    click(browser.find_elements("css selector", "#track .point")[50])
     steering = layout(browser, "steer")
     assert steering["shapes"][0]["x0"] == pytest.approx(5, abs=0.25)
-    assert steering["xaxis"]["range"] == pytest.approx([4, 6], abs=0.25)
+    assert steering["xaxis"]["range"] == pytest.approx([4.5, 5.5], abs=0.3)
     assert np.mean(layout(browser, "close-up")["xaxis"]["range"]) == pytest.approx(50, abs=2.5)
+    click(browser.find_element("id", "closest"))
+    assert browser.find_element("id", "moment").text == "At 12.30 s the clearance is -0.100 m."
+
+    browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", speed)
+    ActionChains(browser).move_to_element(speed).pause(0.2).double_click().pause(0.5).perform()
+    assert [layout(browser, "left")[axis]["range"] for axis in ("xaxis", "yaxis")] == at_first
+
+
+@pytest.mark.slow
+def test_the_page_of_a_failure_opens_with_what_the_command_printed(open_page, tmp_path, capsys):
+    ReferencePath.from_arrays([0, 40], [0, 0], (2, 2)).save(tmp_path / "<i>lane.csv")
+    words = ["--path", str(tmp_path / "<i>lane.csv"), "--start-offset=-3", "-o", str(tmp_path)]
+    assert main(["simulate", *words]) == 1
+    summary = json.loads((tmp_path / "summary.json").read_text())
+    browser = open_page(tmp_path / "report.html")
+    answer = browser.find_element("css selector", ".answer.failure")
+    assert answer.text.splitlines()[0] == capsys.readouterr().out.splitlines()[0]
+    assert f"{-summary['min_clearance']:.3f} m beyond the right edge" in answer.text
+    assert (
+        "vehicle sedan.yaml path <i>lane.csv" in browser.find_element("class name", "inputs").text
+    )
+    rows = browser.execute_script(
+        "return [...document.querySelectorAll('#drive details td + td')].map(td => +td.textContent)"
+    )
+    assert sum(rows) == summary["status_steps"]["degraded"] > 20 and len(rows) < 5
+
+
+def test_the_map_rings_each_near_miss_but_not_a_crossing(tmp_path):
+    run = Run(SEDAN, Road(ReferencePath.from_arrays([0, 220], [0, 0], (2, 2))), laps=None)
+    clearances = {30: 0.2, 31: 0.1, 90: 0.05, 130: -0.1, 131: 0.01, 170: 0.7}
+    for step in range(201):
+        y = 2 - SEDAN.width / 2 - clearances.get(step, 1.0)
+        run.add(VehicleState(step / 10, step, y, 0, 10), plan())
+    assert '"text":["0.050 m","0.100 m"]' in save_run(run, tmp_path).read_text()
 
 
 def test_a_long_run_is_thinned_without_losing_its_crossing(weave, tmp_path, monkeypatch):

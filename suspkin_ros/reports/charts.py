@@ -36,11 +36,15 @@ _NO_PLOTLY = "the charts need Plotly: apt install python3-plotly, or pip install
 
 
 def chart(
-    name: str, traces: Sequence[Mapping[str, Any]], layout: Mapping[str, Any], height: int = 320
+    name: str,
+    traces: Sequence[Mapping[str, Any]],
+    layout: Mapping[str, Any],
+    height: int = 320,
+    **config: Any,
 ) -> str:
     """Give a chart of a height in pixels. `name` is its element's id, for scripts that follow."""
     layout = {"template": {"layout": _LOOK}, **layout}
-    arguments = _json([name, traces, layout, _CONFIG])
+    arguments = _json([name, traces, layout, _CONFIG | config])
     return (
         f'<div id="{escape(name)}" style="height: {height}px"></div>'
         f"<script>drawing.push(Plotly.newPlot(...{arguments}))</script>"

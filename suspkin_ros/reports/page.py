@@ -33,6 +33,7 @@ summary { cursor: pointer; color: #1f6fb2 }
 .success p:first-child::before { content: "\\2713  "; color: #1d7a4f }
 .failure p:first-child::before { content: "\\2717  "; color: #d1342f }
 .inputs span { display: inline-block; margin-right: 1.4rem; color: #59626e }
+.notes p { margin: .1rem 0; font-size: 14px; color: #7a4a00 }
 .inputs b { color: #1c2430; font-weight: 500 }
 img { max-width: 100% }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
@@ -49,6 +50,7 @@ _POLICY = (
     "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; style-src 'unsafe-inline'; "
     "img-src data: blob:"
 )
+MAX_SHOWN_NOTES = 2
 MAX_NAMED_INPUTS = 6  # about one line of them; the rest are folded away
 
 
@@ -67,6 +69,13 @@ def inputs(values: Mapping[str, object]) -> str:
     line = "".join(f"<span>{_text(name)} <b>{_text(value)}</b></span> " for name, value in named)
     more = folded(f"Other inputs ({len(rest)})", table((), rest)) if rest else ""
     return f'<p class="inputs">{line}</p>{more}'
+
+
+def notes(lines: Sequence[str]) -> str:
+    """Give what was assumed or left out. Past a few, notes would push the rest off the screen."""
+    shown, rest = map(paragraph, lines[:MAX_SHOWN_NOTES]), lines[MAX_SHOWN_NOTES:]
+    more = folded(f"Other notes ({len(rest)})", *map(paragraph, rest)) if rest else ""
+    return f'<div class="notes">{"".join(shown)}{more}</div>'
 
 
 def folded(title: str, *parts: str) -> str:

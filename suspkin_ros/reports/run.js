@@ -3,6 +3,10 @@
 
 const element = (id) => document.getElementById(id);
 const reach = 1.2 * Math.max(...body.flat().map(Math.abs)); // m shown to each side in the close-up
+const wholeRun = panels.map((id) => ({
+  "xaxis.range": [...element(id).layout.xaxis.range],
+  "yaxis.range": [...element(id).layout.yaxis.range],
+}));
 
 function outline(index) {
   const cos = Math.cos(drive.yaw[index]), sin = Math.sin(drive.yaw[index]);
@@ -13,14 +17,14 @@ function outline(index) {
 
 // Shows one sample everywhere. A moment outside the zoomed range brings the range to it.
 function show(index) {
-  const [time, x, y] = [drive.time[index], drive.x[index], drive.y[index]];
-  element("moment").textContent =
-    `At ${time.toFixed(2)} s the clearance is ${drive.clearance[index].toFixed(3)} m.`;
+  const [time, x, y, clearance] = ["time", "x", "y", "clearance"].map((name) => drive[name][index]);
+  element("moment").textContent = `At ${time.toFixed(2)} s the ` + (isFinite(clearance)
+    ? `clearance is ${clearance.toFixed(3)} m.` : `speed is ${drive.speed[index].toFixed(1)} m/s.`);
   const cursor = { type: "line", x0: time, x1: time, yref: "paper", y0: 0, y1: 1 };
   for (const id of panels) Plotly.relayout(id, { shapes: [{ ...cursor, line: { color: red, width: 1 } }] });
   const [from, to] = element(panels[0]).layout.xaxis.range;
-  if (time < from || time > to) zoom({ "xaxis.range": [time - (to - from) / 2, time + (to - from) / 2] });
-  Plotly.relayout("track", { annotations: [{ x, y, text: "", arrowcolor: red, ax: 18, ay: -18 }] });
+  if (time < from || time > to) zoom(time - (to - from) / 2, time + (to - from) / 2);
+  Plotly.relayout("track", { annotations: [{ x, y, text: "", arrowcolor: red, ax: 18, ay: 18 }] });
   Plotly.relayout("close-up", {
     shapes: [outline(index)],
     "xaxis.range": [x - reach, x + reach],
@@ -28,19 +32,27 @@ function show(index) {
   });
 }
 
-let zooming = false;
-async function zoom(range) {
-  zooming = true;
-  await Promise.all(panels.map((id) => Plotly.relayout(id, range)));
-  zooming = false;
+// Shows a span of time in every trace, each scaled to its values in that span.
+function zoom(from, to) {
+  for (const chart of panels.map(element)) {
+    const values = chart.data.filter(({ yaxis }) => !yaxis)
+      .flatMap(({ x, y }) => y.filter((value, i) => x[i] >= from && x[i] <= to && isFinite(value)));
+    const [low, high] = [Math.min(...values), Math.max(...values)];
+    const room = (high - low) / 15;
+    const scaled = room > 0 && { "yaxis.range": [low - room, high + room] };
+    Plotly.relayout(chart, { "xaxis.range": [from, to], ...scaled });
+  }
 }
 
 element("track").on("plotly_click", ({ points }) => show(points[0].customdata));
-for (const id of panels) {
-  element(id).on("plotly_click", ({ points }) => show(points[0].pointIndex));
-  element(id).on("plotly_relayout", (change) => {
-    if (!zooming && Object.keys(change).some((key) => key.startsWith("xaxis")))
-      zoom({ "xaxis.range": [...element(id).layout.xaxis.range] });
+for (const chart of panels.map(element)) {
+  chart.on("plotly_click", ({ points }) => show(points[0].pointIndex));
+  chart.on("plotly_doubleclick", () =>
+    panels.forEach((id, index) => Plotly.relayout(id, structuredClone(wholeRun[index]))));
+  // A drag sets the ends one by one, which tells it from this script's own changes.
+  chart.on("plotly_relayout", (change) => {
+    if ("xaxis.range[0]" in change || "xaxis.range[1]" in change) zoom(...chart.layout.xaxis.range);
   });
 }
+element("closest")?.addEventListener("click", () => show(closest));
 show(closest);

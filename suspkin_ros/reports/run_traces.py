@@ -13,11 +13,13 @@ from suspkin_ros.kinematics.quantities import DEGREES
 from suspkin_ros.reports import charts
 from suspkin_ros.reports.plots import GREY, ORANGE, RED
 
+SIDES = ("left", "right")
 MILLI, KILO = 1e3, 1e-3  # of each in the SI unit
 WIDE_ROAD = 8  # margins: beyond that the clearance's axis is cut, so that centimetres show
 HEIGHT = 170  # pixels
 FAINT = "40"  # a colour's opacity, in hexadecimal: a quarter
 SHADES = {Status.DEGRADED: ORANGE, Status.FAULT: RED, Status.BLOCKED: GREY}
+_Y_AXIS = {"automargin": False, "hoverformat": ".4~g", "fixedrange": True}  # a drag selects time
 
 
 class Panel(NamedTuple):
@@ -34,13 +36,12 @@ def _side(side: str) -> Panel:
 
 
 def _wheels(axle: str, angle: str) -> Panel:
-    labels = {f"{axle}_{side}_{angle}": side for side in ("left", "right")}
+    labels = {f"{axle}_{side}_{angle}": side for side in SIDES}
     return Panel(f"{axle.title()} {angle} (deg)", labels, DEGREES)
 
 
 PANELS = {
-    "left": _side("left"),
-    "right": _side("right"),
+    **{side: _side(side) for side in SIDES},
     "margin": Panel(
         "The margin and the errors that size it (m)",
         {"plan_error": "plan's error", "margin_left": "margin"},
@@ -50,10 +51,23 @@ PANELS = {
         "Acceleration (m/s²)",
         {"lateral_acceleration": "lateral", "acceleration_command": "forward command"},
     ),
-    "steer": Panel("Steering (deg)", {"steer": "actual", "steer_command": "command"}, DEGREES),
+    "steer": Panel(
+        "Steering (deg)",
+        {
+            "steer": "actual",
+            "steer_command": "command",
+            "recorded_steer_command": "recorded command",
+        },
+        DEGREES,
+    ),
     "lateral-error": Panel("To the left of the line (m)", {"lateral_error": "rear axle"}),
     "heading-error": Panel("Heading to the line (deg)", {"heading_error": "to the left"}, DEGREES),
     "delays": Panel("Delays (ms)", {"state_age": "odometry", "speed_lead": "drive"}, MILLI),
+    "steering-response": Panel(
+        "Learnt steering response (ms)",
+        {"steer_delay": "dead time", "steer_time_constant": "lag"},
+        MILLI,
+    ),
     "biases": Panel(
         "Learnt biases (deg)", {"steer_offset": "steering", "heading_bias": "heading"}, DEGREES
     ),
@@ -80,9 +94,9 @@ def trace_charts(columns: Mapping[str, np.ndarray]) -> dict[str, str]:
         traces = [
             {"x": time, "y": panel.factor * columns[column], "name": label, "line": {"width": 1.3}}
             for column, label in panel.labels.items()
-            if column in columns
+            if column in columns and np.isfinite(columns[column]).any()
         ]
-        if not traces:
+        if not traces or (name in SIDES and len(traces) < 2):  # a margin from no edge says nothing
             continue
         layout = {
             "title": {"text": panel.title},
@@ -90,18 +104,19 @@ def trace_charts(columns: Mapping[str, np.ndarray]) -> dict[str, str]:
             "hovermode": "x",
             "margin": {"l": 55, "t": 30, "b": 22},
             "xaxis": {"range": [0, time[-1] or 1], "ticksuffix": " s"},
-            "yaxis": {"automargin": False, "hoverformat": ".4~g", **_edge_range(name, columns)},
+            "yaxis": _Y_AXIS | _edge_range(name, columns),
             "yaxis2": {"overlaying": "y", "range": [0, 1], "visible": False, "fixedrange": True},
         }
         shades = _shades(columns) if name == "speed" else ()
         lines = [{"mode": "lines", **trace} for trace in (*traces, *shades)]
-        drawn[name] = charts.chart(name, lines, layout, HEIGHT)
+        drawn[name] = charts.chart(name, lines, layout, HEIGHT, doubleClick=False)
     return drawn
 
 
 def _edge_range(name: str, columns: Mapping[str, np.ndarray]) -> dict[str, Any]:
     if (clearance := columns.get(f"clearance_{name}")) is None:
         return {}
+    clearance = clearance[np.isfinite(clearance)]
     top = WIDE_ROAD * max(columns[f"margin_{name}"].max(), abs(clearance.min()), 0.01)
     if clearance.max() <= top:
         return {"rangemode": "tozero"}

@@ -122,7 +122,7 @@ class Results:
         opening = [
             page.answer(*self.verdict(), *self.advice(), ok=inside),
             page.inputs({key: file.name for key, file in study.files.items()} | self._settings()),
-            *map(page.paragraph, notes),
+            page.notes(notes),
         ]
         write_study_report(folder / REPORT, opening, self.tables(), laps)
 
