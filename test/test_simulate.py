@@ -189,6 +189,9 @@ def test_compare_sets_every_margin_side_by_side_at_equal_safety(bend, tmp_path, 
     for run in equal.values():
         assert run["min_clearance"] == pytest.approx(0.05, abs=0.002)
         assert f"{run['given_away']:.3f}" in printed
+    best = min(equal, key=lambda name: equal[name]["given_away"])
+    answer = f"{best} has the smallest unused width: {equal[best]['given_away']:.3f} m"
+    assert answer in printed and answer in (tmp_path / "report.html").read_text()
 
 
 def test_a_clearance_that_no_floor_gives_is_not_passed_off_as_reached():
@@ -212,6 +215,10 @@ def test_handling_follows_a_moved_hardpoint_to_the_margin(bend, tmp_path):
     assert "front tie_rod.rack" in page
     assert "front tie_rod.knuckle" not in page
     assert "<i>" not in page
+    more, less = (
+        f"{math.degrees(9.81 * car['understeer_gradient']):.2f}" for car in (steered, plain)
+    )
+    assert f"more than sedan: {more} against {less} deg/g, mainly through its roll steer" in page
 
 
 @pytest.mark.slow

@@ -13,7 +13,7 @@ from suspkin_ros.cli.outputs import text_table
 from suspkin_ros.common.folders import RUN_FILES
 from suspkin_ros.common.guard import claim
 from suspkin_ros.common.settings import Settings, setting
-from suspkin_ros.reports.comparison import equal_table, margin_table, save_comparison
+from suspkin_ros.reports.comparison import equal_table, margin_table, ranking, save_comparison
 from suspkin_ros.simulation.run import Run
 from suspkin_ros.simulation.settings import Start
 from suspkin_ros.studies.compare import CANDIDATES, tune
@@ -59,5 +59,5 @@ def run(arguments: argparse.Namespace) -> None:
     tuned = {name: tune(driver, vehicle, clearance) for name, driver in drivers.items()}
     print("As shipped:", text_table(margin_table(shipped)), sep="\n")
     print(f"\nWith the floor tuned to a minimum clearance of {clearance:g} m:")
-    print(text_table(equal_table(tuned)))
+    print(text_table(equal_table(tuned)), ranking(tuned, clearance), sep="\n\n")
     print(f"Report: {save_comparison(shipped, tuned, clearance, arguments.output)}")

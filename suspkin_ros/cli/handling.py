@@ -12,6 +12,7 @@ from suspkin_ros.common.files import shipped
 from suspkin_ros.common.guard import claim
 from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.reports.balance import figure_table
+from suspkin_ros.reports.understeer import understeer_verdict
 from suspkin_ros.studies.handling import chain_table, lap_table, save_handling, study
 from suspkin_ros.vehicle.differences import differences
 from suspkin_ros.vehicle.parameters import Vehicle
@@ -48,4 +49,5 @@ def run(arguments: argparse.Namespace) -> None:
         print(text_table(figure_table(whole)), end="\n\n", flush=True)
     designs = {name: study(car, settings, drive.simulate) for name, car in cars.items()}
     print(text_table(chain_table(designs)), text_table(lap_table(designs)), sep="\n\n")
+    print("", *understeer_verdict(cars), sep="\n")
     print(f"Report: {save_handling(designs, arguments.output)}")

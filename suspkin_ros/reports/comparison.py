@@ -10,33 +10,40 @@ import numpy as np
 
 from suspkin_ros.common.files import FileName, write_json
 from suspkin_ros.reports import page
-from suspkin_ros.reports.plots import legend_above, literal, panels
-from suspkin_ros.reports.run import save_run
+from suspkin_ros.reports.plots import COLOURS, legend_above, literal, panels
+from suspkin_ros.reports.run import run_inputs, save_run
 from suspkin_ros.simulation.run import Run
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-HEADER = ("Violations", "Least (m)", "Given away (m)", "Margin (m)", "Time (s)", "Steering (deg/s)")
+HEADER = (
+    *("Violations", "Minimum clearance (m)", "Unused width (m)"),
+    *("Margin (m)", "Time (s)", "Steering (deg/s)"),
+)
 KEY = (
-    "Violations counts the times that any part of the body crossed an edge, and Least is its least "
-    "clearance. Given away is the mean clearance to an edge that the reference hugs, if it hugs "
-    "any. Margin and Steering are means, of the tightening and of the command's rate. Time "
-    "includes the start."
+    "Violations counts the times that any part of the body crossed an edge. Unused width is the "
+    "mean clearance to an edge that the reference hugs, if it hugs any. Margin is the mean "
+    "tightening, and Steering the mean rate of the command. Time includes the start."
 )
 TUNING = (
-    "Each margin's floor is chosen in hindsight, so that the least clearance is {clearance:g} m. "
-    "The one that then gives away least is the best. A negative floor is made by telling the "
-    "controller that the car is narrower. fixed_dynamic is a constant margin with the dynamic "
-    "prediction model."
+    "Each margin's floor is chosen in hindsight, so that the minimum clearance is {clearance:g} m. "
+    "A negative floor is made by telling the controller that the car is narrower. fixed_dynamic is "
+    "a constant margin with the dynamic prediction model."
 )
+_LENGTHS = ("min_clearance", "given_away", "mean_margin")
 
 
 class Tuned(NamedTuple):
-    """A margin's run at the common least clearance."""
+    """A margin's run at the common minimum clearance."""
 
     floor: float  # m
     run: Run
+
+    @property
+    def mean_margin(self) -> float:
+        """The mean margin (m), less the width that a negative floor takes from the car."""
+        return self.run.summary()["mean_margin"] + min(self.floor, 0)
 
 
 def figures(run: Run) -> list[str]:
@@ -44,9 +51,7 @@ def figures(run: Run) -> list[str]:
     summary = run.summary()
     return [
         str(summary["violations"]),
-        f"{summary['min_clearance']:.3f}",
-        "-" if summary["given_away"] is None else f"{summary['given_away']:.3f}",
-        f"{summary['mean_margin']:.3f}",
+        *("-" if summary[key] is None else f"{summary[key]:.3f}" for key in _LENGTHS),
         f"{sum(summary['lap_times']) or summary['duration']:.2f}" if run.done else "unfinished",
         f"{np.degrees(summary['steering_activity']):.2f}",
     ]
@@ -57,14 +62,25 @@ def margin_table(runs: Mapping[str, Run]) -> list[Sequence[str]]:
     return [("", *HEADER), *((name, *figures(run)) for name, run in runs.items())]
 
 
-def traces(runs: Mapping[str, Run]) -> Figure:
-    """Plot each run's clearance, margin and speed along the path."""
+def failures(runs: Mapping[str, Run]) -> list[str]:
+    """Give the verdict of each run that did not succeed."""
+    return [f"{name}: {run.verdict()}" for name, run in runs.items() if not run.succeeded]
+
+
+def traces(runs: Mapping[str, Run], per_colour: int = 1) -> Figure:
+    """Plot each run's clearance, margin and speed. So many runs in a row share each colour."""
     figure, (clearance, margin, speed) = panels(3, 1, 2.3, sharex=True)
-    for name, run in runs.items():
+    for index, (name, run) in enumerate(runs.items()):
         columns = run.columns()
-        clearance.plot(columns["progress"], run.clearance(), lw=1.1, label=literal(name))
-        margin.plot(columns["progress"], columns["margin_left"], lw=1.1)
-        speed.plot(columns["progress"], columns["speed"], lw=1.1)
+        rounds, colour = divmod(index // per_colour, len(COLOURS))
+        style = {
+            "lw": 1.1,
+            "c": COLOURS[colour],
+            "ls": "--" if rounds or index % per_colour else "-",
+        }
+        clearance.plot(columns["progress"], run.clearance(), label=literal(name), **style)
+        margin.plot(columns["progress"], columns["margin_left"], **style)
+        speed.plot(columns["progress"], columns["speed"], **style)
     clearance.axhline(0, color="black", lw=0.8)
     clearance.set_ylabel("clearance (m)")
     margin.set_ylabel("margin (m)")
@@ -76,16 +92,33 @@ def traces(runs: Mapping[str, Run]) -> Figure:
 
 
 def equal_table(margins: Mapping[str, Tuned | None]) -> list[Sequence[str]]:
-    """Give a header, and a row for each margin at the common least clearance."""
+    """Give a header, and a row for each margin at the common minimum clearance."""
     rows: list[Sequence[str]] = [("", "Floor (m)", *HEADER[1:])]
     for name, tuned in margins.items():
         if tuned is None:
             rows.append((name, "not reached", *"-" * (len(HEADER) - 1)))
             continue
-        _, least, given, _, *rest = figures(tuned.run)
-        mean = tuned.run.summary()["mean_margin"] + min(tuned.floor, 0)
-        rows.append((name, f"{tuned.floor:.3f}", least, given, f"{mean:.3f}", *rest))
+        _, minimum, unused, _, *rest = figures(tuned.run)
+        rows.append(
+            (name, f"{tuned.floor:.3f}", minimum, unused, f"{tuned.mean_margin:.3f}", *rest)
+        )
     return rows
+
+
+def ranking(margins: Mapping[str, Tuned | None], clearance: float) -> str:
+    """Say which margin does best at the common minimum clearance."""
+    if not (reached := {name: tuned for name, tuned in margins.items() if tuned}):
+        return f"No margin could be tuned to finish with a minimum clearance of {clearance:g} m."
+    figure = "unused width"
+    values = {name: tuned.run.summary()["given_away"] for name, tuned in reached.items()}
+    if None in values.values():  # the reference hugs no edge
+        figure, values = "mean margin", {name: it.mean_margin for name, it in reached.items()}
+    best, *rest = sorted(values, key=values.__getitem__)
+    return (
+        f"Tuned for a minimum clearance of {clearance:g} m, {best} has the smallest {figure}: "
+        f"{values[best]:.3f} m"
+        + (f", against {values[rest[0]]:.3f} m for the next, {rest[0]}." if rest else ".")
+    )
 
 
 def save_comparison(
@@ -103,18 +136,17 @@ def save_comparison(
     about = next(iter(shipped.values())).about
     (header, *rows), (equal_header, *equal_rows) = margin_table(shipped), equal_table(tuned)
     parts = [
-        page.table((), [item for item in about.items() if item[0] != "margin"]),
-        page.heading("At equal least clearance"),
-        page.paragraph(TUNING.format(clearance=clearance)),
+        page.answer(
+            ranking(tuned, clearance),
+            *(f"As shipped, {text}" for text in failures(shipped)),
+            ok=None if any(tuned.values()) else False,
+        ),
+        *run_inputs({key: value for key, value in about.items() if key != "margin"}),
+        page.heading("At equal minimum clearance"),
         page.table(equal_header, equal_rows),
-        page.paragraph(KEY),
+        page.paragraph(f"{TUNING.format(clearance=clearance)} {KEY}"),
         page.heading("As shipped"),
         page.table(header, rows),
-        *(
-            page.paragraph(f"{name}: {run.verdict()}")
-            for name, run in shipped.items()
-            if not run.done
-        ),
         page.picture(traces(shipped), "Clearance, margin and speed with each margin"),
     ]
     report = Path(folder, "report.html")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ from suspkin_ros.common.files import FileName, write_json
 from suspkin_ros.reports import page
 from suspkin_ros.reports.plots import log_scale, panels, save_figure
 
+HOLDS, DEPENDS, FAILS = "reproduces", "depends on the set-up", "does not reproduce"
 Curves = Mapping[str, tuple[ArrayLike, ArrayLike]]  # x and y, by label
 
 
@@ -39,8 +41,8 @@ class Claim(NamedTuple):
     def verdict(self) -> str:
         """The judgement in words."""
         if all(self.held):
-            return "reproduces"
-        return "depends on the set-up" if any(self.held) else "does not reproduce"
+            return HOLDS
+        return DEPENDS if any(self.held) else FAILS
 
 
 class Finding(NamedTuple):
@@ -59,7 +61,17 @@ def save_findings(findings: Mapping[str, Finding], introduction: str, folder: Fi
     results = {key: value for found in findings.values() for key, value in found.results.items()}
     write_json(Path(folder, "results.json"), results)
     claims = [(c.paper, c.here, c.verdict) for found in findings.values() for c in found.claims]
-    parts = [page.paragraph(introduction), page.table(("The paper", "Here", "Verdict"), claims)]
+    counts = Counter(verdict for *_, verdict in claims)
+    failed = [f"Not reproduced: {paper}" for paper, _, verdict in claims if verdict == FAILS]
+    sentence = (
+        f"Of the paper's {len(claims)} claims, {counts[HOLDS]} reproduce, {counts[DEPENDS]} depend "
+        f"on the set-up, and {len(failed)} {'does' if len(failed) == 1 else 'do'} not reproduce."
+    )
+    parts = [
+        page.answer(sentence, *failed, ok=True if counts[HOLDS] == len(claims) else None),
+        page.paragraph(introduction),
+        page.table(("The paper", "Here", "Verdict"), claims),
+    ]
     for name, finding in findings.items():
         figure = _draw(finding.panels)
         save_figure(figure, Path(folder, f"{name}.png"))

@@ -73,7 +73,7 @@ def write_report(file: FileName, title: str, run: Run, answer: str = "") -> None
     parts = [
         STYLE,
         answer or _answer(run),
-        *_inputs(run.about),
+        *run_inputs(run.about),
         f'<div id="drive"><div id="maps">{"".join(maps)}</div>',
         f"<div>{''.join([*figures, *traces.values()])}</div></div>",
         charts.script(
@@ -99,8 +99,8 @@ def _answer(run: Run) -> str:
     return page.answer(run.verdict(), *details, ok=run.succeeded)
 
 
-def _inputs(about: Mapping[str, Any]) -> list[str]:
-    """Give the inputs, with the files first, and then the notes on them."""
+def run_inputs(about: Mapping[str, Any]) -> list[str]:
+    """Give a run's inputs, with the files first, and then the notes on them."""
     notes = {key: text for key, text in about.items() if key.startswith("note ")}
     keys = [key for key in (*FIRST_INPUTS, *about) if key in about and key not in notes]
     return [page.inputs({key: about[key] for key in keys}), page.notes(list(notes.values()))]

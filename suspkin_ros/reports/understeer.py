@@ -20,6 +20,28 @@ DEG_PER_G = math.degrees(GRAVITY)  # per rad/(m/s^2)
 CAUSES = [name.replace("_", " ") for name in Budget._fields]
 
 
+def understeer_verdict(cars: Mapping[str, Vehicle]) -> list[str]:
+    """Say which car understeers most, and why; of a single car, how much it does."""
+    budgets = {name: DEG_PER_G * np.array(car.budgets) * [[1], [-1]] for name, car in cars.items()}
+    ranked = sorted(budgets, key=lambda name: budgets[name].sum())
+    low, high = ranked[0], ranked[-1]
+    less, more = _texts(np.array([budgets[low].sum(), budgets[high].sum()]))
+    if less == more and len(cars) > 1:
+        return [f"The cars have the same understeer, {more} deg/g."]
+    shares, whole = budgets[high] - budgets[low], "the difference"
+    opening = f"{high} understeers more than {low}: {more} against {less} deg/g"
+    if len(cars) == 1:
+        shares, whole = budgets[high], "it"
+        opening = f"{high} {'over' if more[0] == '-' else 'under'}steers by {more.strip('-')} deg/g"
+    cause = np.argmax(shares.sum(axis=0) * np.sign(shares.sum()))
+    front, rear, both = _texts(np.r_[shares[:, cause], shares[:, cause].sum()])
+    return [
+        f"{opening}, mainly through its {CAUSES[cause]}.",
+        f"That cause makes {both} deg/g of {whole}: {front} at the front and {rear} at the rear.",
+        *[f"From most to least understeer: {', '.join(ranked[::-1])}."] * (len(cars) > 2),
+    ]
+
+
 def alignment_plot(cars: Mapping[str, Vehicle]) -> Figure:
     """Plot each axle's toe and camber against its travel in roll."""
     figure, axes = panels(1, 4, 3.0, sharey=True)

@@ -12,7 +12,14 @@ from suspkin_ros.control.margins.mact import analytic_gain, characteristic_speed
 from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.reports import comparison, page
 from suspkin_ros.reports.balance import balance_parts
-from suspkin_ros.reports.understeer import DEG_PER_G, alignment_plot, budget_plot, budget_rows
+from suspkin_ros.reports.run import run_inputs
+from suspkin_ros.reports.understeer import (
+    DEG_PER_G,
+    alignment_plot,
+    budget_plot,
+    budget_rows,
+    understeer_verdict,
+)
 from suspkin_ros.simulation.manoeuvres import Skidpad, constant_radius, fitted_gain
 from suspkin_ros.simulation.run import Run
 from suspkin_ros.vehicle.differences import differences
@@ -25,6 +32,7 @@ CONTROLLERS = {
     "aware, learning": {"suspension_aware": True, "learn_tyres": True},
     "unaware, learning": {"suspension_aware": False, "learn_tyres": True},
 }
+DEFAULT = "aware, learning"  # the controller as shipped
 CHAIN = {  # key of `Design.figures`: its label, the factor to that label's unit, and its decimals
     "effective_stiffness_front": ("Effective stiffness, front (N/rad)", 1, 0),
     "effective_stiffness_rear": ("Effective stiffness, rear (N/rad)", 1, 0),
@@ -83,44 +91,54 @@ def save_handling(designs: Mapping[str, Design], folder: FileName) -> Path:
     chain, laps = chain_table(designs), lap_table(designs)
     vehicles = {name: design.vehicle for name, design in designs.items()}
     skidpads = {name: design.skidpad for name, design in designs.items()}
-    parts = [page.heading("1. The cars")]
+    driven = {name: design.runs[DEFAULT] for name, design in designs.items()}
+    failures, about = comparison.failures(driven), next(iter(driven.values())).about
+    inputs = {key: value for key, value in about.items() if key not in CONTROLLERS[DEFAULT]}
+    parts = [
+        page.answer(*understeer_verdict(vehicles), *failures, ok=False if failures else None),
+        *run_inputs(inputs | {"vehicle": ", ".join(designs)}),
+    ]
     if rows := differences(list(vehicles.values())):
-        parts += [page.table(("All that differs", *designs), rows)]
+        table = page.table(("", *designs), rows)
+        parts += [page.folded(f"All that differs between the cars ({len(rows)})", table)]
+    parts += [
+        page.heading("Understeer by cause"),
+        page.picture(
+            budget_plot(vehicles, skidpads), "Understeer by cause, and the constant-radius run"
+        ),
+        page.paragraph(
+            "Each bar is the front axle's slip angle per g less the rear's. The lines on the right "
+            "are their total. The dots are measured by driving the single-track car round a circle "
+            "of 25 wheelbases. Load transfer is all that a whole car shows beyond the other causes."
+        ),
+        page.folded(
+            "Each axle's slip angle", page.table(("deg/g", *designs), budget_rows(vehicles))
+        ),
+    ]
     if any(any(vehicle.axles) for vehicle in vehicles.values()):
         parts += [page.picture(alignment_plot(vehicles), "Toe and camber against wheel travel")]
     else:
         parts += [page.paragraph("No car has a suspension block, so only the tyres count.")]
     parts += [
-        page.heading("2. Understeer budget"),
-        page.paragraph(
-            "Each axle's slip angle per g, by cause; the front's less the rear's is the understeer "
-            "gradient. The lines on the right are that prediction. The dots are measured by "
-            "driving the single-track car round a circle of 25 wheelbases. Load transfer is all "
-            "that a whole car shows beyond the other causes."
-        ),
-        page.picture(
-            budget_plot(vehicles, skidpads), "Understeer by cause, and the constant-radius run"
-        ),
-        page.table(("deg/g", *designs), budget_rows(vehicles)),
-        page.heading("3. Ride, and the balance up to the limit"),
+        page.heading("Ride, and the balance up to the limit"),
         *balance_parts({name: vehicle.whole_car for name, vehicle in vehicles.items()}),
-        page.heading("4. From stiffness to margin"),
+        page.heading("From stiffness to margin"),
         page.paragraph(
-            "An axle's effective stiffness is that of its tyres with the suspension's effect. The "
-            "two set the response model of the margin mact_response. The margin mact keeps a2 v² κ "
-            "from an edge, at the speed v in a bend of curvature κ; its analytic a2 follows from "
-            "v_c, the speed above which the car drifts outward. The fitted a2 is the least that "
-            "covers simulated step steers; give it to mact as margin_gain to use it."
+            "An axle's effective stiffness is that of its tyres with the suspension's effect, and "
+            "is what the controller predicts with. The margin mact keeps a2 v² κ from an edge, at "
+            "the speed v in a bend of curvature κ. Its analytic a2 follows from v_c, the speed "
+            "above which the car drifts outward. The fitted a2 is the smallest that covers "
+            "simulated step steers; give it to mact as margin_gain to use it."
         ),
         page.table(chain[0], chain[1:]),
-        page.heading("5. Lap"),
+        page.heading("Lap"),
         page.paragraph(
             "The aware controller knows the effective stiffnesses, and the unaware one only the "
             "tyres'. A learning one also estimates them while it drives, as it does by default. "
             + comparison.KEY
         ),
         page.table(laps[0], laps[1:]),
-        page.picture(comparison.traces(_runs(designs, ["aware", "unaware"])), "The laps"),
+        page.picture(comparison.traces(_runs(designs, ["aware", "unaware"]), 2), "The laps"),
     ]
     report = Path(folder, "report.html")
     page.write_page(report, "From hardpoints to lap", parts)
