@@ -79,7 +79,8 @@ def test_the_page_of_a_failure_opens_with_what_the_command_printed(open_page, tm
     rows = browser.execute_script(
         "return [...document.querySelectorAll('#drive details td + td')].map(td => +td.textContent)"
     )
-    assert sum(rows) == summary["status_steps"]["degraded"] > 20 and len(rows) < 5
+    steps = summary["status_steps"] | {"driving": 0}  # every other status has a reason
+    assert sum(rows) == sum(steps.values()) > 20 and len(rows) < 5
 
 
 def test_the_map_rings_each_near_miss_but_not_a_crossing(tmp_path):
