@@ -13,6 +13,7 @@ from tqdm import tqdm
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.control.controller import Controller
 from suspkin_ros.simulation.run import Run
+from suspkin_ros.simulation.scene import Scene, scan_points
 from suspkin_ros.simulation.settings import SimulatorSettings, Start
 from suspkin_ros.simulation.simulator import Simulator
 from suspkin_ros.track.events import Event
@@ -52,12 +53,16 @@ def simulate(
     placed = (pose, start.start_speed, 0.0) if pose else _place(road, vehicle, start)
     pose, speed, curvature = placed
     car = Simulator(vehicle, simulator, *pose, speed, curvature=curvature)
-    run = Run(vehicle, road, laps, {"margin": chosen.margin, **(about or {})}, event)
+    scene = Scene(simulator, path.grid)
+    run = Run(vehicle, road, laps, {"margin": chosen.margin, **(about or {})}, event, scene)
     total = math.ceil(run.distance)
     with tqdm(desc=chosen.margin, total=total, unit="m", disable=None, leave=False) as bar:
         while not (run.done or run.ended):
             alignments = car.align()
             truth, measured = car.truth(), car.measure()
+            if reach := scene.reach(vehicle):
+                ranges = scene.ranges(car.truth(as_measured=True), reach)
+                controller.set_obstacles(scan_points(ranges, measured))
             started = perf_counter()
             plan = controller.step(measured, now=car.time)
             run.add(truth, plan, alignments, perf_counter() - started)

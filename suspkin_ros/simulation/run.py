@@ -6,6 +6,7 @@ import math
 from array import array
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,8 +15,10 @@ from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.control.plan import Plan, Status, Telemetry
 from suspkin_ros.kinematics.axle import CORNERS
 from suspkin_ros.kinematics.sweep import Alignment
+from suspkin_ros.simulation import wording
 from suspkin_ros.simulation.judge import Judge
 from suspkin_ros.simulation.reasons import Reasons
+from suspkin_ros.simulation.scene import Scene
 from suspkin_ros.track.event_result import EventResult, judge_event
 from suspkin_ros.track.events import Event
 from suspkin_ros.track.road import Road
@@ -31,7 +34,7 @@ ALIGNMENT_COLUMNS = tuple(f"{corner}_{angle}" for corner in CORNERS for angle in
 # The controller's clearance is by its sensors, where a run's is the true one.
 TELEMETRY_COLUMNS = tuple(name.replace("clearance", "seen_clearance") for name in Telemetry._fields)
 COLUMNS = STATE_COLUMNS + PLAN_COLUMNS + TELEMETRY_COLUMNS + ALIGNMENT_COLUMNS
-STEERING_COLUMNS = ("steer_delay", "steer_time_constant", "max_steer_rate")
+SIDES = ("left", "right")
 PATIENCE = 15.0  # s in which a car must gain a tenth of its wheelbase, or has stalled
 
 
@@ -43,12 +46,22 @@ class Closest(NamedTuple):
     distance: float  # m from the start of the path
 
 
+class _Judged(NamedTuple):
+    """What is costly to work out from the samples, and stands until the next comes."""
+
+    columns: dict[str, np.ndarray]
+    hugged: np.ndarray  # for each side and sample, whether the reference hugs that edge
+    box_gaps: np.ndarray  # m: the minimum clearance to each box
+    event: EventResult | None
+
+
 class Run:
     """One sample a controller step, and the figures made from them.
 
     `laps` counts only on a loop; an open path is done when the car has arrived. With `laps` None
     the run is never done, and has finished wherever it ends. `about` holds facts for the report,
-    such as the margin's name. With an `event`, its cones and rules count in the verdict.
+    such as the margin's name. An `event`'s cones and rules, and a `scene`'s boxes, count in the
+    verdict.
     """
 
     def __init__(
@@ -58,9 +71,10 @@ class Run:
         laps: float | None = 1,
         about: Mapping[str, Any] | None = None,
         event: Event | None = None,
+        scene: Scene | None = None,
     ) -> None:
         self.vehicle, self.road, self.laps, self.event = vehicle, road, laps, event
-        self.about = dict(about or {})
+        self.about, self.scene = dict(about or {}), scene or Scene()
         self.progress = 0.0  # m along the path, from the first sample
         self.done = False
         self.ended = ""  # why the run stopped before it was done; set by whoever stops it
@@ -70,8 +84,7 @@ class Run:
         self._last_gain = (0.0, -math.inf)  # time and progress
         self._judge = Judge(vehicle, road)
         self._samples = array("d")
-        self._columns: dict[str, np.ndarray] = {}
-        self._hugged = np.zeros((2, 0), bool)
+        self._judged: _Judged | None = None
 
     def __len__(self) -> int:
         return len(self._samples) // len(COLUMNS)
@@ -123,7 +136,7 @@ class Run:
             wheel = alignments.get(corner) if alignments else None
             row += [wheel.camber, wheel.toe] if wheel else [math.nan, math.nan]
         self._samples.extend(row)
-        self._columns = {}
+        self._judged = None
         if plan.reason:
             self.reasons.add(plan.reason)
         for finding in plan.findings:
@@ -138,19 +151,12 @@ class Run:
 
     def columns(self) -> dict[str, np.ndarray]:
         """Give the columns of `run.csv`, in SI units. One that was never measured is absent."""
-        if not self._samples:
-            raise SuspkinError("the run has no samples: the controller never answered a state")
-        if not self._columns:
-            table = np.array(self._samples).reshape(-1, len(COLUMNS)).T
-            found = {n: v for n, v in zip(COLUMNS, table, strict=True) if not np.isnan(v).all()}
-            found["clearance_left"], found["clearance_right"] = self._judge.clearances()
-            self._columns, self._hugged = found, self._judge.hugged(found["progress"])
-        return self._columns
+        return self._judge_all().columns
 
     def clearance(self) -> np.ndarray:
-        """Give each sample's clearance to the nearer edge (m)."""
+        """Give each sample's clearance to the nearer edge (m); NaN where neither is known."""
         run = self.columns()
-        return np.minimum(run["clearance_left"], run["clearance_right"])
+        return np.fmin(run["clearance_left"], run["clearance_right"])
 
     def closest(self) -> Closest | None:
         """Give the place of the minimum clearance; None if no edge was ever known."""
@@ -163,19 +169,21 @@ class Run:
 
     def event_result(self) -> EventResult | None:
         """Give the time, the stop and the cones touched, if the run is among cones."""
-        return judge_event(self.event, self.vehicle, self.columns()) if self.event else None
+        return self._judge_all().event
 
     def summary(self) -> dict[str, Any]:
         """Give the content of `summary.json`."""
-        run, clearance = self.columns(), self.clearance()
-        outside = clearance < 0
+        (run, hugged, box_gaps, event), clearance = self._judge_all(), self.clearance()
+        outside, known = clearance < 0, clearance[~np.isnan(clearance)]
+        sides = np.array([run["clearance_left"], run["clearance_right"]])
         duration = float(np.maximum(np.diff(run["time"]), 0).sum())
         steering = float(np.abs(np.diff(run["steer_command"])).sum())
         summary = {
             "finished": bool(self.done or not (self.laps or self.ended)),
-            "min_clearance": float(clearance.min()),
-            "mean_clearance": float(clearance.mean()),
-            "given_away": self._given_away(),
+            "min_clearance": float(known.min()) if len(known) else None,
+            "mean_clearance": float(known.mean()) if len(known) else None,
+            "given_away": float(sides[hugged].mean()) if hugged.any() else None,
+            "known_edges": list(compress(SIDES, np.isfinite(sides).any(axis=1))),
             "violations": int(outside[0] + (outside[1:] & ~outside[:-1]).sum()),
             "mean_margin": float((run["margin_left"] + run["margin_right"]).mean() / 2),
             "duration": duration,
@@ -192,53 +200,33 @@ class Run:
         if "step_time" in run:
             median, worst = np.nanpercentile(run["step_time"], [50, 99])
             summary |= {"step_time_median": float(median), "step_time_p99": float(worst)}
-        if result := self.event_result():
-            summary["event"] = asdict(result)
+        if len(box_gaps):
+            touched = (np.flatnonzero(box_gaps < 0) + 1).tolist()
+            summary |= {"box_clearance": float(box_gaps.min()), "boxes_touched": touched}
+        if event:
+            summary["event"] = asdict(event)
         return summary | {"findings": self.findings, "ended": self.ended, "about": self.about}
 
     @property
     def succeeded(self) -> bool:
-        """Whether the car finished, with its whole body inside the edges all the way."""
+        """Whether the car finished, and its body crossed no edge and touched nothing."""
         summary = self.summary()
-        faults = summary["event"]["faults"] if self.event else []
-        return summary["finished"] and not summary["violations"] and not faults
+        return summary["finished"] and not wording.faults(summary)
 
     def verdict(self) -> str:
         """Say in one sentence how the run went."""
-        summary = self.summary()
-        drive = f"{summary['distance']:.0f} m in {summary['duration']:.1f} s"
-        outcome = f"Finished {drive}"
-        if not summary["finished"]:
-            outcome = f"Did not finish ({self.ended or 'stopped early'}): {drive}"
-        faults = summary["event"]["faults"] if self.event else []
-        if count := summary["violations"]:
-            times = "once" if count == 1 else f"{count} times"
-            faults.insert(0, f"left the lane {times}, by up to {-summary['min_clearance']:.3f} m")
-        return "; ".join([outcome, *faults]) + "." if faults else f"{outcome}, inside the edges."
+        return wording.verdict(self.summary())
 
     def figures(self) -> list[tuple[str, str]]:
         """Give the main figures as labels and text."""
-        summary = self.summary()
-        minimum, mean = summary["min_clearance"], summary["mean_clearance"]
-        steps = ", ".join(f"{count} {name}" for name, count in summary["status_steps"].items())
-        rows = [
-            ("clearance", f"{minimum:.3f} m minimum, {mean:.3f} m on average"),
-            ("margin", f"{summary['mean_margin']:.3f} m on average"),
-            ("top speed", f"{summary['top_speed']:.1f} m/s"),
-            ("steps", steps),
+        summary, event = self.summary(), self.event_result()
+        return [
+            *(event.figures() if event else ()),
+            *wording.drive_rows(summary),
+            *wording.controller_rows(summary, self.columns()),
+            *(("reported", reason) for reason, _ in self.reasons.most_common(1)),
+            *(("found", finding) for finding in self.findings),
         ]
-        if (unused := summary["given_away"]) is not None:
-            rows.insert(1, ("unused width", f"{unused:.3f} m, where the reference hugs an edge"))
-        if laps := summary["lap_times"]:
-            rows.insert(0, ("lap times", ", ".join(f"{lap:.2f} s" for lap in laps[:10])))
-        if result := self.event_result():
-            rows[:0] = result.figures()
-        rows += _telemetry_rows(self.columns())
-        if "step_time_median" in summary:
-            median, worst = 1e3 * summary["step_time_median"], 1e3 * summary["step_time_p99"]
-            rows.append(("step time", f"{median:.2f} ms median, {worst:.2f} ms 99th percentile"))
-        rows += [("reported", reason) for reason, _ in self.reasons.most_common(1)]
-        return rows + [("found", finding) for finding in self.findings]
 
     def text(self) -> str:
         """Give the short summary that a command prints."""
@@ -246,11 +234,21 @@ class Run:
             [self.verdict(), *(f"  {name:12} {text}" for name, text in self.figures())]
         )
 
-    def _given_away(self) -> float | None:
-        """Give the mean clearance to an edge that the reference hugs; None if it hugs neither."""
-        run = self.columns()
-        clearances = np.array([run["clearance_left"], run["clearance_right"]])
-        return float(clearances[self._hugged].mean()) if self._hugged.any() else None
+    def _judge_all(self) -> _Judged:
+        if not self._samples:
+            raise SuspkinError("the run has no samples: the controller never answered a state")
+        if self._judged is None:
+            table = np.array(self._samples).reshape(-1, len(COLUMNS)).T
+            run = {n: v for n, v in zip(COLUMNS, table, strict=True) if not np.isnan(v).all()}
+            run["clearance_left"], run["clearance_right"] = self._judge.clearances()
+            poses = run["x"] + 1j * run["y"], np.exp(1j * run["yaw"])
+            self._judged = _Judged(
+                run,
+                self._judge.hugged(run["progress"]),
+                self.scene.box_gaps(self.vehicle, *poses).min(axis=1),
+                judge_event(self.event, self.vehicle, run) if self.event else None,
+            )
+        return self._judged
 
     def _lap_times(self) -> list[float]:
         run = self.columns()
@@ -264,24 +262,3 @@ class Run:
 def numbered(notes: Iterable[str]) -> dict[str, str]:
     """Give the notes on a run's inputs as entries of its `about`."""
     return {f"note {number}": text for number, text in enumerate(notes, 1)}
-
-
-def _telemetry_rows(run: Mapping[str, np.ndarray]) -> list[tuple[str, str]]:
-    """Give the tracking error, the odometry's age and the learnt biases, where there were any."""
-    rows = []
-    for label, name, unit in (("off line", "lateral_error", "m"), ("latency", "state_age", "s")):
-        if name in run and (most := np.nanmax(size := np.abs(run[name]))):
-            rows.append(
-                (label, f"{np.nanmean(size):.3f} {unit} on average, {most:.3f} {unit} at most")
-            )
-    if "steer_offset" in run:
-        biases = np.degrees([run["steer_offset"][-1], run["heading_bias"][-1]])
-        steering, heading = biases.round(2) + 0.0  # adding zero takes the sign from -0
-        if steering or heading:
-            rows.append(
-                ("learnt", f"biases of {steering:g} deg in steering, {heading:g} in heading")
-            )
-    if "steer_delay" in run:
-        delay, lag, rate = (run[name][-1] for name in STEERING_COLUMNS)
-        rows.append(("steering", f"dead time {delay:.2f} s, lag {lag:.2f} s, {rate:.2f} rad/s"))
-    return rows

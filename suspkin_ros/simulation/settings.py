@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from suspkin_ros.common.errors import SuspkinError, unknown
 from suspkin_ros.common.settings import Settings, setting
+from suspkin_ros.simulation.boxes import read_boxes
 from suspkin_ros.simulation.plants import PLANTS
 
 OPTIONAL_SENSORS = ("vy", "yaw_rate", "steer")
@@ -75,9 +76,14 @@ class SimulatorSettings(Settings):
     yaw_rate_from_command: float = setting(
         0.0, "Share of that rate that is worked out from the steering command", "", 0, 1
     )
+    boxes: str = setting("", "Obstacles, as `x,y,length[,width[,yaw]]` with `;` between them")
+    scan_range: float | None = setting(
+        None, "Of the laser; unset, 40 wheelbases if there are boxes, or else none", "m", 0, 1e3
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        read_boxes(self.boxes)
         for name in self.missing:
             if name not in OPTIONAL_SENSORS:
                 raise SuspkinError(unknown("name in missing_sensors", name, OPTIONAL_SENSORS))

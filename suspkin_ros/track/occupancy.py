@@ -88,6 +88,18 @@ class OccupancyMap:
         )
         return self._framed[rows, columns]
 
+    def sides(self) -> np.ndarray:
+        """Give the start and end (m) of each side of a wall's cell, with the wall on its left."""
+        free, sides = self._framed, []
+        for way, left, right in (
+            (1, free[1:, 1:], free[:-1, 1:]),
+            (1j, free[1:, :-1], free[1:, 1:]),
+        ):
+            rows, columns = np.nonzero(left != right)
+            ends = columns + 1j * rows + np.array([[0], [way]])
+            sides.append(np.where(right[rows, columns], ends, ends[::-1]))
+        return self.to_world(np.hstack(sides))
+
     @cached_property
     def walls(self) -> np.ndarray:
         """The corners of cells that lie on a wall's surface, as points x + iy (m)."""
