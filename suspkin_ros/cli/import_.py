@@ -1,11 +1,11 @@
-"""`suspkin import`: hardpoints from another tool, or a cone map."""
+"""`suspkin import`: hardpoints from another tool, a cone map or an occupancy map."""
 
 from __future__ import annotations
 
 import argparse
 
-from suspkin_ros.cli import import_car, import_cones
-from suspkin_ros.cli.flags import flag_of
+from suspkin_ros.cli import import_car, import_cones, import_map
+from suspkin_ros.cli.flags import add_start_argument, flag_of
 from suspkin_ros.cli.outputs import require_kind
 from suspkin_ros.common.documents import YAML_SUFFIXES, load_yaml, number
 from suspkin_ros.common.errors import SuspkinError
@@ -15,20 +15,25 @@ from suspkin_ros.kinematics.axle import AXLES
 from suspkin_ros.kinematics.hardpoints import RADIUS_RANGE
 from suspkin_ros.kinematics.importers import Imported, import_hardpoints
 from suspkin_ros.track.cone_file import is_cone_map, read_cones
+from suspkin_ros.track.events import RULES
+from suspkin_ros.track.occupancy import is_map
 from suspkin_ros.vehicle.chrono.vehicle import is_chrono_vehicle
+
+HARDPOINT_OPTIONS = ("wheel_radius_mm", "units", "axes", "map", "axle")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's options."""
     parser.add_argument(
         "file",
-        help="Adams Car .sub or .asy, table of points (CSV or .xlsx), Chrono JSON, or cone map",
+        help="Adams Car .sub or .asy, table of points (CSV or .xlsx), Chrono JSON, cone map, "
+        "or occupancy map",
     )
     parser.add_argument(
         "-o",
         "--output",
         required=True,
-        help="hardpoint or vehicle YAML to write; for cones, a path CSV",
+        help="hardpoint or vehicle YAML to write; for a map, a path CSV",
     )
     group = parser.add_argument_group("hardpoints")
     group.add_argument(
@@ -48,19 +53,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="name points, such as LBJ=lca.knuckle; or a YAML file of such 'THEIRS: OURS' lines",
     )
     import_car.add_arguments(parser)
-    import_cones.add_arguments(parser)
+    group = parser.add_argument_group("maps")
+    group.add_argument("--event", choices=RULES, help="of a cone map; default: by its shape")
+    add_start_argument(group)
+    group.add_argument(
+        "--plot", metavar="PNG", help="the picture to check (default: beside the output)"
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
     """Convert the file, and say what was assumed and left out."""
     if is_chrono_vehicle(arguments.file):
-        others = "wheel_radius_mm", "units", "axes", "map", "axle", "plot", "event"
+        others = *HARDPOINT_OPTIONS, "plot", "event", "start"
         _refuse_options(arguments, "a Chrono vehicle", *others)
         import_car.run(arguments)
         return
     _refuse_options(arguments, "a file that is no Chrono vehicle", "tyre", *import_car.OPTIONS)
+    if is_map(arguments.file):
+        _refuse_options(arguments, "an occupancy map", *HARDPOINT_OPTIONS, "event")
+        import_map.run(arguments)
+        return
     if is_cone_map(arguments.file):
-        _refuse_options(arguments, "a cone map", "wheel_radius_mm", "units", "axes", "map", "axle")
+        _refuse_options(arguments, "a cone map", *HARDPOINT_OPTIONS, "start")
         import_cones.run(arguments)
         return
     try:
@@ -75,7 +89,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _hardpoints(arguments: argparse.Namespace) -> Imported:
-    _refuse_options(arguments, "hardpoints", "plot", "event")
+    _refuse_options(arguments, "hardpoints", "plot", "event", "start")
     radius = None
     if arguments.wheel_radius_mm is not None:
         radius = number(arguments.wheel_radius_mm, "--wheel-radius-mm") / 1e3

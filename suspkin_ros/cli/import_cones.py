@@ -7,39 +7,25 @@ from pathlib import Path
 
 import numpy as np
 
-from suspkin_ros.cli.outputs import require_kind
-from suspkin_ros.common.errors import SuspkinError
+from suspkin_ros.cli.import_map import dimensions, picture_of
 from suspkin_ros.common.files import shipped
 from suspkin_ros.common.guard import claim
 from suspkin_ros.track.cone_file import write_cones
-from suspkin_ros.track.events import RULES, Event, cones_beside, load_event
-from suspkin_ros.track.polyline import Polyline
+from suspkin_ros.track.events import Event, cones_beside, load_event
 from suspkin_ros.vehicle.parameters import Vehicle
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """Declare the options for cone maps."""
-    group = parser.add_argument_group("cone maps")
-    group.add_argument("--event", choices=RULES, help="to lay out; default: by the map's shape")
-    group.add_argument(
-        "--plot", metavar="PNG", help="the picture to check (default: beside the output)"
-    )
 
 
 def run(arguments: argparse.Namespace) -> None:
     """Write the path, a picture of it and a copy of its cones, and say what was left out."""
     from suspkin_ros.reports.cones import plot_cones  # loads matplotlib
 
-    picture = arguments.plot or str(Path(arguments.output).with_suffix(".png"))
+    picture = picture_of(arguments)
     copy = cones_beside(arguments.output)
     is_copied = copy.resolve() != Path(arguments.file).resolve()
     claim(picture, *[copy] * is_copied)
     event = load_event(
         arguments.file, Vehicle.load(shipped("formula_student.yaml")), arguments.event
     )
-    require_kind(arguments.output, "a path", yaml=False)
-    if not picture.lower().endswith(".png") or Path(picture) == Path(arguments.output):
-        raise SuspkinError(f"{picture}: the picture needs a name of its own that ends in .png")
     plot_cones(picture, event)
     event.path.save(arguments.output)
     if is_copied:
@@ -52,8 +38,6 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _description(event: Event) -> str:
     path = event.path
-    length = Polyline(path.x + 1j * path.y, path.closed).length
-    widths = np.asarray(path.width_left) + np.asarray(path.width_right)
     kind = "An open track"
     if event.name:
         kind = (
@@ -62,4 +46,4 @@ def _description(event: Event) -> str:
     elif path.closed:
         x, y = np.round([path.x[0], path.y[0]], 1) + 0.0  # never -0.0
         kind = f"A loop that starts at ({x}, {y})"
-    return f"{kind}: {length:.0f} m long, {widths.min():.2f} to {widths.max():.2f} m wide"
+    return f"{kind}: {dimensions(path)}"

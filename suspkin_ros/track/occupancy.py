@@ -13,13 +13,15 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from suspkin_ros.common.documents import YAML_SUFFIXES, number, read_document
+from suspkin_ros.common.documents import YAML_SUFFIXES, load_yaml, number, read_document
 from suspkin_ros.common.errors import SuspkinError, naming
 from suspkin_ros.common.files import FileName
+from suspkin_ros.common.guard import reading
 from suspkin_ros.common.notes import note
 from suspkin_ros.common.settings import Settings, setting
 
 MAX_CELLS = 25_000_000
+ORIGIN = (0.0, 0.0, 0.0)  # the default start: SLAM puts its origin where the car set off
 FORMATS = ("PNG", "PPM", "BMP")  # Pillow's PPM includes PGM
 UNKNOWN_GREY = 205  # with which map savers paint the cells that were never seen
 
@@ -53,8 +55,6 @@ class OccupancyMap:
         """Read a map's YAML file and the image that it names."""
         document = read_document(file)
         with naming(file):
-            if "image" not in document:
-                raise SuspkinError("it is no occupancy map, which names an 'image:'")
             given = {key: document[key] for key in _Keys.declarations() if key in document}
             given["mode"] = str(given.get("mode", "trinary")).lower()
             keys, (x, y, yaw) = _Keys.from_mapping(given), pose_of(document.get("origin"), "origin")
@@ -116,8 +116,11 @@ class OccupancyMap:
 
 
 def is_map(file: FileName) -> bool:
-    """Tell whether a file that is given as a path or as bounds stands for an occupancy map."""
-    return Path(file).suffix.lower() in YAML_SUFFIXES
+    """Tell an occupancy map from a path's CSV, and from a cone map, which may also be YAML."""
+    if Path(file).suffix.lower() not in YAML_SUFFIXES:
+        return False
+    document = load_yaml(file, lower_keys=True)
+    return isinstance(document, dict) and bool(document.keys() & {"image", "resolution"})
 
 
 def pose_of(values: Any, name: str) -> tuple[float, float, float]:
@@ -148,6 +151,7 @@ def _free_greys(keys: _Keys, negate: bool) -> np.ndarray:
 
 def _read_image(file: Path) -> tuple[np.ndarray, np.ndarray]:
     """Give each pixel's grey, from 0 to 255, and whether it is opaque."""
+    reading(file)
     too_large = f"{file.name} has more than the limit of {MAX_CELLS:,} cells; crop it"
     try:
         with warnings.catch_warnings():

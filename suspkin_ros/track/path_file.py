@@ -16,9 +16,10 @@ from suspkin_ros.common.units import SUFFIXES
 
 MAX_POINTS = 1_000_000
 COLUMNS = {"x": "m", "y": "m", "width_left": "m", "width_right": "m", "speed": "m/s"}
+CELL = "map_cell"  # m: a further column, which says that the edges are the walls of such a map
 _WIDTHS = ("{}width", "wtr{}", "w{}", "d{}", "dist{}", "{}dist", "{}distance")
 HEADINGS = Headings(
-    COLUMNS,
+    COLUMNS | {CELL: "m"},
     {
         "x": ["easting"],
         "y": ["northing"],
@@ -104,7 +105,8 @@ def _renamed(table: Table, given: Sequence[str]) -> Table:
         if name and not (own := HEADINGS.match([name], table.file)):
             raise SuspkinError(f"{table.file}: {unknown('column', name, [*COLUMNS, '_'])}")
         for quantity, column in own.items() if name else ():
-            units = SUFFIXES[COLUMNS[quantity]]  # a unit that the file's heading states still holds
+            # A unit that the file's heading states still holds.
+            units = SUFFIXES[COLUMNS.get(quantity, "m")]
             stated = [unit for unit in units if table.names[index].endswith(f"_{unit}")]
             if stated and not column.unit:
                 names[index] = f"{quantity}_{stated[0]}"

@@ -18,8 +18,8 @@ from suspkin_ros.track.cone_file import is_cone_map
 from suspkin_ros.track.fitting import FittedCurve
 from suspkin_ros.track.map_loop import find_loop
 from suspkin_ros.track.map_widths import widths_to_walls
-from suspkin_ros.track.occupancy import OccupancyMap, is_map, pose_of
-from suspkin_ros.track.path_file import COLUMNS, read_columns
+from suspkin_ros.track.occupancy import ORIGIN, OccupancyMap, is_map, pose_of
+from suspkin_ros.track.path_file import CELL, COLUMNS, read_columns
 from suspkin_ros.track.points import FINE_GAP, KNOT_GAP, grid_cell, without_kinks
 from suspkin_ros.track.polyline import around
 
@@ -74,7 +74,7 @@ class ReferencePath:
                 raise SuspkinError(f"{file}: a map gives a loop, and takes no bounds or columns")
             grid = OccupancyMap.load(file)
             with naming(file):
-                return cls.from_map(grid, start)
+                return cls.from_map(grid, ORIGIN if start is None else start)
         if start is not None:
             raise SuspkinError(f"{file}: a start pose needs an occupancy map as the path")
         path = _read(file, closed, columns)
@@ -83,9 +83,9 @@ class ReferencePath:
         return path
 
     @classmethod
-    def from_map(cls, grid: OccupancyMap, start: Sequence[float] | None = None) -> ReferencePath:
-        """Give the loop through a pose, which is the origin unless given, between the walls."""
-        loop = find_loop(grid, (0.0, 0.0, 0.0) if start is None else pose_of(start, "start"))
+    def from_map(cls, grid: OccupancyMap, start: Sequence[float]) -> ReferencePath:
+        """Give the loop through a pose (x, y, yaw), between the walls."""
+        loop = find_loop(grid, pose_of(start, "start"))
         return cls.from_arrays(loop.real, loop.imag, closed=True).between_walls(grid)
 
     def between_walls(self, grid: OccupancyMap) -> ReferencePath:
@@ -230,6 +230,8 @@ class ReferencePath:
 def path_columns(path: ReferencePath) -> dict[str, np.ndarray]:
     """Give the columns that a path has, with a loop's first point repeated last."""
     given = {name: values for name in COLUMNS if (values := getattr(path, name)) is not None}
+    if path.cell:
+        given[CELL] = np.full(len(path.x), path.cell)
     return {name: around(values, path.closed) for name, values in given.items()}
 
 
@@ -259,7 +261,8 @@ def _build(rows: Rows, closed: bool | None, near_ends: bool) -> ReferencePath:
     for values in rows.columns.values():
         values.flags.writeable = False
     columns: dict[str, Any] = rows.columns
-    return ReferencePath(closed=loop, direction=direction, cusps=cusps, **columns)
+    cell = float(np.max(columns.pop(CELL, 0.0)))
+    return ReferencePath(closed=loop, direction=direction, cusps=cusps, cell=cell, **columns)
 
 
 def _note_assumptions(file: FileName, path: ReferencePath) -> None:
