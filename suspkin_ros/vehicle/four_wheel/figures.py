@@ -85,7 +85,7 @@ def _axle_figures(car: WholeCar, index: int) -> dict[str, float]:
         return float(low - high) / (2 * NUDGE)
 
     bump, roll = np.array([1.0, 1.0, 0.0]), np.array([1.0, -1.0, 0.0])
-    rate, tyre = slope(bump, still), axle.tyre.coefficients.VERTICAL_STIFFNESS
+    rate, tyre = slope(bump, still), axle.tyre.vertical_stiffness
     ride_rate, mass = rate * tyre / (rate + tyre), axle.load / GRAVITY - axle.rates.unsprung_mass
     figures = {
         "ride_travel": travel,

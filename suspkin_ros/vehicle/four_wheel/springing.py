@@ -45,7 +45,7 @@ def springing(axle: AxleLayout, surfaces: Surfaces) -> ca.Function:
     roll = np.array([1.0, -1.0, 0.0]) / (2 * axle.centre[1])  # per unit of each coordinate
     forces -= axle.rates.roll_rate * ca.dot(roll, pose) * roll
     beyond = pose[:2] - ca.fmin(ca.fmax(pose[:2], axle.travel_range[0]), axle.travel_range[1])
-    forces[:2] -= END_STOP * axle.tyre.coefficients.VERTICAL_STIFFNESS * beyond
+    forces[:2] -= END_STOP * axle.tyre.vertical_stiffness * beyond
     return ca.Function("springing", [pose, rates], [forces, torque])
 
 

@@ -64,7 +64,7 @@ def wheel(axle: AxleLayout, surfaces: Surfaces) -> ca.Function:
     vy = ca.dot(left, velocity + ca.cross(turn + turns @ given["pose_rates"], arm))
     rolling = ca.tanh(vx / CREEP_SPEED)
 
-    squeeze = c.VERTICAL_STIFFNESS * (c.UNLOADED_RADIUS - radius)
+    squeeze = axle.tyre.vertical_stiffness * (c.UNLOADED_RADIUS - radius)
     damping = -c.VERTICAL_DAMPING * ca.dot(up, velocity)
     load = ca.fmax(squeeze + ca.fmin(damping, squeeze), 0)  # it touches down without a jump
     length = axle.tyre.relaxation_length(axle.load) + CARCASS_TIME * ca.hypot(vx, vy)
