@@ -8,8 +8,9 @@ from __future__ import annotations
 
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.units import GRAVITY
+from suspkin_ros.vehicle.aero_map import AeroMap
 from suspkin_ros.vehicle.axle import Axle
-from suspkin_ros.vehicle.chassis import AXLES
+from suspkin_ros.vehicle.chassis import AXLES, SuspensionSettings
 from suspkin_ros.vehicle.four_wheel.car import WholeCar
 from suspkin_ros.vehicle.four_wheel.layout import AxleLayout, Layout
 from suspkin_ros.vehicle.specification import Specification
@@ -57,7 +58,23 @@ def layout(vehicle: Specification) -> Layout:
         vehicle.lock,
         block.rack_per_turn,
         (axles[0], axles[1]),
+        _aero(vehicle, block),
+        vehicle.air_density,
     )
+
+
+def _aero(vehicle: Specification, block: SuspensionSettings) -> AeroMap:
+    areas = vehicle.downforce_area, vehicle.drag_area
+    if not (aero := block.aero()):
+        return AeroMap.constant(*areas, vehicle.front_downforce_share)
+    if any(areas):
+        raise SuspkinError("the aero_map gives downforce_area and drag_area; leave those keys out")
+    for name, rates, low, high in zip(AXLES, block.rates, *aero.limits, strict=True):
+        if rates.ride_height is None or not low <= rates.ride_height <= high:
+            raise SuspkinError(
+                f"{name}_axle needs a ride_height within the aero_map's {low:g} to {high:g} m"
+            )
+    return aero
 
 
 def first_order_axle(vehicle: Specification, car: WholeCar | None, index: int) -> Axle | None:

@@ -1,4 +1,4 @@
-"""The `suspension` block of a vehicle file, with the hardpoints, sweeps and tyres that it names."""
+"""The `suspension` block of a vehicle file, with the files that it names."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from suspkin_ros.common.settings import Settings, setting
 from suspkin_ros.kinematics.axle import AXLES
 from suspkin_ros.kinematics.suspension import Suspension
 from suspkin_ros.kinematics.sweep import Sweep
+from suspkin_ros.vehicle.aero_map import AeroMap
 from suspkin_ros.vehicle.keys import changed_keys, checked_keys
 from suspkin_ros.vehicle.rates import AxleSettings
 from suspkin_ros.vehicle.tyres.magic_formula import Tyre
@@ -23,6 +24,7 @@ from suspkin_ros.vehicle.tyres.tir import read_tir
 
 IN_MEMORY = "memory:"  # begins the name of a suspension that is in no file
 RATES = ("front_axle", "rear_axle")
+FILES = (*AXLES, "aero_map")  # the keys that name a file
 WHOLE_CAR_KEYS = (*AXLES, *RATES, "roll_inertia", "pitch_inertia")
 FIRST_ORDER_KEYS = ("roll_gradient", "camber_stiffness_ratio", "pneumatic_trail")
 
@@ -79,6 +81,7 @@ class SuspensionSettings(Settings):
     rack_per_turn: float | None = setting(
         None, "Rack travel per turn of the hand wheel", "m", 0.001, 2
     )
+    aero_map: str = setting("", "Of a whole car: a table of downforce and drag by ride height")
     front_axle: AxleSettings | None = None
     rear_axle: AxleSettings | None = None
     # What has been read, by axle and file. Copies share it and pickles carry it.
@@ -87,7 +90,7 @@ class SuspensionSettings(Settings):
     def __post_init__(self) -> None:
         super().__post_init__()
         missing = [name for name in WHOLE_CAR_KEYS if not getattr(self, name)]
-        if missing and (self.front_axle or self.rear_axle):
+        if missing and (self.front_axle or self.rear_axle or self.aero_map):
             raise SuspkinError(f"a whole car's suspension needs {', '.join(missing)}")
 
     @classmethod
@@ -102,7 +105,7 @@ class SuspensionSettings(Settings):
         if axles and (unused := [name for name in FIRST_ORDER_KEYS if name in block]):
             note(f"left out {', '.join(unused)}, which the whole car's rates and tyres now give")
         files: dict[str, Any] = {
-            name: _found(folder, file) for name in AXLES if (file := getattr(settings, name))
+            name: _found(folder, file) for name in FILES if (file := getattr(settings, name))
         }
         return replace(settings, **files)
 
@@ -113,7 +116,7 @@ class SuspensionSettings(Settings):
             tyre = os.path.relpath(rates.tyre, folder)
             block[f"{name}_axle"] = changed_keys(rates) | {"tyre": tyre}
         return block | {
-            name: os.path.relpath(block[name], folder) for name in AXLES if name in block
+            name: os.path.relpath(block[name], folder) for name in FILES if name in block
         }
 
     def holding(self, axle: str, suspension: Suspension) -> SuspensionSettings:
@@ -139,10 +142,18 @@ class SuspensionSettings(Settings):
         return self.loaded.get((axle, file))
 
     def tyre(self, rates: AxleSettings) -> Tyre:
-        """Give an axle's tyre, as its file has it."""
+        """Give an axle's tyre, as its file has it but for the axle's `tyre_pressure`."""
         if ("tyre", rates.tyre) not in self.loaded:
             self.loaded["tyre", rates.tyre] = read_tir(rates.tyre)
-        return self.loaded["tyre", rates.tyre]
+        tyre = self.loaded["tyre", rates.tyre]
+        with naming(f"tyre_pressure for {Path(rates.tyre).name}"):
+            return tyre.inflated(rates.tyre_pressure) if rates.tyre_pressure else tyre
+
+    def aero(self) -> AeroMap | None:
+        """Give the aero map, if the block names one."""
+        if self.aero_map and ("aero", self.aero_map) not in self.loaded:
+            self.loaded["aero", self.aero_map] = AeroMap.read(self.aero_map)
+        return self.loaded.get(("aero", self.aero_map))
 
 
 def _axle_settings(block: Any, key: str, folder: Path) -> AxleSettings:

@@ -29,6 +29,7 @@ class AxleSettings(Settings):
     unsprung_mass: float = setting(
         MISSING, "Tyre, wheel, brake, carrier and half of the links", "kg", 0.001, 5000
     )
+    tyre_pressure: float | None = setting(None, "Unset, the tyre file's", "Pa", 1e4, 2e6)
     wheel_inertia: float = setting(0.0, "About its axle, for gyroscopic moments", "kg m^2", 0, 1e3)
     spring_rate: float | None = setting(None, "Along the spring", "N/m", 1, 1e8)
     spring_curve: Curve | None = _curve("compression from design (m) and force over the preload")
@@ -51,6 +52,8 @@ class AxleSettings(Settings):
     wheel_center_height: float | None = setting(
         None, "At design, from where cg_height counts; unset, the loaded radius", "m", -5, 5
     )
+    ride_height: float | None = setting(None, "At design, as the aero_map counts it", "m", 0, 0.6)
+    hub_motor: bool = setting(False, "The upright, not a shaft, takes the drive's torque")
 
     def __post_init__(self) -> None:
         for curve, rate in CURVES.items():

@@ -11,6 +11,7 @@ import numpy as np
 from suspkin_ros.kinematics.axle import CORNERS
 from suspkin_ros.kinematics.sweep import Alignment
 from suspkin_ros.simulation.plants.base import Inputs, TyreOptions, Velocity
+from suspkin_ros.vehicle.forces.drive import motor_limit
 from suspkin_ros.vehicle.four_wheel.car import WALKING_PACE
 from suspkin_ros.vehicle.four_wheel.equations import (
     FORWARD,
@@ -32,10 +33,15 @@ OVERTURNED = 0.8  # rad of roll: no car comes back from there, and the model has
 
 
 class FourWheelPlant:
-    """A body on four wheels. Its drive makes up for rolling resistance, not for a bend's drag."""
+    """A body on four wheels.
+
+    Its drive makes up for the air's drag and for rolling resistance, as far as the motor can, but
+    not for the tyres' drag in a bend.
+    """
 
     def __init__(self, vehicle: Vehicle, options: TyreOptions, speed: float) -> None:
         front, rear = options.stiffness_scales
+        self._vehicle = vehicle
         self.car = car = replace(
             vehicle,
             cornering_stiffness_front=front * vehicle.cornering_stiffness_front,
@@ -46,8 +52,8 @@ class FourWheelPlant:
         self._state, self._controls = start.state.copy(), start.controls
         self._state[FORWARD] += speed - start.motion[0]
         self._velocity = Velocity(speed, 0.0, 0.0)
+        self._equations.rates(self._state, self._controls)
         axles = car.layout.axles
-        self._resistance = sum(2 * a.load * a.tyre.rolling_resistance for a in axles) / vehicle.mass
         ends = np.repeat([axle.travel_range for axle in axles], 2, axis=0).T
         self._start = start.state[TRAVELS]
         self._room = ends + np.sign(ends) * OVERTRAVEL - self._start  # in droop, and in bump
@@ -74,8 +80,7 @@ class FourWheelPlant:
         if abs(self.roll) > OVERTURNED:
             self._velocity = Velocity(0.0, 0.0, 0.0)
             return
-        traction = inputs.traction if inputs.direction else -inputs.external_ax
-        traction += self._resistance * math.tanh(self._velocity.vx / CREEP_SPEED)
+        traction = self._traction(inputs)
         braking = float(traction * inputs.direction <= 0)
         start, end = map(self.car.rack.at, inputs.steer)
         outside = inputs.external_ax, inputs.external_ay, inputs.external_moment
@@ -94,6 +99,17 @@ class FourWheelPlant:
         if self._velocity.vx * inputs.direction <= 0 and not self._is_sliding():
             self._state[FORWARD] -= self._velocity.vx  # only the gear reverses a car
             self._velocity = Velocity(0.0, 0.0, 0.0)
+
+    def _traction(self, inputs: Inputs) -> float:
+        """Give the forward force over the mass (m/s^2) that the wheels are asked for."""
+        if not inputs.direction:
+            return -inputs.external_ax
+        speed, (drag, *downforces) = self._velocity.vx, self._equations.air.tolist()
+        axles = zip(self.car.layout.axles, downforces, strict=True)
+        rolling = sum((2 * a.load + down) * a.tyre.rolling_resistance for a, down in axles)
+        losses = (drag + rolling) * math.tanh(speed / CREEP_SPEED) / self._vehicle.mass
+        effort = inputs.direction * (inputs.traction + losses)
+        return inputs.direction * min(effort, motor_limit(self._vehicle, speed))
 
     def velocity(self) -> Velocity:
         return self._velocity
@@ -121,5 +137,6 @@ class FourWheelPlant:
             states = np.tile(self._state, (2, 1))
             states[:, TRAVELS] += share * self._room
             states[:, TRAVEL_RATES] = PROBE_SPEED * np.sign(self._room)
-            fastest.append(max(abs(self._equations.poles(s, self._controls)).max() for s in states))
+            poles = [self.car.equations.poles(state, self._controls) for state in states]
+            fastest.append(np.abs(poles).max())
         return (STABLE_STEP / np.maximum.accumulate(fastest)).tolist()

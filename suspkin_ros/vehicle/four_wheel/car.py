@@ -19,6 +19,7 @@ from suspkin_ros.vehicle.four_wheel.equations import (
     SLIP_ANGLES,
     SLIP_RATIOS,
     TRAVELS,
+    Controls,
     Equations,
     Instant,
 )
@@ -40,14 +41,20 @@ class WholeCar:
 
     def __init__(self, layout: Layout) -> None:
         self.layout, self.equations = layout, Equations(layout)
+        self._curves: dict[tuple[float, float, float], list[Instant]] = {}
         self.rest = self._settle()
+        drag = self.equations.instant(self.rest.state, Controls()).air[0]
+        self._drag_per_square = float(drag) / (layout.mass * WALKING_PACE**2)  # 1/m
         self.rack = Rack(layout.axles[0].sweep, self.rest.state[TRAVELS][0])
         if not self.rack.at(layout.max_steer):
             raise SuspkinError("the front suspension must steer; is its rack_range [0, 0]?")
 
-    def straight(self, speed: float, acceleration: float = 0.0) -> Instant:
-        """Give straight running at a speed (m/s) and a steady forward acceleration (m/s^2)."""
-        if trim := self._trimmer(speed, acceleration).straight(self.rest.state):
+    def straight(self, speed: float, acceleration: float = 0.0, air: float = 1.0) -> Instant:
+        """Give straight running at a speed (m/s) and a steady forward acceleration (m/s^2).
+
+        `air` is a factor on the air's density.
+        """
+        if trim := self._trimmer(speed, acceleration, air).straight(self.rest.state):
             return trim
         raise SuspkinError(
             f"the car cannot run straight at {speed:g} m/s and {acceleration:g} m/s^2"
@@ -62,7 +69,7 @@ class WholeCar:
         """
         if not SPEED_RANGE[0] <= speed <= SPEED_RANGE[1]:
             raise SuspkinError("the speed must be from {:g} to {:g} m/s".format(*SPEED_RANGE))
-        curve = self._curve(speed, forward) if forward or speed != TEST_SPEED else self._test_curve
+        curve = self._curve(speed, forward, 1.0)
         reached = [0.0, *(trim.lateral_acceleration for trim in curve[1:])]
         if accelerations is None:  # closer together toward the limit, where the curves bend
             shares = np.sin(np.linspace(0.0, math.pi / 2, ROWS_TO_LIMIT + 1)[:-1])
@@ -103,6 +110,11 @@ class WholeCar:
             found |= {f"{name}_{corner}": v for corner, v in zip(CORNERS, values, strict=True)}
         found |= {"pitch": state[PITCH], "cg_height": state[HEIGHT]}
         found |= {"rack": controls.rack, "rack_force": rack_force}
+        if self.layout.aero.acts:
+            names = "drag", "downforce_front", "downforce_rear"
+            found |= dict(zip(names, instant.air, strict=True))
+        if self.layout.aero.varies:
+            found["ride_height_front"], found["ride_height_rear"] = instant.ride_heights
         if self.layout.rack_per_turn:
             radius = math.copysign(self.layout.rack_per_turn / math.tau, self.rack.at(1.0))
             found["hand_wheel_angle"] = controls.rack / radius
@@ -111,10 +123,10 @@ class WholeCar:
 
     @cached_property
     def test_bend(self) -> Instant:
-        """The bend in which the understeer and the roll are measured."""
+        """The bend in which the understeer and the roll are measured, without the air's forces."""
         grip = min(axle.tyre.friction(axle.load) for axle in self.layout.axles) * GRAVITY
         wanted = min(TEST_ACCELERATION, LINEAR_SHARE * grip)
-        trimmer = self._trimmer(TEST_SPEED)
+        trimmer = self._trimmer(TEST_SPEED, air=0.0)
         straight = trimmer.straight(self.rest.state)
         if straight and (trim := trimmer.bend(unknowns_of(straight), wanted)):
             return trim
@@ -137,28 +149,41 @@ class WholeCar:
         front, rear = (slips / bend.lateral_acceleration).tolist()
         return front, rear
 
-    @cached_property
+    @property
     def limit(self) -> Instant:
         """The hardest steady bend at the test speed."""
-        return self._test_curve[-1]
+        return self._curve(TEST_SPEED, 0.0, 1.0)[-1]
 
     @cached_property
     def axle_friction(self) -> tuple[float, float]:
-        """The lateral acceleration over g at which each axle would slide.
+        """The `grips` without the air's forces."""
+        return self.grips(air=0.0)
+
+    def grips(self, forward: float = 0.0, air: float = 1.0) -> tuple[float, float]:
+        """Give the lateral acceleration over g at which each axle would slide, at the test speed.
 
         The axle that uses more of its tyres' peak force at the limit sets that limit. The other
         could go further by the ratio of their uses.
         """
-        reach = self._side_forces(self.limit, SLIP_FACTORS).max(axis=1)
-        uses = self._side_forces(self.limit, np.ones(1))[:, 0] / reach
-        limit = self.limit.lateral_acceleration / GRAVITY
+        last = self._curve(TEST_SPEED, forward, air)[-1]
+        reach = self._side_forces(last, SLIP_FACTORS).max(axis=1)
+        uses = self._side_forces(last, np.ones(1))[:, 0] / reach
+        limit = last.lateral_acceleration / GRAVITY
         return float(limit * max(uses) / uses[0]), float(limit * max(uses) / uses[1])
 
-    @cached_property
-    def _test_curve(self) -> list[Instant]:
-        return self._curve(TEST_SPEED)
+    def nominal_drag(self, speed: float, air: float = 1.0) -> float:
+        """Give the drag over the mass (m/s^2) at a speed (m/s), at the ride heights of rest."""
+        return air * self._drag_per_square * speed**2
 
-    def _curve(self, speed: float, forward: float = 0.0) -> list[Instant]:
+    def _curve(self, speed: float, forward: float, air: float) -> list[Instant]:
+        """Give bends from straight running to the limit. Those at the test speed are kept."""
+        key = speed, forward, air if self.layout.aero.acts else 1.0
+        curve = self._curves.get(key) or self._solve_curve(*key)
+        if speed == TEST_SPEED:
+            self._curves[key] = curve
+        return curve
+
+    def _solve_curve(self, speed: float, forward: float, air: float) -> list[Instant]:
         tyre, load = self.layout.axles[0].tyre, self.layout.axles[0].load
         peak_slip = tyre.friction(load) * load / tyre.cornering_stiffness(load)
         lock = abs(self.rack.at(self.layout.max_steer))
@@ -170,8 +195,8 @@ class WholeCar:
             sliding = (further < now) & (trim.state[SLIP_ANGLES][1::2] > peak_slip / 2)
             return abs(trim.controls.rack) <= lock and not sliding.any()
 
-        return self._trimmer(speed, forward).to_limit(
-            self.straight(speed, forward), peak_slip, tightest, holds
+        return self._trimmer(speed, forward, air).to_limit(
+            self.straight(speed, forward, air), peak_slip, tightest, holds
         )
 
     def _side_forces(self, trim: Instant, factors: np.ndarray) -> np.ndarray:
@@ -201,9 +226,10 @@ class WholeCar:
             trims.append(trim)
         return trims
 
-    def _trimmer(self, speed: float, acceleration: float = 0.0) -> Trimmer:
-        travel = min(np.ptp(axle.travel_range) for axle in self.layout.axles)
-        return Trimmer(self.equations, float(travel), speed, acceleration)
+    def _trimmer(self, speed: float, acceleration: float = 0.0, air: float = 1.0) -> Trimmer:
+        traction = acceleration + math.copysign(self.nominal_drag(speed, air), speed)
+        controls = Controls(0.0, traction, float(traction * speed < 0), ax=-acceleration, air=air)
+        return Trimmer(self.equations, self.layout.travel, speed, controls)
 
     def _settle(self) -> Instant:
         """Find where the car rests, from the design position with both tyres at their load."""
@@ -212,7 +238,8 @@ class WholeCar:
         state = np.zeros(SIZE)
         state[PITCH] = (heights[1] - heights[0]) / self.layout.wheelbase
         state[HEIGHT] = heights[0] + state[PITCH] * front.centre[0]
-        if not (rest := self._trimmer(WALKING_PACE).straight(state)):
+        trimmer = Trimmer(self.equations, self.layout.travel, WALKING_PACE, Controls(air=0.0))
+        if not (rest := trimmer.straight(state)):
             raise SuspkinError("the car finds no ride height; check its mass, springs and preload")
         for axle, travel in zip(self.layout.axles, rest.state[TRAVELS][::2], strict=True):
             low, high = axle.travel_range

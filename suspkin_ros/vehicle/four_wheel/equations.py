@@ -6,19 +6,21 @@ p then moves at G u, with G = [I, -[p]x, dp/dz], and accelerates by G u' + b:
     b = w x v + w x (w x p) + 2 w x (dp/dz z')
     (sum of m G'G + the body's inertia) u' = sum of m G'(g - b) - w x I w + Q
 
-Q is the virtual work of tyres and springs per unit of each speed. It holds jacking, anti-dive and
-the like, so no roll centre appears. The body's origin is the car's centre of gravity at design.
+Q is the virtual work of tyres, springs and air per unit of each speed. It holds jacking, anti-dive
+and the like, so no roll centre appears. The body's origin is the car's centre of gravity at design.
+Drag acts there, and each axle's downforce acts on the body above that axle.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import casadi as ca
 import numpy as np
 
-from suspkin_ros.common.compiled import Workspace
+from suspkin_ros.common.compiled import Compiled, Workspace
 from suspkin_ros.common.units import GRAVITY
 from suspkin_ros.vehicle.four_wheel.layout import AxleLayout, Layout
 from suspkin_ros.vehicle.four_wheel.springing import MIRROR_POSE, springing
@@ -31,7 +33,6 @@ VELOCITY, TURN, TRAVEL_RATES = slice(7, 10), slice(10, 13), slice(13, 17)
 LAGGING, SIZE = slice(17, 33), 33  # four for each wheel; see `wheel.INPUTS`
 SLIP_ANGLES, SLIP_RATIOS = (slice(LAGGING.start + i, LAGGING.stop, 4) for i in range(2))
 FORWARD = VELOCITY.start
-DIFFERENCE = 1e-7  # of each number, for slopes: all are of order 0.01 to 10 in SI
 
 _MIRROR = ca.diag(ca.DM([1, -1, 1]))
 
@@ -46,6 +47,7 @@ class Controls(NamedTuple):
     ay: float = 0.0  # m/s^2, to the left
     moment: float = 0.0  # N m, to the left
     grip: float = 1.0  # factor on the friction
+    air: float = 1.0  # factor on the air's density
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,8 @@ class Instant:
     patches: np.ndarray  # likewise, in the body's axes: force, torque, place from the wheel centre
     rack_force: np.ndarray  # (1,): N to the left, that holds the rack
     bar_torques: np.ndarray  # N m, front and rear
+    air: np.ndarray  # N: the drag, and the front and the rear downforce
+    ride_heights: np.ndarray  # m, front and rear
 
     @property
     def lateral_acceleration(self) -> float:
@@ -67,18 +71,19 @@ class Instant:
 
 
 class Equations:
-    """Evaluates one car in place. `motion` is that of `Instant`, at the last call of `rates`."""
+    """Evaluates one car in place. `motion` and `air` are those of `Instant` at the last `rates`."""
 
     def __init__(self, layout: Layout) -> None:
-        workspace = Workspace()
+        self._workspace = workspace = Workspace()
         self._state, state = workspace.declare("state", SIZE)
         self._controls, controls = workspace.declare("controls", len(Controls._fields))
         body = _Body(layout, state, Controls(*ca.vertsplit(controls)))
         self.springing = [body.mount(index, axle) for index, axle in enumerate(layout.axles)]
         outputs = body.outputs()
         merged = ca.cse(list(outputs.values()))  # the corners repeat a seventh of the operations
-        self._evaluate = workspace.compile(dict(zip(outputs, merged, strict=True)))
-        self.motion = self._evaluate.results["motion"]
+        self._outputs = dict(zip(outputs, merged, strict=True))
+        self._evaluate = workspace.compile(self._outputs)
+        self.motion, self.air = (self._evaluate.results[name] for name in ("motion", "air"))
 
     def rates(self, state: np.ndarray, controls: Controls | None = None) -> np.ndarray:
         """Give the state's rate of change. Without `controls`, the last ones hold."""
@@ -94,11 +99,22 @@ class Equations:
         found = {name: a.copy() for name, a in self._evaluate.results.items() if name != "rates"}
         return Instant(state.copy(), controls, **found)
 
+    def linearised(self, state: np.ndarray, controls: Controls) -> tuple[np.ndarray, np.ndarray]:
+        """Give the rates followed by `motion`, and their Jacobian by state, rack and traction."""
+        self._state[:], self._controls[:] = state, controls
+        self._linearise()
+        return self._linearise.results["values"].copy(), self._linearise.results["slopes"].copy()
+
     def poles(self, state: np.ndarray, controls: Controls) -> np.ndarray:
         """Give the eigenvalues (1/s) of small motions about a state."""
-        base = self.rates(state, controls)
-        slopes = [self.rates(state + step) - base for step in DIFFERENCE * np.eye(SIZE)]
-        return np.linalg.eigvals(np.array(slopes) / DIFFERENCE)
+        return np.linalg.eigvals(self.linearised(state, controls)[1][:SIZE, :SIZE])
+
+    @cached_property
+    def _linearise(self) -> Compiled:
+        state, controls = self._workspace.symbols.values()
+        values = ca.vertcat(self._outputs["rates"], self._outputs["motion"])
+        slopes = ca.jacobian(values, ca.vertcat(state, controls[:2]))
+        return self._workspace.compile({"values": values, "slopes": slopes.T})
 
 
 class _Body:
@@ -121,6 +137,7 @@ class _Body:
         moment = controls.moment * self._up - ca.cross(turn, ca.DM(inertias) * turn)
         self._forces = ca.vertcat(0, 0, 0, moment, 0, 0, 0, 0)
         self._add_mass(mass, ca.DM(centre), ca.DM(3, 4))
+        self._air = self._add_air()
         self._wheels: list[dict[str, ca.SX]] = []
         self._bars: list[ca.SX] = []
         self._rack_force = ca.SX(0)
@@ -183,7 +200,20 @@ class _Body:
             "patches": ca.horzcat(*(found["patch"] for found in self._wheels)),
             "rack_force": self._rack_force,
             "bar_torques": ca.vertcat(*self._bars),
+            **self._air,
         }
+
+    def _add_air(self) -> dict[str, ca.SX]:
+        layout, state = self._layout, self._state
+        floors = ca.DM([axle.floor for axle in layout.axles])
+        heights = state[HEIGHT] + floors @ self._up
+        forward = self._to_road[0, :].T
+        speed = ca.dot(forward, state[VELOCITY])
+        pressure = self._controls.air * layout.air_density / 2 * speed**2
+        forces = pressure * layout.aero.at(heights)
+        self._forces[:3] -= ca.sign(speed) * forces[0] * forward + ca.sum1(forces[1:]) * self._up
+        self._forces[3:6] -= ca.cross(ca.vertcat(ca.dot(floors[:, 0], forces[1:]), 0, 0), self._up)
+        return {"air": forces, "ride_heights": heights}
 
     def _add_mass(self, mass: float, place: ca.SX, shifts: ca.SX) -> None:
         state, turn = self._state, self._state[TURN]

@@ -45,7 +45,7 @@ LIMIT_FIGURES = {
 
 def limit_figures(car: WholeCar) -> dict[str, float]:
     """Give LIMIT_FIGURES in SI, at the test speed."""
-    values = car.limit.lateral_acceleration, *car.axle_friction
+    values = car.limit.lateral_acceleration, *car.grips()
     return dict(zip(LIMIT_FIGURES, values, strict=True))
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.units import GRAVITY
 from suspkin_ros.kinematics.sweep import Sweep
+from suspkin_ros.vehicle.aero_map import AeroMap
 from suspkin_ros.vehicle.rates import AxleSettings
 from suspkin_ros.vehicle.tyres.magic_formula import Tyre
 
@@ -30,6 +31,12 @@ class AxleLayout:
     load: float  # N on each tyre, at rest
     brake_share: float
     drive_share: float
+
+    @property
+    def floor(self) -> tuple[float, float, float]:
+        """The place (m) on the body whose height above the road is this axle's ride height."""
+        x, _, z = self.centre
+        return x, 0.0, z - self.tyre.loaded_radius(self.load) + (self.rates.ride_height or 0.0)
 
     def __post_init__(self) -> None:
         has_bar = "bar_angle" in self.sweep.columns
@@ -82,6 +89,8 @@ class Layout:
     max_steer: float  # rad
     rack_per_turn: float | None  # m
     axles: tuple[AxleLayout, AxleLayout]
+    aero: AeroMap
+    air_density: float  # kg/m^3
 
     def __hash__(self) -> int:
         return hash(self._content)
@@ -99,6 +108,11 @@ class Layout:
     def wheelbase(self) -> float:
         """Distance between the axles (m)."""
         return self.axles[0].centre[0] - self.axles[1].centre[0]
+
+    @property
+    def travel(self) -> float:
+        """The shorter of the axles' ranges of travel (m)."""
+        return min(high - low for low, high in (axle.travel_range for axle in self.axles))
 
     def sprung_body(self) -> tuple[float, np.ndarray, np.ndarray]:
         """Give what the wheels leave of the car: its mass, its centre and its three inertias."""

@@ -13,7 +13,6 @@ from collections.abc import Callable
 import numpy as np
 
 from suspkin_ros.vehicle.four_wheel.equations import (
-    DIFFERENCE,
     FORWARD,
     SIZE,
     SLIP_ANGLES,
@@ -24,12 +23,14 @@ from suspkin_ros.vehicle.four_wheel.equations import (
 )
 
 RACK, TRACTION = SIZE, SIZE + 1  # among the unknowns
-EXACT, ROUGH = 1e-10, 1e-5  # the last correction to any unknown, in SI
-MAX_ITERATIONS = 40
+SPEED, YAW_RATE = SIZE, SIZE + 2  # among the values of `Equations.linearised`
+TOLERANCE = 1e-6  # of the last correction to any unknown, in SI; the error left is about its square
+MAX_ITERATIONS = 25
 MAX_TURN = 0.05  # rad of slip in one iteration
 MAX_RISE = 0.2  # of the range of travel, in one iteration
-SLOW = 0.4  # a correction over the one before, above which the slopes are taken again
-FIRST_SLIP, SLIP_GROWTH, MAX_SLIP = 0.15, 1.35, 0.7  # of the linear tyre's at its grip; ratio; rad
+FIRST_SLIP = 0.15  # of the slip angle at which a linear tyre would reach its grip
+SLIP_GROWTH = 1.35  # from one bend's slip to the next, since the curve flattens toward the limit
+MAX_SLIP = 0.7  # rad: beyond any tyre's peak
 REFINEMENTS = 4  # halvings of the last step toward the limit
 Test = Callable[[Instant], bool]
 _OUTWARD = np.array([-1.0, 1.0, -1.0, 1.0]) / 4  # the mean slip angle in a left bend
@@ -41,30 +42,28 @@ def unknowns_of(instant: Instant) -> np.ndarray:
 
 
 class Trimmer:
-    """Finds a car's steady states at one speed (m/s) and forward acceleration (m/s^2).
+    """Finds a car's steady states at one speed (m/s), under all `controls` but the first two.
 
-    It keeps its slopes from one solve to the next, and mends them by Broyden's update.
+    `travel` (m) is the range of the wheels' travel, which sizes the steps.
     """
 
     def __init__(
-        self, equations: Equations, travel: float, speed: float, acceleration: float = 0.0
+        self, equations: Equations, travel: float, speed: float, controls: Controls
     ) -> None:
-        self._equations, self._speed = equations, speed
-        self._controls = Controls(braking=float(acceleration * speed < 0), ax=-acceleration)
+        self._equations, self._speed, self._controls = equations, speed, controls
         self._reach = np.full(SIZE + 2, np.inf)
         self._reach[TRAVELS], self._reach[SLIP_ANGLES] = MAX_RISE * travel, MAX_TURN
-        self._slopes: np.ndarray | None = None  # of `_errors`, by the unknowns
         self._slip_per_yaw_rate = 0.0  # s
 
     def straight(self, state: np.ndarray) -> Instant | None:
         """Give straight running, from a state near it."""
-        guess = np.r_[state, 0.0, -self._controls.ax]
+        guess = np.r_[state, 0.0, self._controls.traction]
         guess[FORWARD] = self._speed
-        return self._solve(guess, SIZE + 1, 0.0, EXACT)
+        return self.bend(guess, 0.0)
 
     def bend(self, guess: np.ndarray, lateral_acceleration: float) -> Instant | None:
         """Give the left bend with this acceleration (m/s^2), from unknowns near it."""
-        return self._solve(guess, SIZE + 1, lateral_acceleration / self._speed, EXACT)
+        return self._solve(guess, 0.0, 1.0, lateral_acceleration / self._speed)
 
     def to_limit(
         self, straight: Instant, peak_slip: float, lock: float, holds: Test
@@ -74,7 +73,7 @@ class Trimmer:
         `peak_slip` (rad) is the tyres' grip over their stiffness, which sizes the steps. The
         curvature at the steering's `lock` (1/m) counts as much.
         """
-        self._slip_per_yaw_rate, self._slopes = peak_slip / (lock * self._speed), None
+        self._slip_per_yaw_rate = peak_slip / (lock * self._speed)
         trims = [straight]
         slip = FIRST_SLIP * peak_slip
         while slip < MAX_SLIP and (trim := self._harder(trims, slip, holds)):
@@ -98,7 +97,7 @@ class Trimmer:
         if len(trims) > 1:
             before, last = map(self._slip, trims[-2:])
             guess += (guess - unknowns_of(trims[-2])) * (slip - last) / (last - before)
-        trim = self._solve(guess, SIZE + 2, slip, ROUGH)
+        trim = self._solve(guess, 1.0, self._slip_per_yaw_rate, slip)
         if not trim or not holds(trim):
             return None
         return trim if trim.lateral_acceleration > trims[-1].lateral_acceleration else None
@@ -106,43 +105,28 @@ class Trimmer:
     def _slip(self, trim: Instant) -> float:
         return float(_OUTWARD @ trim.state[SLIP_ANGLES] + self._slip_per_yaw_rate * trim.motion[2])
 
-    def _errors(self, unknowns: np.ndarray) -> np.ndarray:
-        """Give the rates and the speed's error, then the yaw rate and the mean slip angle."""
-        rates = self._equations.rates(unknowns[:SIZE], self._controlled(unknowns))
-        vx, _, yaw_rate = self._equations.motion
-        slip = _OUTWARD @ unknowns[SLIP_ANGLES] + self._slip_per_yaw_rate * yaw_rate
-        return np.concatenate([rates, (vx - self._speed, yaw_rate, slip)])
-
     def _controlled(self, unknowns: np.ndarray) -> Controls:
         return Controls(unknowns[RACK], unknowns[TRACTION], *self._controls[2:])
 
     @np.errstate(all="ignore")
     def _solve(
-        self, guess: np.ndarray, row: int, target: float, tolerance: float
+        self, unknowns: np.ndarray, per_slip: float, per_yaw_rate: float, target: float
     ) -> Instant | None:
-        """Bring the rates and the speed's error to zero, and one more `row` to its target."""
-        rows = [*range(SIZE + 1), row]
-        unknowns, errors, last = guess, self._errors(guess), np.inf
+        """Give the steady state in which a sum of the mean slip and the yaw rate meets a target."""
+        by_slip = np.zeros(SIZE + 2)
+        by_slip[SLIP_ANGLES] = per_slip * _OUTWARD
         for _ in range(MAX_ITERATIONS):
-            if self._slopes is None:
-                moved = [self._errors(unknowns + step) for step in DIFFERENCE * np.eye(SIZE + 2)]
-                self._slopes, last = (np.array(moved) - errors).T / DIFFERENCE, np.inf
+            values, slopes = self._equations.linearised(unknowns[:SIZE], self._controlled(unknowns))
+            bend = by_slip @ unknowns + per_yaw_rate * values[YAW_RATE]
+            errors = np.r_[values[:SIZE], values[SPEED] - self._speed, bend - target]
+            matrix = np.vstack([slopes[: SPEED + 1], by_slip + per_yaw_rate * slopes[YAW_RATE]])
             try:
-                step = np.linalg.solve(
-                    self._slopes[rows], np.r_[-errors[: SIZE + 1], target - errors[row]]
-                )
+                step = np.linalg.solve(matrix, -errors)
             except np.linalg.LinAlgError:
-                break
+                return None
             if not np.isfinite(size := abs(step).max()):
-                break
-            if size > SLOW * last and size > tolerance:
-                self._slopes = None
-                continue
-            step /= max(1.0, (abs(step) / self._reach).max())
-            unknowns, before, last = unknowns + step, errors, size
-            errors = self._errors(unknowns)
-            if size < tolerance:
+                return None
+            unknowns = unknowns + step / max(1.0, (abs(step) / self._reach).max())
+            if size < TOLERANCE:
                 return self._equations.instant(unknowns[:SIZE], self._controlled(unknowns))
-            self._slopes += np.outer(errors - before - self._slopes @ step, step / (step @ step))
-        self._slopes = None
         return None

@@ -17,6 +17,7 @@ import numpy as np
 from suspkin_ros.common.compiled import clip
 from suspkin_ros.vehicle.four_wheel.layout import AxleLayout
 from suspkin_ros.vehicle.four_wheel.surfaces import Surfaces
+from suspkin_ros.vehicle.tyres.magic_formula import TINY
 
 CARCASS_TIME = 0.01  # s, lateral damping over stiffness: enough to still a car at rest
 SLIP_RATIO_TIME = 0.02  # s: about that in which a wheel spins up against its tyre
@@ -67,7 +68,7 @@ def wheel(axle: AxleLayout, surfaces: Surfaces) -> ca.Function:
     squeeze = axle.tyre.vertical_stiffness * (c.UNLOADED_RADIUS - radius)
     damping = -c.VERTICAL_DAMPING * ca.dot(up, velocity)
     load = ca.fmax(squeeze + ca.fmin(damping, squeeze), 0)  # it touches down without a jump
-    length = axle.tyre.relaxation_length(axle.load) + CARCASS_TIME * ca.hypot(vx, vy)
+    length = axle.tyre.relaxation_length(axle.load) + CARCASS_TIME * ca.sqrt(vx**2 + vy**2 + TINY)
     slip_rate = (vy * ca.cos(slip_angle) - ca.fabs(vx) * ca.sin(slip_angle)) / length
     curves = axle.tyre.at(load, inclination, given["grip"], ca)
     fx, fy, mx, mz = curves.forces(slip_angle + CARCASS_TIME * slip_rate, slip_ratio)
@@ -75,7 +76,8 @@ def wheel(axle: AxleLayout, surfaces: Surfaces) -> ca.Function:
     resistance = axle.tyre.rolling_resistance * load * rolling
     torque = mx * forward - resistance * radius * left + mz * rolling * up
     moment = torque + ca.cross(arm, force)  # about the wheel centre
-    shaft = (1 - given["braking"]) * ca.dot(moment, axis) * axis  # goes past the linkage
+    by_shaft = 0.0 if axle.rates.hub_motor else 1 - given["braking"]
+    shaft = by_shaft * ca.dot(moment, axis) * axis  # goes past the linkage
     gyroscopic = axle.rates.wheel_inertia * vx / radius * ca.cross(axis, turn)
 
     stiffness, reach = float(axle.tyre.at(axle.load).kx), given["grip"] * _slip_limit(axle)

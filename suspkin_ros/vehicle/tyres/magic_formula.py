@@ -20,7 +20,7 @@ import numpy as np
 
 from suspkin_ros.common.errors import SuspkinError
 
-TINY = 1e-9  # keeps a tyre without load from dividing by zero
+TINY = 1e-9  # keeps the formula and its slopes finite at zero load and zero slip
 PRESSURE_TERMS = ("PPX1", "PPX2", "PPX3", "PPX4", "PPY1", "PPY2", "PPY3", "PPY4", "PPY5", "PFZ1")
 Value = Any  # a float, a NumPy array or a CasADi expression
 
@@ -212,7 +212,7 @@ class Curves:
         equivalent = self.kx * kappa / (self.ky + TINY)  # the slip ratio, as a slip angle
 
         def combined(slip: Value) -> Value:
-            return xp.arctan(xp.sqrt(xp.tan(slip) ** 2 + equivalent**2))
+            return xp.arctan(xp.sqrt(xp.tan(slip) ** 2 + equivalent**2 + TINY**2))
 
         slip = alpha + c.QHZ1 + c.QHZ2 * dfz + (c.QHZ3 + c.QHZ4 * dfz) * gamma
         b = (c.QBZ1 + c.QBZ2 * dfz + c.QBZ3 * dfz**2) * scale
