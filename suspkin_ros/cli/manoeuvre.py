@@ -11,6 +11,7 @@ from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import write_csv
 from suspkin_ros.kinematics.quantities import figure_rows
 from suspkin_ros.simulation.following import follow, read_inputs
+from suspkin_ros.vehicle.forces.drive import motor_limit
 from suspkin_ros.vehicle.four_wheel.figures import CAR_FIGURES
 from suspkin_ros.vehicle.parameters import Vehicle
 
@@ -64,4 +65,7 @@ def _steady(vehicle: Vehicle, arguments: argparse.Namespace) -> list[dict[str, f
         print(f"At {speed:g} m/s the limit is {bends[-1].lateral_acceleration:.2f} m/s^2.")
     if unstable := [row["lateral_acceleration"] for row in rows if not row["stable"]]:
         print(f"With the steering held, the car is unstable from {min(unstable):.2f} m/s^2.")
+    most = motor_limit(vehicle, speed)
+    if weak := [bend.lateral_acceleration for bend in bends if bend.controls.traction > most]:
+        print(f"The motor cannot hold this speed from {min(weak):.2f} m/s^2.")
     return rows

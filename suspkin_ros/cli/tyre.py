@@ -8,32 +8,41 @@ from pathlib import Path
 
 from suspkin_ros.cli.outputs import text_table
 from suspkin_ros.common.documents import number
-from suspkin_ros.common.errors import SuspkinError
+from suspkin_ros.common.errors import SuspkinError, naming
 from suspkin_ros.kinematics.hardpoints import RADIUS_RANGE
 from suspkin_ros.reports.tyre import save_tyre_plot, shown_loads
-from suspkin_ros.vehicle.tyres.fit import fit_tyre
+from suspkin_ros.vehicle.tyres.fit import Fit, fit_tyre
 from suspkin_ros.vehicle.tyres.tir import read_tir, write_tir
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's options."""
-    parser.add_argument("file", help="a .tir file, or a table with slip_angle, fz and fy")
+    parser.add_argument(
+        "files", nargs="+", metavar="FILE", help="a .tir file, or a rig's runs as tables or .mat"
+    )
     parser.add_argument("-o", "--output", metavar="TIR", help="the fitted tyre to write")
     parser.add_argument("--plot", metavar="PNG", help="plot the curves, over the table's rows")
     parser.add_argument("--radius-mm", metavar="R", help="unloaded, if the table holds no radius")
+    parser.add_argument("--pressure-kpa", metavar="P", help="show and write it at this pressure")
 
 
 def run(arguments: argparse.Namespace) -> None:
     """Print the tyre's stiffness and grip by load, and write what is asked for."""
     if arguments.output and not arguments.output.lower().endswith(".tir"):
         raise SuspkinError(f"{arguments.output}: the output is a tyre; end its name in .tir")
-    if Path(arguments.file).suffix.lower() == ".tir":
-        if arguments.output or arguments.radius_mm:
-            raise SuspkinError(f"{arguments.file}: -o and --radius-mm apply to a table")
-        tyre, rows, notes = read_tir(arguments.file), None, []
+    name = ", ".join(Path(file).name for file in arguments.files)
+    if any(Path(file).suffix.lower() == ".tir" for file in arguments.files):
+        if arguments.output or arguments.radius_mm or arguments.files[1:]:
+            raise SuspkinError(f"{name}: -o, --radius-mm and several files apply to a rig's runs")
+        fit = Fit(read_tir(*arguments.files), {}, [])
     else:
-        fit = fit_tyre(arguments.file, _radius(arguments.radius_mm))
-        tyre, rows, notes = fit.tyre, fit.rows, fit.notes
+        fit = fit_tyre(*arguments.files, radius=_radius(arguments.radius_mm))
+    tyre, rows, notes = fit.tyre, fit.rows, fit.notes
+    if arguments.pressure_kpa is not None:
+        with naming(name):
+            tyre = tyre.inflated(1e3 * number(arguments.pressure_kpa, "--pressure-kpa"))
+    if pressure := tyre.coefficients.INFLPRES:
+        notes = [*notes, f"{name}: the tyre is at {pressure / 1e3:.4g} kPa"]
     figures = [
         (
             f"{fz:.0f}",
@@ -44,7 +53,7 @@ def run(arguments: argparse.Namespace) -> None:
     ]
     print(*notes, text_table([("Load (N)", "Stiffness (N/deg)", "Friction"), *figures]), sep="\n")
     if arguments.plot:
-        save_tyre_plot(tyre, rows, Path(arguments.file).name, arguments.plot)
+        save_tyre_plot(tyre, rows, name, arguments.plot)
     if arguments.output:
         write_tir(arguments.output, tyre, notes)
     for file in filter(None, (arguments.output, arguments.plot)):

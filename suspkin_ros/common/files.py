@@ -27,14 +27,14 @@ def shipped(name: str) -> Path:
 
 
 @contextmanager
-def open_text(file: FileName, max_megabytes: float) -> Iterator[TextIO]:
+def open_text(file: FileName, max_megabytes: float, errors: str = "strict") -> Iterator[TextIO]:
     """Open a UTF-8 text file, refusing one above the size limit before reading it."""
     reading(file)
     try:
         size = os.path.getsize(file) / 1e6
         if size > max_megabytes:
             raise SuspkinError(f"{file}: {size:.1f} MB is above the limit of {max_megabytes:g} MB")
-        with open(file, encoding="utf-8-sig") as stream:
+        with open(file, encoding="utf-8-sig", errors=errors) as stream:
             yield stream
     except OSError as error:
         raise SuspkinError(f"{file}: cannot read it: {error.strerror}") from error

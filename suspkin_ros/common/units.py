@@ -21,6 +21,7 @@ SUFFIXES: dict[str, dict[str, float]] = {  # SI unit: its like, with their sizes
     "Pa": {"pa": 1.0, "kpa": 1e3, "bar": 1e5, "psi": POUND_FORCE / LENGTHS["in"] ** 2},
     "s": {"s": 1.0, "sec": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9},
     "m": {word: LENGTHS[unit] for word, unit in LENGTH_WORDS.items()} | {"km": 1e3},
+    "m^2": {"m2": 1.0, "m_2": 1.0},
     "m/s": {
         **dict.fromkeys(("m_s", "m_s_1", "mps"), 1.0),
         **dict.fromkeys(("km_h", "kmh", "kph", "kmph"), 1 / 3.6),

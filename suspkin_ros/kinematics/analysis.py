@@ -38,6 +38,8 @@ class Car(Protocol):
     def front_brake_share(self) -> float: ...
     @property
     def front_drive_share(self) -> float: ...
+    @property
+    def hub_motors(self) -> tuple[bool, ...]: ...
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,7 @@ class Placement:
     cg_height: float | None  # m
     brake_share: float  # of this axle
     drive_share: float
+    hub_motor: bool = False
 
     @classmethod
     def of(cls, car: Car, axle: str) -> Placement:
@@ -57,7 +60,8 @@ class Placement:
             raise SuspkinError(unknown("axle", axle, ("front", "rear")))
         brake, drive = car.front_brake_share, car.front_drive_share
         shares = (brake, drive) if axle == "front" else (1.0 - brake, 1.0 - drive)
-        return cls(axle == "front", car.wheelbase, car.cg_height, *shares)
+        hub_motor = car.hub_motors[axle == "rear"]
+        return cls(axle == "front", car.wheelbase, car.cg_height, *shares, hub_motor)
 
 
 class Analysis:
@@ -132,12 +136,13 @@ class Analysis:
             more.update(zip(names, np.where(abs(offsets[0]) > FAR, np.inf, offsets), strict=True))
         more["front_view_center_y"] += wheel.patch[1]
         if (car := self.placement) and car.cg_height:
-            # Outboard brakes load the carrier at the patch; a drive shaft leaves only the centre.
+            # Brakes and hub motors load the carrier at the patch, and a drive shaft at the centre.
             scale = (1.0 if car.front else -1.0) * car.wheelbase / car.cg_height
             braking = scale * car.brake_share * in_bump[0] / in_bump[2]
             more["anti_dive" if car.front else "anti_lift_braking"] = braking
             if car.drive_share:
-                driving = scale * car.drive_share * bump[0]
+                slope = in_bump[0] / in_bump[2] if car.hub_motor else bump[0]
+                driving = scale * car.drive_share * slope
                 more["anti_lift_driving" if car.front else "anti_squat"] = driving
         return metrics | {name: values + 0.0 * metrics["toe"] for name, values in more.items()}
 

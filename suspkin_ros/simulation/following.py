@@ -62,5 +62,5 @@ def follow(
     errors = abs(np.array([row["speed"] for row in rows]) - speeds)
     if errors.max() > NOTED_SPEED_ERROR:
         when = times[np.argmax(errors > NOTED_SPEED_ERROR)]
-        note(f"from {when:g} s the tyres cannot hold the speed, by up to {errors.max():.1f} m/s")
+        note(f"from {when:g} s the car cannot hold the speed, by up to {errors.max():.1f} m/s")
     return rows

@@ -15,6 +15,7 @@ import numpy as np
 
 from suspkin_ros.common.columns import Columns
 from suspkin_ros.common.compiled import clip
+from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import FileName
 
 COLUMNS = {
@@ -42,6 +43,8 @@ class AeroMap:
     def read(cls, file: FileName) -> AeroMap:
         """Read a table of COLUMNS."""
         columns = Columns(file, COLUMNS, COLUMNS, MAX_ROWS)
+        if len(columns["drag_area"]) < 2:
+            raise SuspkinError(f"{file}: a map needs two rows; for one, use the vehicle's keys")
         front, rear, downforce, drag, share = (columns[name] for name in COLUMNS)
         heights = list(zip(front.tolist(), rear.tolist(), strict=True))
         repeated = np.array([point in heights[:index] for index, point in enumerate(heights)])

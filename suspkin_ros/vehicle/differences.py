@@ -15,7 +15,7 @@ from suspkin_ros.kinematics.suspension import Suspension
 from suspkin_ros.vehicle.parameters import AXLES, Vehicle
 
 Items = Iterator[tuple[str, str]]
-FILES = (*AXLES, "tyre")  # keys that name a file, whose content is compared instead
+FILES = (*AXLES, "tyre", "aero_map")  # keys that name a file, whose content is compared instead
 
 
 def differences(vehicles: Sequence[Vehicle]) -> list[tuple[str, ...]]:
@@ -31,6 +31,9 @@ def _items(vehicle: Vehicle) -> Items:
     if not (block := vehicle.suspension):
         return
     yield from _keys(block)
+    if aero := block.aero():
+        content = sha256(repr(aero).encode())
+        yield "aero_map", f"{Path(block.aero_map).name} ({content.hexdigest()[:6]})"
     for axle, rates in zip(AXLES, block.rates, strict=False):
         yield from _keys(rates, f"{axle} ")
         for name, value in block.tyre(rates).coefficients.items():
@@ -66,4 +69,4 @@ def _geometry(suspension: Suspension) -> Items:
 
 
 def _text(value: Any) -> str:
-    return ", ".join(f"{round(number, 9) + 0.0:.6g}" for number in np.ravel(value))
+    return ", ".join(f"{round(number, 9) + 0.0:.6g}" for number in np.ravel(value).tolist())

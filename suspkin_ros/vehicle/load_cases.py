@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -15,9 +16,11 @@ from suspkin_ros.kinematics.axle import CORNERS
 from suspkin_ros.kinematics.loads import CornerLoads, WheelLoad, corner_loads
 from suspkin_ros.kinematics.suspension import Suspension
 from suspkin_ros.kinematics.sweep_file import MAX_MOTION
+from suspkin_ros.vehicle.forces.drive import motor_limit
+from suspkin_ros.vehicle.four_wheel.air_forces import highest_speed
 from suspkin_ros.vehicle.four_wheel.car import TEST_SPEED, WholeCar
 from suspkin_ros.vehicle.four_wheel.equations import TRAVELS, Instant
-from suspkin_ros.vehicle.parameters import AXLES, Vehicle
+from suspkin_ros.vehicle.parameters import AXLES, GRAVITY, Vehicle
 
 MAX_CASES = 200
 BUMP_FACTOR = 3.0  # on the static loads: the usual design case for a pothole or a kerb
@@ -27,7 +30,8 @@ WHEEL_COLUMNS = _WHEEL | {"rack": "m", "bar_torque": "N m"}
 OPPOSITE_COLUMNS = {f"opposite_{name}": unit for name, unit in _WHEEL.items()}  # of a twist beam
 CAR_COLUMNS = {"ax": "m/s^2", "ay": "m/s^2", "speed": "m/s", "factor": ""}
 NAME_COLUMNS = ("case", "load_case", "loadcase", "case_name", "name", "description")
-EASING = np.linspace(1.0, 0.1, 19)  # shares of an acceleration, tried until the tyres pass one
+LAUNCH_SPEED = 3.0  # m/s: below that at which a limit on power eases the drive
+EASING = 0.95 ** np.arange(45)  # shares of an acceleration, tried until the tyres pass one
 LEFTWARD = np.array([1.0, -1.0, 1.0])
 
 
@@ -68,32 +72,57 @@ def car_cases(vehicle: Vehicle, file: FileName | None = None) -> list[Case]:
                 corners = list(_corners(vehicle, name, instant, factor))
             cases += _swapped(corners) if row["ay"] < 0 else corners
         return cases
+    usual = _usual_cases(vehicle).items()
+    return [case for name, given in usual for case in _corners(vehicle, name, *given)]
+
+
+def _usual_cases(vehicle: Vehicle) -> dict[str, tuple[Instant, float]]:
+    """Give each case's state, and the factor on its loads. Downforce adds cases at top speed."""
+    car = vehicle.require_whole_car()
+    drives = [
+        _hardest(car, v, min(vehicle.max_acceleration, _pull(vehicle, v)))
+        for v in (TEST_SPEED, LAUNCH_SPEED)
+    ]
     usual = {
         "static": (car.rest, 1.0),
         "bump": (car.rest, BUMP_FACTOR),
         "left bend": (car.limit, 1.0),
-        "braking": (_hardest(car, -vehicle.max_deceleration), 1.0),
-        "accelerating": (_hardest(car, vehicle.max_acceleration), 1.0),
+        "braking": (_hardest(car, TEST_SPEED, -vehicle.max_deceleration), 1.0),
+        "accelerating": (max(drives, key=lambda drive: round(drive.controls.traction, 1)), 1.0),
     }
-    return [case for name, given in usual.items() for case in _corners(vehicle, name, *given)]
+    if car.layout.aero.downforce_area <= 0:
+        return usual
+    speeds = np.arange(TEST_SPEED, highest_speed(car.layout))
+    top = float(max((v for v in speeds if _pull(vehicle, v) > 0), default=TEST_SPEED))
+    level, weight = car.straight(top), vehicle.mass * GRAVITY
+    fast = {
+        "bump": (level, 1 + (BUMP_FACTOR - 1) * weight / (weight + level.air[1:].sum())),
+        "left bend": (car.bends(top)[-1], 1.0),
+        "braking": (_hardest(car, top, -vehicle.max_deceleration), 1.0),
+    }
+    return usual | {f"{name} at {top:g} m/s": given for name, given in fast.items()}
 
 
-def _hardest(car: WholeCar, acceleration: float) -> Instant:
+def _pull(vehicle: Vehicle, speed: float) -> float:
+    """Give the acceleration (m/s^2) that the motor has left after the drag."""
+    return float(motor_limit(vehicle, speed)) - vehicle.require_whole_car().nominal_drag(speed)
+
+
+def _hardest(car: WholeCar, speed: float, acceleration: float) -> Instant:
     """Give straight running at an acceleration, or within 5 % of the most that the tyres pass."""
     for share in EASING:
-        try:
-            return car.straight(TEST_SPEED, share * acceleration)
-        except SuspkinError:
-            continue
-    return car.straight(TEST_SPEED)
+        with suppress(SuspkinError):
+            return car.straight(speed, share * acceleration)
+    return car.straight(speed)
 
 
 def _corners(vehicle: Vehicle, name: str, instant: Instant, factor: float) -> Iterator[Case]:
-    """The unsprung masses take their share of the tyres' forces, at the wheel centres."""
+    """The unsprung masses take their share of the car's acceleration, at the wheel centres."""
     layout, travels = vehicle.require_whole_car().layout, instant.state[TRAVELS]
     forces, moments, patches = np.split(instant.patches, 3, axis=1)
     views = np.array([np.ones(3), LEFTWARD] * 2)
-    pull = (forces * views).sum(axis=0) / layout.mass
+    air = np.array([instant.air[0], 0.0, instant.air[1:].sum()])
+    pull = ((forces * views).sum(axis=0) - air) / layout.mass
     for index, (axle, suspension) in enumerate(zip(layout.axles, vehicle.suspensions, strict=True)):
         if not suspension:
             raise SuspkinError(f"link forces need the {AXLES[index]} hardpoints, not a sweep")
@@ -102,7 +131,7 @@ def _corners(vehicle: Vehicle, name: str, instant: Instant, factor: float) -> It
             bar = axle.rates.roll_rate * (travels[own] - travels[other]) / (2 * axle.centre[1]) ** 2
             at_centre = -axle.rates.unsprung_mass * pull * views[own] - [0.0, 0.0, bar]
             given = factor * forces[own], factor * moments[own], travels[own]
-            shaft = not instant.controls.braking
+            shaft = not (instant.controls.braking or axle.rates.hub_motor)
             wheels.append(WheelLoad(*given, shaft, factor * at_centre, patches[own]))
         rack = 0.0 if index else instant.controls.rack
         for side, sign in enumerate((1.0, -1.0)):

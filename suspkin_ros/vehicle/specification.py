@@ -105,6 +105,12 @@ class Specification(Settings):
         return TRACK_PER_WIDTH * self.width
 
     @property
+    def hub_motors(self) -> tuple[bool, ...]:
+        """Whether the front and the rear axle are driven by motors in their uprights."""
+        rates = self.suspension.rates if self.suspension else ()
+        return tuple(axle.hub_motor for axle in rates) or (False, False)
+
+    @property
     def lock(self) -> float:
         """The wheels' angle (rad) at the largest steering command."""
         return self.steer_gain * self.max_steer

@@ -21,6 +21,7 @@ from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.units import GRAVITY
 from suspkin_ros.vehicle.curves import Curve
 from suspkin_ros.vehicle.four_wheel.car import TEST_SPEED, WholeCar
+from suspkin_ros.vehicle.four_wheel.layout import Layout
 
 MOST_DOWNFORCE, MOST_LIFT = 2.0, 0.3  # of the weight, at the last point of the curves
 HIGHEST_SPEED = 70.0  # m/s, of the last point, for a car that never reaches those
@@ -28,14 +29,17 @@ SHARES = (0.125, 0.35, 1.0)  # of the last point's squared speed; each costs the
 BRAKING = 0.6  # of the grip, at which the pitch is measured: brakes of any balance reach that
 
 
+def highest_speed(layout: Layout) -> float:
+    """Give the speed (m/s) up to which the air's forces on a car are worked out."""
+    per_square = layout.air_density / 2 * layout.aero.downforce_area / (layout.mass * GRAVITY)
+    return max(per_square / MOST_DOWNFORCE, -per_square / MOST_LIFT, HIGHEST_SPEED**-2) ** -0.5
+
+
 @lru_cache(maxsize=16)
 def air_curves(car: WholeCar) -> tuple[Curve, ...]:
     """Give the fields of `BodyForce`, each as a curve over the squared speed."""
-    layout = car.layout
-    per_square = layout.air_density / 2 * layout.aero.downforce_area / (layout.mass * GRAVITY)
-    reached = max(per_square / MOST_DOWNFORCE, -per_square / MOST_LIFT, HIGHEST_SPEED**-2)
     points = {0.0: np.zeros(5)}
-    for square in np.divide(SHARES, reached).tolist():
+    for square in (share * highest_speed(car.layout) ** 2 for share in SHARES):
         try:
             points[square] = _forces(car, square / TEST_SPEED**2)
         except SuspkinError as error:

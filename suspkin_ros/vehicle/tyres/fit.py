@@ -137,10 +137,7 @@ def _pressures(rows: Rows, varied: set[str], notes: list[str]) -> dict[str, floa
         return {}
     low, nominal, high = np.percentile(rows["pressure"], [0, 50, 100]).tolist()
     if "pressure" in varied:
-        notes.append(
-            f"fitted pressures from {low / 1e3:.0f} to {high / 1e3:.0f} kPa; the tyre is at "
-            f"{nominal / 1e3:.0f} kPa unless an axle's tyre_pressure says otherwise"
-        )
+        notes.append(f"fitted pressures from {low / 1e3:.0f} to {high / 1e3:.0f} kPa")
     return {"INFLPRES": nominal, "NOMPRES": nominal, "PRESMIN": low, "PRESMAX": high}
 
 

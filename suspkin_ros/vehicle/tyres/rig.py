@@ -30,8 +30,8 @@ COLUMNS = {  # each with its unit, and its channel on a flat-belt rig
     "camber": ("rad", "IA"),
     "pressure": ("Pa", "P"),
     "slip_ratio": ("", "SL"),
-    "loaded_slip_ratio": ("", "SR"),  # counted on the loaded radius; older runs have no other
 }
+OLDER_SLIP_RATIO = "SR"  # counted on the loaded radius; read only where a run has no SL
 REQUIRED = ("slip_angle", "fz", "fy")
 SYNONYMS = {
     "slip_angle": ("alpha",),
@@ -41,7 +41,7 @@ SYNONYMS = {
     "mz": ("aligning_torque", "aligning_moment"),
     "camber": ("gamma", "camber_angle", "inclination", "inclination_angle"),
     "pressure": ("inflation_pressure",),
-    "slip_ratio": ("kappa", "longitudinal_slip"),
+    "slip_ratio": ("kappa", "longitudinal_slip", OLDER_SLIP_RATIO.lower()),
 }
 RANGES = {  # what a rig can reach, and how to head a column that lies outside it
     "slip_angle": (-0.8, 0.8, "slip_angle_deg"),
@@ -104,14 +104,12 @@ def _used(name: str, values: np.ndarray) -> bool:
 
 def _with_slip_ratio(rows: Rows) -> Rows:
     """Give the run one slip ratio: zero, with no `fx`, if the tyre rolled freely."""
-    slips = rows.pop("loaded_slip_ratio", None)
-    slips = rows.get("slip_ratio", slips)
     driven = _peak_friction(rows, "fx") > MIN_TRACTION if "fx" in rows else "slip_ratio" in rows
-    if driven and slips is None:
+    if driven and "slip_ratio" not in rows:
         raise SuspkinError("its fx shows driving or braking, so it needs a column slip_ratio")
-    if not driven:
-        rows.pop("fx", None)
-    return rows | {"slip_ratio": slips if driven and slips is not None else 0.0 * rows["fz"]}
+    if driven:
+        return rows
+    return {name: rows[name] for name in rows if name != "fx"} | {"slip_ratio": 0.0 * rows["fz"]}
 
 
 def _check_ranges(rows: Rows) -> None:
@@ -144,7 +142,7 @@ def _matlab(file: FileName) -> Rows:
     Its struct `channel` holds first the channels' names, and then their units.
     """
     reading(file)
-    wanted = ["channel", *(channel for _, channel in COLUMNS.values())]
+    wanted = ["channel", OLDER_SLIP_RATIO, *(channel for _, channel in COLUMNS.values())]
     try:
         if any(name in wanted and math.prod(size) > MAX_ROWS for name, size, _ in whosmat(file)):
             raise SuspkinError(f"{file}: it is above the limit of {MAX_ROWS} rows")
@@ -169,6 +167,7 @@ def _matlab(file: FileName) -> Rows:
         ) from error
     rows = {}
     for name, (unit, channel) in COLUMNS.items():
+        channel = OLDER_SLIP_RATIO if name == "slip_ratio" and channel not in found else channel
         if channel not in found:
             if name in REQUIRED:
                 raise SuspkinError(f"{file}: missing the channel {channel}")

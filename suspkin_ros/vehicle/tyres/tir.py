@@ -121,7 +121,7 @@ def completed(tyre: Tyre) -> tuple[Tyre, list[str]]:
 def _entries(file: FileName) -> dict[str, str]:
     """Give each value that is not empty as text, in capitals and without quotes."""
     entries: dict[str, str] = {}
-    with open_text(file, MAX_MEGABYTES) as stream:
+    with open_text(file, MAX_MEGABYTES, "replace") as stream:  # comments come in any encoding
         for line, text in enumerate(stream, 1):
             if (entry := _ENTRY.match(text.upper())) and (value := entry[2].strip("'\" \t\r\n")):
                 name = _OWN_NAMES.get(entry[1], entry[1])
