@@ -23,6 +23,7 @@ COMMANDS = {
     "loads": ("loads", "Give each link's force and each point's load for load cases"),
     "tyre": ("tyre", "Fit the Magic Formula to rig data, or show a .tir file"),
     "manoeuvre": ("manoeuvre", "Drive a whole car in steady bends, or along a steering input"),
+    "laptime": ("laptime", "Time a lap or an event at the car's own limit, and sweep its keys"),
     "optimise": ("optimise", "Move hardpoints, rates and angles to meet targets or gain lap time"),
     "sensitivity": ("sensitivity", "Give each figure's change per coordinate, and its spread"),
     "import": ("import_", "Convert hardpoints from another tool, a Chrono vehicle, or a cone map"),

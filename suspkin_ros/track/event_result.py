@@ -62,12 +62,10 @@ def judge_event(event: Event, car: Vehicle, run: Mapping[str, np.ndarray]) -> Ev
     time, laps, stop = None, np.zeros(0), None
     if event.name:
         nose, needed = axle + heading * car.nose, RULES[event.name].laps
-        crossings = np.sort(np.concatenate([_crossings(nose, *at) for at in event.timing_lines]))
-        # On a short loop the stop may cross the line again. A lap too many is a late stop.
-        crossings, samples = crossings[: needed + 1], np.arange(len(nose))
+        crossings, samples = timing_crossings(event, nose), np.arange(len(nose))
         laps = np.diff(np.interp(crossings, samples, run["time"]))
         if len(laps) == needed:
-            time = float(laps[1::2].mean() if event.name == "skid_pad" else laps.sum())
+            time = event_total(event, laps)
             driven = arc_lengths_of(axle)
             stop = float(driven[-1] - np.interp(crossings[-1], samples, driven))
             if stop > event.stop or abs(run["speed"][-1]) > STANDING:
@@ -76,6 +74,18 @@ def judge_event(event: Event, car: Vehicle, run: Mapping[str, np.ndarray]) -> Ev
             faults.append(f"crossed a timing line {len(crossings)} times, not {needed + 1}")
     clearance, left_out = float(gaps.min()), len(event.left_out)
     return EventResult(event.name, time, laps.tolist(), stop, clearance, touched, left_out, faults)
+
+
+def timing_crossings(event: Event, nose: np.ndarray) -> np.ndarray:
+    """Give the indices, with their fractions, at which the nose starts and ends the timed laps."""
+    crossings = np.sort(np.concatenate([_crossings(nose, *at) for at in event.timing_lines]))
+    # On a short loop the stop may cross the line again. A lap too many is a late stop.
+    return crossings[: RULES[event.name].laps + 1]
+
+
+def event_total(event: Event, laps: np.ndarray) -> float:
+    """Combine a figure of each lap, such as its time, as the event's rules do."""
+    return float(laps[1::2].mean() if event.name == "skid_pad" else laps.sum())
 
 
 def _gap(cone: np.ndarray, car: Vehicle) -> float:

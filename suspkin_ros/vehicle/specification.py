@@ -35,8 +35,8 @@ class Specification(Settings):
     max_steer: float = setting(MISSING, "Lock, as a steering command", "rad", 0.01, 1.3)
     max_steer_rate: float = setting(MISSING, "Fastest steering", "rad/s", 0.01, 50)
     steer_time_constant: float = setting(MISSING, "First-order steering lag", "s", 0, 2)
-    max_acceleration: float = setting(MISSING, "Hardest acceleration", "m/s^2", 0.05, 40)
-    max_deceleration: float = setting(MISSING, "Hardest braking", "m/s^2", 0.05, 40)
+    max_acceleration: float = setting(MISSING, "Hardest acceleration", "m/s^2", 0.05, 100)
+    max_deceleration: float = setting(MISSING, "Hardest braking", "m/s^2", 0.05, 100)
     steer_delay: float = setting(0.0, "Steering dead time", "s", 0, 1)
     steer_offset: float = setting(
         0.0, "Known wheel angle at a steering command and reading of zero", "rad", -0.2, 0.2

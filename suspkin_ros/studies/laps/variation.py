@@ -30,9 +30,13 @@ def uniform(seed: int, lap: int, name: str) -> float:
 
 def plain_names(vehicle: Vehicle) -> list[str]:
     """List the settings and the vehicle's keys that may vary."""
+    return [*_numbers(SimulatorSettings), *_numbers(Start), *vehicle_names(vehicle)]
+
+
+def vehicle_names(vehicle: Vehicle) -> list[str]:
+    """List the vehicle's keys that may vary, by value or in percent."""
     keys = _numbers(Vehicle)
-    shares = [key + PERCENT for key in keys if getattr(vehicle, key)]
-    return [*_numbers(SimulatorSettings), *_numbers(Start), *keys, *shares, CG_SHIFT]
+    return [*keys, *(key + PERCENT for key in keys if getattr(vehicle, key)), CG_SHIFT]
 
 
 def design_variables(vehicle: Vehicle) -> dict[str, Variable]:
