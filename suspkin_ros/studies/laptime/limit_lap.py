@@ -36,6 +36,11 @@ def load_car(file: FileName) -> Vehicle:
     return from_document(unlimited | {"steer_time_constant": 0.0} | document, file)
 
 
+def has_edges(path: ReferencePath) -> bool:
+    """Tell whether a path says where the road ends on both sides."""
+    return path.bounds is not None or not (path.width_left is None or path.width_right is None)
+
+
 class LimitLap:
     """The quasi-steady lap of one car, timed by its event's rules if it has one."""
 
@@ -52,7 +57,10 @@ class LimitLap:
         if path.direction < 0 or path.cusps:
             raise SuspkinError("a lap's path must not reverse")
         self.car, self.path, self.max_speed = car, path, max_speed
-        self.event, self.racing = event if event and event.name else None, racing and path.bounded
+        self.event, self.racing = (
+            event if event and event.name else None,
+            racing and has_edges(path),
+        )
         pedals = car.max_acceleration, car.max_deceleration
         limits = Limits(max_speed, np.inf, *pedals, car.max_steer_rate, car.axle_friction, False)
         self.lap = QuasiSteadyLap(car, line or self._line(limits), limits)
@@ -91,7 +99,7 @@ class LimitLap:
     def as_path(self) -> ReferencePath:
         """Give the line with its speeds, and with the road's widths if they are known."""
         line = self.lap.line
-        widths = (line.left, line.right) if self.path.bounded else None
+        widths = (line.left, line.right) if has_edges(self.path) else None
         return ReferencePath.from_arrays(line.x, line.y, widths, self.lap.speeds, line.closed)
 
     def _line(self, limits: Limits) -> Line:
