@@ -1,7 +1,9 @@
 """The controller in the place of Autoware's trajectory follower."""
 
+from launch_ros.actions import Node
+
 from launch import LaunchDescription
-from suspkin_ros.nodes.launching import stack
+from suspkin_ros.nodes.launching import STACK_ARGUMENTS, description, stack
 
 TOPICS = {
     "odom": ("/localization/kinematic_state", "Odometry topic"),
@@ -13,8 +15,17 @@ TOPICS = {
         "Topic of the predicted motion",
     ),
     "control_cmd": ("/control/trajectory_follower/control_cmd", "Command topic, ahead of the gate"),
+    "applied": ("/control/command/control_cmd", "Topic of the commands behind the gate; only read"),
+    "lane_path": (
+        "/planning/scenario_planning/lane_driving/behavior_planning/path",
+        "Topic of the path that has the lane's bounds",
+    ),
 }
 
 
+def _nodes(values: dict[str, str]) -> list[Node]:
+    return stack("autoware", "autoware_adapter_node", values, TOPICS)
+
+
 def generate_launch_description() -> LaunchDescription:
-    return stack("autoware", "autoware_adapter_node", TOPICS)
+    return description(STACK_ARGUMENTS | TOPICS, _nodes)

@@ -22,7 +22,7 @@ from suspkin_ros.nodes.launching import (
 from suspkin_ros.nodes.loop import NODES, RECORDER, prepared
 
 ARGUMENTS = {  # an empty one leaves the choice to params_file, and then to the node
-    "path": ("", "Path CSV; the shipped track if empty"),
+    "path": ("", "Path CSV or map YAML; the shipped track if empty"),
     **PATH_ARGUMENTS,
     "vehicle": ("", "Vehicle YAML; the shipped sedan if empty"),
     "margin": ("", "How the corridor is tightened; see the controller's setting"),

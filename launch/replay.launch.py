@@ -21,14 +21,14 @@ from suspkin_ros.nodes.launching import (
 )
 from suspkin_ros.nodes.loop import ALIGNMENT, CONTROLLER, RECORDER
 
-INPUTS = ("odom", "steering", "wheel_travel", "steer_rack", "reference_path")
+INPUTS = ("odom", "steering", "wheel_travel", "steer_rack", "reference_path", "scan", "costmap")
 OUTPUTS = ("tightened_trajectory", "wheel_alignment", "planned_path", "corridor", "controller_step")
 ARGUMENTS = {
     "bag": ("", "The bag to play; if empty, only the nodes start"),
     "rate": ("1.0", "Speed of playing, as a multiple of real time"),
     "loop": ("false", "Play again and again"),
     "vehicle": ("", "Vehicle YAML; the shipped sedan if empty"),
-    "path": ("", "Path CSV, until the bag brings a reference; with it, a report is written"),
+    "path": ("", "Path CSV or map, until the bag brings a reference; with it, a report is written"),
     **PATH_ARGUMENTS,
     "output": ("runs/replay", "The report's folder"),
     "params_file": ("", "ROS parameters"),

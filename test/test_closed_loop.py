@@ -38,8 +38,11 @@ def test_two_lockstep_runs_at_once_give_the_commands_of_simulate(ros):
         "noisy": ["--sensor-noise=0.5", "--crossfall=0.02"],
         "late": ["--plant=four_wheel", "--odometry-latency=0.1", "--odometry-jitter=0.06"],
     }
-    options = {name: [*words, "--lockstep", f"--path={road}"] for name, words in cases.items()}
-    runs = {name: closed_loop(ros, *options[name], "-o", ros.folder / name) for name in cases}
+    options = {name: [*words, f"--path={road}"] for name, words in cases.items()}
+    runs = {
+        name: closed_loop(ros, *options[name], "--lockstep", "-o", ros.folder / name)
+        for name in cases
+    }
     for name, run in runs.items():
         folder, plain = ros.folder / name, ros.folder / "plain"
         assert main(["simulate", *options[name], "-o", str(plain)]) == 0

@@ -2,8 +2,9 @@
 /**:
   ros__parameters:
     base_link_offset: 0.17145  # the gym's pose is the centre of gravity's; 0 for the rear axle's
-    measured_states: [yaw_rate]  # F1TENTH odometry reports a lateral velocity of 0
-    covariance_sigmas: 0.0  # and a constant covariance, if any
+    # A VESC works its yaw rate out from the steering command, and a particle filter sends zero.
+    measured_states: none
+    covariance_sigmas: 0.0  # such odometry states a constant covariance, if any
     max_speed: 3.0
     corridor_left: 0.5
     corridor_right: 0.5

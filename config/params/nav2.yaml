@@ -6,5 +6,4 @@
     closed: false  # a goal's path has an end, even where that is its start
     measured_states: [yaw_rate]  # wheel odometry does not see sideslip
     covariance_sigmas: 0.0  # its covariance is that of `odom`, not of the car on the map
-    max_speed: 2.0
-    stamped: true  # false for a drive that takes plain Twist, the default on Humble
+    max_speed: 0.5  # as in Nav2's velocity smoother; raise both together

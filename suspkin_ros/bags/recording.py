@@ -34,6 +34,9 @@ KINDS = {  # signal: the names of the message types that it takes
     "left_bound": PATH_TYPES,
     "right_bound": PATH_TYPES,
     "enable": ("Bool",),
+    "shadow": ("Bool",),
+    "scan": ("LaserScan",),
+    "costmap": ("OccupancyGrid",),
 }
 FIELDS = {  # signal: by the name of a type, its field
     "steer": {"JointState": "position[steer]", "SteeringReport": "steering_tire_angle"},
@@ -139,7 +142,7 @@ class Recording:
         return any(_stamp(message) for _, _, message in self._first(topic))
 
     def _first_messages(self, topic: str) -> list[tuple[str, int, Any]]:
-        large = self.kind(topic) in PATH_TYPES
+        large = self.kind(topic) in (*PATH_TYPES, "OccupancyGrid")
         if first := list(islice(self.bag.messages([topic]), 1 if large else PEEK)):
             return first
         raise SuspkinError(f"{self.bag.location}: no message of {topic} can be read")

@@ -21,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options."""
     add_driving_arguments(parser, "runs/closed_loop", without=["event"])
     add = parser.add_argument
+    add("--lockstep", action="store_true", help="let the car wait for each command")
     add("--record", action="store_true", help="also write an MCAP bag, as DIR/bag")
     add("--params-file", metavar="YAML", help="ROS parameters; the other options override them")
     # What is not given is left to the parameter files.
@@ -37,7 +38,7 @@ def run(arguments: argparse.Namespace) -> int:
         require_bag_libraries()
     given = {name: getattr(arguments, name) for name in ("closed", "laps", "lockstep", "record")}
     given |= {f"{name}_file": getattr(arguments, name) for name in ("path", "bounds", "vehicle")}
-    given["path_columns"] = arguments.columns
+    given |= {"path_columns": arguments.columns, "start": arguments.start}
     given["output"] = arguments.output and str(arguments.output)
     for settings in (ControllerSettings, SimulatorSettings):
         given |= given_settings(arguments, settings)

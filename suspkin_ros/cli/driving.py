@@ -86,11 +86,6 @@ def add_driving_arguments(
     if "vehicle" not in without:
         add("--vehicle", metavar="YAML", default=shipped("sedan.yaml"), help="default: the sedan")
     add("--laps", metavar="N", type=int, default=1, help="of a loop (default 1)")
-    add(
-        "--lockstep",
-        action="store_true",
-        help="let the car wait for each command; without ROS it always does",
-    )
     add_output_folder(parser, output)
     add_settings(parser, ControllerSettings, "controller", without)
     add_settings(parser, SimulatorSettings, "simulated car, unknown to the controller", without)

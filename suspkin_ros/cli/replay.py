@@ -8,7 +8,7 @@ from typing import Any
 
 from suspkin_ros.bags.reader import Bag
 from suspkin_ros.bags.signals import read_sources
-from suspkin_ros.cli.flags import add_settings, given_settings
+from suspkin_ros.cli.flags import add_settings, add_start_argument, given_settings
 from suspkin_ros.cli.outputs import add_output_folder
 from suspkin_ros.cli.recorded import add_recording_arguments
 from suspkin_ros.common.errors import SuspkinError
@@ -18,7 +18,7 @@ from suspkin_ros.common.notes import listening
 from suspkin_ros.common.settings import Settings
 from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.messages.settings import InputSettings
-from suspkin_ros.nodes.parameters import read_parameters
+from suspkin_ros.nodes.parameters import merged
 from suspkin_ros.nodes.settings import PathFiles
 from suspkin_ros.reports.run import save_run
 from suspkin_ros.simulation.run import numbered
@@ -30,9 +30,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("bag", metavar="BAG", type=Path, help="a rosbag2 folder, or a .mcap or .db3 file")
     add("--vehicle", metavar="YAML", help="default: the sedan")
-    add("--path", metavar="CSV", help="default: the bag's reference, or else the driven line")
+    add("--path", metavar="FILE", help="default: the bag's reference, or else the driven line")
+    add_start_argument(parser)
     add("--columns", metavar="NAMES", help="the path's columns, such as x,y,speed; _ skips one")
-    add("--bounds", metavar="CSV", help="a centre line with widths, for a path without any")
+    add("--bounds", metavar="FILE", help="a centre line with widths, or an occupancy map")
     add_output_folder(parser, "runs/replay")
     add("--params-file", metavar="YAML", help="the controller node's; other options override it")
     add_recording_arguments(parser)
@@ -42,15 +43,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _setup(arguments: argparse.Namespace) -> tuple[Setup, dict[str, str]]:
     """Load what the options and the parameter file name; also give the files' names."""
-    file = arguments.params_file
-    values = read_parameters(file, "/mact_mpc_node") if file else {}
     given = {name: getattr(arguments, name) for name in ("vehicle", "path", "bounds")}
-    values |= {f"{name}_file": value for name, value in given.items() if value}
-    values |= {"path_columns": arguments.columns} if arguments.columns else {}
+    options = {f"{name}_file": value for name, value in given.items()}
+    options |= {"path_columns": arguments.columns, "start": arguments.start}
+    for group in (InputSettings, ControllerSettings):
+        options |= given_settings(arguments, group)
+    values = merged("mact_mpc_node", "", [arguments.params_file], options)
 
     def chosen(group: type[Settings]) -> dict[str, Any]:
-        known = {name: values[name] for name in group.declarations() if name in values}
-        return known | given_settings(arguments, group)
+        return {name: values[name] for name in group.declarations() if name in values}
 
     files, inputs = PathFiles(**chosen(PathFiles)), InputSettings(**chosen(InputSettings))
     edges = files.edges()

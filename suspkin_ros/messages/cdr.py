@@ -14,10 +14,12 @@ from typing import Any
 import numpy as np
 
 from suspkin_ros.messages.clock import SECOND
+from suspkin_ros.messages.frames import frame_name
 from suspkin_ros.messages.readers import StampedPoints
 
 LITTLE_ENDIAN = b"\0\1\0\0"  # the encoding's name; alignment counts from its end
 HEAD = 3  # points that are walked one by one: the first may be padded unlike the rest
+PATH_POINT_SIZE, PATH_POINT_STRIDE = 69, 72  # bytes of a pose, three floats and a flag; and padded
 POSE = ("x", "y", "z", "qx", "qy", "qz", "qw")
 
 
@@ -91,6 +93,33 @@ def unpack_points(data: bytes, kind: str) -> StampedPoints | None:
         elif np.ptp(column):
             return None
     return StampedPoints.of(stamp, frame, columns)
+
+
+def unpack_bounds(data: bytes) -> list[StampedPoints]:
+    """Give the left and the right bound of an `autoware_planning_msgs/Path`."""
+    cursor, bounds = _Cursor(data), []
+    stamp, frame = cursor.time(), frame_name(cursor.text())
+    if count := cursor.length():
+        cursor.at += -cursor.at % 8 + (count - 1) * PATH_POINT_STRIDE + PATH_POINT_SIZE
+    for _side in ("left", "right"):
+        count = cursor.length()
+        cursor.at += -cursor.at % 8 if count else 0
+        x, y, _ = np.frombuffer(cursor.data, "<f8", 3 * count, cursor.at).reshape(-1, 3).T
+        cursor.at += 3 * x.itemsize * count
+        bounds.append(StampedPoints(stamp, frame, {"x": x, "y": y}))
+    return bounds
+
+
+def pack_path(stamp: int, frame: str, columns: Mapping[str, Any]) -> bytes:
+    """Give a `nav_msgs/Path` through `x` and `y`, with any `yaw`, ready to publish."""
+    header = struct.pack("<iI", *divmod(stamp, SECOND)) + _text(frame)
+    zeros = np.zeros(len(columns["x"]))
+    half_turn = columns.get("yaw", zeros) / 2
+    poses = columns["x"], columns["y"], zeros, zeros, zeros, np.sin(half_turn), np.cos(half_turn)
+    data = bytearray(header + struct.pack("<I", len(zeros)))
+    for pose in np.column_stack(poses).astype("<f8"):
+        data += header + bytes(-(len(data) + len(header)) % 8) + pose.tobytes()
+    return LITTLE_ENDIAN + bytes(data)
 
 
 def pack_columns(stamp: int, frame: str, columns: Mapping[str, Any]) -> bytes:

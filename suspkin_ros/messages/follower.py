@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 import math
-from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
-
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.control.fallback import braking_along
 from suspkin_ros.control.plan import Plan, Status
 from suspkin_ros.messages.clock import SECOND, TIME_JUMP, StampAge, nanoseconds
 from suspkin_ros.messages.frames import IDENTITY, Frames, Pose, frame_name
+from suspkin_ros.messages.obstacles import Obstacles
+from suspkin_ros.messages.odometry import OdometryHistory
 from suspkin_ros.messages.pairing import Pairing
 from suspkin_ros.messages.readers import read_joints, read_state
-from suspkin_ros.messages.references import References
+from suspkin_ros.messages.references import Edges, References
 from suspkin_ros.messages.settings import InputSettings
 from suspkin_ros.track.reference import ReferencePath
 from suspkin_ros.vehicle.state import VehicleState
@@ -28,9 +27,9 @@ if TYPE_CHECKING:
     from suspkin_ros.control.controller import Controller
 
 STEERING_LIFETIME = 0.5  # s after which a silent steering sensor gives way to the estimate
-HISTORY = 100  # odometry messages kept, to place a path that was seen from the car
-PERIOD_JITTER = 0.1  # of the period by which a step may be early, or odometry at the period skips
-GAP_JITTER = 0.4  # of the odometry's spacing: under half, so that the nearest message is taken
+HELD_ENABLE = 1.0  # s within which another true on `enable` is a held switch, and lifts no fault
+PERIOD_JITTER = 0.1  # share of the period by which a step may come early, so that none is skipped
+GAP_JITTER = 0.4  # the same as a share of the odometry's spacing: under half picks the nearest
 
 
 class Answer(NamedTuple):
@@ -57,7 +56,7 @@ class PathFollower:
         settings: InputSettings,
         answer: Callable[[Answer], None],
         path: ReferencePath | None = None,
-        edges: tuple[np.ndarray, np.ndarray] | None = None,
+        edges: Edges | None = None,
         clock: Callable[[], int] | None = None,
         live: bool = False,
     ) -> None:
@@ -66,25 +65,39 @@ class PathFollower:
         self.last_step: Answer | None = None
         self.fault: SuspkinError | None = None  # of the inputs, at the last step
         self.frames = Frames(settings.transform_timeout)
-        self.references = References(controller, settings, self.frames, path, edges)
+        self._odometry = odometry = OdometryHistory(self.frames)
+        self.references = References(controller, settings, odometry, path, edges)
+        self.obstacles = Obstacles(controller, settings, odometry)
         self.pairing = Pairing(self._step, STEERING_LIFETIME)
         self._answer, self._measured, self._live = answer, settings.measured, live
-        self._always_shadow = controller.settings.shadow
+        self._own_settings = controller.settings  # before a topic has limited them
+        self._speed_limit = 0.0, False  # its value, and whether that is a percentage
+        self._overriders: set[str] = set()  # those who say that the car does not obey
         self._age = StampAge(clock, settings.assumed_latency)
-        self._recent: deque[Any] = deque(maxlen=HISTORY)
         self._due = -math.inf, -math.inf  # the stamp and the time (ns) of the next step
         self._last_age = 0  # ns, of the last step's odometry
-        self._reference_age: int | None = None  # ns of odometry since the last reference came
+        self._reference_heard: float | None = None  # in the odometry's elapsed time
+        self._enable_heard = -math.inf  # likewise
         self._place = IDENTITY  # of the odometry's frame within that of the last good plan
+
+    def configure(self, **changes: Any) -> None:
+        """Change the controller's settings at once, and rebuild its line in the background."""
+        self.controller.configure(**changes)
+        self._own_settings = replace(self._own_settings, **changes)
+        self._impose_limits()
+        self.references.rebuild()
 
     def on_reference(self, message: Any) -> None:
         """Take a `nav_msgs/Path`, a `JointTrajectory`, Autoware's `Trajectory` or their points."""
-        self._reference_age = 0
-        self._take("reference", message)
+        self._reference_heard = self._odometry.elapsed
+        self.references.take("reference", message)
+        if self._live and self._odometry.stamp is not None:
+            with suppress(SuspkinError):  # the next step meets it again, and reports it
+                self.references.start()
 
     def on_bound(self, side: str, message: Any) -> None:
         """Take the `left` or `right` edge as a `nav_msgs/Path`; an empty one withdraws it."""
-        self._take(f"{side}_bound", message)
+        self.references.take(f"{side}_bound", message)
 
     def on_steering(self, message: Any) -> None:
         """Take a `sensor_msgs/JointState` with the joint `steer`."""
@@ -95,32 +108,38 @@ class PathFollower:
         self.pairing.partner(stamp, steer if steer is None or math.isfinite(steer) else None)
 
     def on_enable(self, enabled: bool) -> None:
-        """Hand control over, or take it back from wherever the car then is."""
+        """Take control away, or hand it over. True also lifts a fault that holds the car."""
         if enabled != self.enabled:
             self.enabled, self.last_step = enabled, None
             self._restart()
+        elif enabled and self._odometry.silence(self._enable_heard) > HELD_ENABLE:
+            self.controller.resume()
+        self._enable_heard = self._odometry.elapsed
 
-    def on_shadow(self, shadow: bool) -> None:
-        """Take word that the car obeys someone else, or these commands again."""
-        if (shadow := shadow or self._always_shadow) != self.controller.settings.shadow:
-            self.controller.configure(shadow=shadow)
+    def on_shadow(self, shadow: bool, source: str = "topic") -> None:
+        """Take one source's word that the car obeys someone else, or these commands again."""
+        self._overriders = self._overriders | {source} if shadow else self._overriders - {source}
+        self._impose_limits()
+
+    def on_speed_limit(self, message: Any) -> None:
+        """Take a `nav2_msgs/SpeedLimit`. It can only lower `max_speed`, and zero lifts it."""
+        if message.speed_limit >= 0:
+            self._speed_limit = message.speed_limit, message.percentage
+            self._impose_limits()
 
     def on_odometry(self, message: Any) -> bool:
         """Take a `nav_msgs/Odometry`, step if a period has passed, and tell whether it was news."""
-        stamp = nanoseconds(message.header.stamp)
-        gap = stamp - nanoseconds(self._recent[-1].header.stamp) if self._recent else SECOND
+        stamp, last = nanoseconds(message.header.stamp), self._odometry.stamp
+        gap = SECOND if last is None else stamp - last
         if gap < -TIME_JUMP:
             self.pairing.flush()
-            self._recent.clear()
+            self.obstacles.forget_scans()
             self._restart()
         elif gap <= 0:
             return False
-        self._recent.append(message)
-        self.frames.advance(stamp)
+        self._odometry.add(message)
         period, now = self.controller.settings.period * SECOND, stamp + self._age(stamp)
         jitter = min(PERIOD_JITTER * period, GAP_JITTER * gap)
-        if self._reference_age is not None:  # a gap counts for little: the reference may end it
-            self._reference_age += max(min(gap, TIME_JUMP), 0)
         if self.enabled and max(stamp - self._due[0], now - self._due[1]) >= -jitter:
             self._due = stamp + round(period), now + round(period)
             if self._live:
@@ -136,7 +155,7 @@ class PathFollower:
         if self.last_step is None or seconds <= self.settings.odometry_timeout:
             return
         then, frame, plan, *_ = self.last_step
-        stamp = nanoseconds(self._recent[-1].header.stamp) + round(seconds * SECOND)
+        stamp = (self._odometry.stamp or 0) + round(seconds * SECOND)
         reason = f"the odometry is more than {self.settings.odometry_timeout:g} s late"
         if paused:
             hardest = self.controller.vehicle.max_deceleration
@@ -152,11 +171,15 @@ class PathFollower:
         self.controller.reset()
         self._due, self._age.measured = (-math.inf, -math.inf), None
 
-    def _take(self, topic: str, message: Any) -> None:
-        self.references.take(topic, message)
-        if self._live and self._recent:
-            with suppress(SuspkinError):  # the next step meets it again, and reports it
-                self.references.start(self._recent)
+    def _impose_limits(self) -> None:
+        own, (limit, percentage) = self._own_settings, self._speed_limit
+        limit = limit / 100 * own.max_speed if percentage else limit
+        imposed = {
+            "max_speed": min(limit or math.inf, own.max_speed),
+            "shadow": own.shadow or bool(self._overriders),
+        }
+        if any(getattr(self.controller.settings, name) != imposed[name] for name in imposed):
+            self.controller.configure(**imposed)
 
     def _step(self, message: Any, steer: float | None) -> None:
         if not self.enabled:
@@ -176,12 +199,12 @@ class PathFollower:
         self._answer(self.last_step)
 
     def _update_inputs(self, stamp: int, frame: str) -> SuspkinError | None:
-        """Bring the path, the transform and the age up to date, and give any reason to stop."""
+        """Bring the path, the transform and the obstacles up to date; give any reason to stop."""
         references, settings = self.references, self.settings
-        under_way = self._live and self.last_step is not None and references.path is not None
         try:
-            references.update(self._recent, wait=not under_way)
+            references.update(wait=not self._live or self.last_step is None)
             self._place = self.frames.pose(frame, references.frame, stamp)
+            self.obstacles.update(references.frame or frame, stamp)
         except SuspkinError as error:
             return error
         finally:
@@ -191,7 +214,7 @@ class PathFollower:
                 f"the odometry is more than {settings.odometry_timeout:g} s old; if its stamps are "
                 "on another clock, set assumed_latency"
             )
-        if (self._reference_age or 0) > (settings.reference_timeout or math.inf) * SECOND:
+        if self._odometry.silence(self._reference_heard) > (settings.reference_timeout or math.inf):
             return SuspkinError(f"no reference has come for {settings.reference_timeout:g} s")
         return SuspkinError(references.refusal) if references.refusal else None
 

@@ -112,6 +112,15 @@ class Frames:
         """Give the pose of one frame within another. An empty name stands for the other frame."""
         if frame == within or not frame or not within:
             return IDENTITY
+        matrix = self.matrix(frame, within, stamp)
+        if matrix[2, 2] < UPRIGHT:
+            raise TransformError(f"the frames {within!r} and {frame!r} do not both have z up")
+        return Pose(float(matrix[0, 3]), float(matrix[1, 3]), math.atan2(*matrix[1::-1, 0]))
+
+    def matrix(self, frame: str, within: str, stamp: int) -> np.ndarray:
+        """Give the homogeneous transform (4, 4) of points from one frame into another."""
+        if frame == within or not frame or not within:
+            return np.eye(4)
         self.needed = True
         up, down = self.lineage(frame), self.lineage(within)
         common = next((name for name in up if name in down), None)
@@ -119,14 +128,12 @@ class Frames:
             raise TransformError(f"no transform between the frames {within!r} and {frame!r}")
         matrix = np.eye(4)
         for name in up[: up.index(common)]:
-            matrix = self._matrix(name, stamp) @ matrix
+            matrix = self._link_matrix(name, stamp) @ matrix
         for name in reversed(down[: down.index(common)]):
-            matrix = np.linalg.solve(self._matrix(name, stamp), matrix)
-        if matrix[2, 2] < UPRIGHT:
-            raise TransformError(f"the frames {within!r} and {frame!r} do not both have z up")
-        return Pose(float(matrix[0, 3]), float(matrix[1, 3]), math.atan2(*matrix[1::-1, 0]))
+            matrix = np.linalg.solve(self._link_matrix(name, stamp), matrix)
+        return matrix
 
-    def _matrix(self, frame: str, stamp: int) -> np.ndarray:
+    def _link_matrix(self, frame: str, stamp: int) -> np.ndarray:
         link = self._links[frame]
         named = f"the transform between {link.parent!r} and {frame!r}"
         silence = 0 if link.static or link.heard is None else self._now - link.heard

@@ -12,12 +12,13 @@ from suspkin_ros.messages.follower import PathFollower
 from suspkin_ros.messages.frames import TransformError
 from suspkin_ros.messages.readers import StampedPoints
 
-FAULT_PATIENCE = 3.0  # s for which a goal outlasts a fault: a transform may be on its way
+NO_GOAL = "there is no goal"  # the reason for standing between goals
+FAULT_PATIENCE = 3.0  # s for which a goal outlasts a fault or a blockage, which may pass
 PROGRESS_PATIENCE = 10.0  # s in which the car must move, as in Nav2's progress checker
 PROGRESS = 0.2  # wheelbases that count as moving
 FINAL_APPROACH = 1.0  # wheelbases from the goal, within which a replanned path is of no use
 SAME_GOAL = 0.05  # wheelbases between the ends of two paths to one goal
-CONTINUITY = 0.1  # m off the path that count like 1 m along it, where the path passes a place twice
+CONTINUITY = 0.1  # weight of a jump along the path against distance from it, where it crosses
 
 
 class Outcome(NamedTuple):
@@ -35,6 +36,7 @@ class GoalMonitor:
         self.distance = self.speed = 0.0  # m left along the path, and m/s
         self._follower, self._wheelbase = follower, follower.controller.vehicle.wheelbase
         self._healthy = self._moved = 0.0  # when the car last had no fault, and last moved
+        self._faulty = False  # the last plan was a fault, which another path may lift
         self._place = 0j  # where that was
         self._frame, self._points, self._left = "", np.zeros(0), np.zeros(0)
         self.stop()
@@ -44,29 +46,34 @@ class GoalMonitor:
         points = path.columns["x"] + 1j * path.columns["y"]
         if not self.active:
             self._healthy = self._moved = now
-        elif self._nearly_at(path.frame, points[-1:]):
+        elif not self._faulty and self._nearly_at(path.frame, points[-1:]):
             return
         self.active, self._frame, self._points = True, path.frame, points
         self._left = np.r_[np.cumsum(np.abs(np.diff(points))[::-1])[::-1], 0.0]
         self.distance = float(self._left[0])
-        self._follower.on_shadow(False)
+        self._follower.on_shadow(False, "goal")
         self._follower.on_reference(path)
 
     def stop(self) -> None:
         """Brake along the path, and wait for the next goal."""
         self.active = False
-        self._follower.references.withdraw("there is no goal")
+        self._follower.references.withdraw(NO_GOAL)
 
     def check(self, plan: Plan | None, now: float) -> Outcome | None:
         """Take the latest plan, and tell how the goal has ended, if it has."""
         follower, references = self._follower, self._follower.references
         if not self.active:
             if plan is None or not plan.speed:  # Nav2's behaviours may now move the car
-                follower.on_shadow(True)
+                follower.on_shadow(True, "goal")
             return None
         if references.settled and references.refusal:
             return Outcome("INVALID_PATH", references.refusal)
-        if plan is not None and plan.status not in (Status.FAULT, Status.BLOCKED):
+        self._faulty = plan is None or plan.status is Status.FAULT
+        if (
+            plan is not None
+            and not self._faulty
+            and (plan.speed or plan.status is not Status.BLOCKED)
+        ):
             self._healthy = now
         if references.settled and plan is not None:
             self._measure(now)

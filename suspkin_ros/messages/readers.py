@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from suspkin_ros.common.errors import SuspkinError
-from suspkin_ros.control.plan import Plan, Status, Trajectory
+from suspkin_ros.control.plan import Plan, Status, Telemetry, Trajectory
 from suspkin_ros.messages.clock import SECOND, nanoseconds
 from suspkin_ros.messages.frames import Pose, frame_name
 from suspkin_ros.vehicle.state import VehicleState
@@ -89,6 +90,19 @@ def read_plan(message: Any) -> Plan:
         raise SuspkinError(f"status {status:g} is unknown")
     steer, acceleration, speed = points.steer[0], points.acceleration[0], points.speed[0]
     return Plan(float(steer), float(acceleration), float(speed), Status(int(status)), "", points)
+
+
+def with_step(plan: Plan, step: Any) -> tuple[Plan, float]:
+    """Complete a plan from its `controller_step`, and give the time (s) that the step took."""
+    status = step.status[0]
+    values = {one.key: one.value for one in status.values}
+    plan = replace(
+        plan,
+        reason="" if plan.status is Status.DRIVING else status.message,
+        telemetry=Telemetry._make(float(values[name]) for name in Telemetry._fields),
+        findings=tuple(text for key, text in values.items() if key.startswith("finding")),
+    )
+    return plan, float(values["step_time"])
 
 
 class StampedPoints(NamedTuple):

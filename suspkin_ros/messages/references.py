@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from suspkin_ros.common.errors import SuspkinError
-from suspkin_ros.messages.clock import SECOND, nanoseconds
-from suspkin_ros.messages.frames import Frames, Pose, frame_name
-from suspkin_ros.messages.readers import StampedPoints, read_points, read_pose
+from suspkin_ros.messages.frames import IDENTITY, Pose, frame_name
+from suspkin_ros.messages.odometry import OdometryHistory
+from suspkin_ros.messages.readers import StampedPoints, read_points
 from suspkin_ros.messages.settings import InputSettings
+from suspkin_ros.track.occupancy import OccupancyMap
 from suspkin_ros.track.reference import ReferencePath
 
 if TYPE_CHECKING:
     from suspkin_ros.control.controller import Controller
 
 BOUNDS = ("left_bound", "right_bound")
-SAME_INSTANT = SECOND // 4  # ns within which some odometry must lie of points seen from the car
+Edges = tuple[np.ndarray, np.ndarray] | OccupancyMap  # a left and a right one (n, 2), or walls
 
 
 class References:
@@ -29,13 +30,13 @@ class References:
         self,
         controller: Controller,
         settings: InputSettings,
-        frames: Frames,
+        odometry: OdometryHistory,
         path: ReferencePath | None,
-        edges: tuple[np.ndarray, np.ndarray] | None,
+        edges: Edges | None,
     ) -> None:
         self.path, self.frame = path, frame_name(settings.path_frame)  # those in force
         self.refusal = ""  # why there is no path, though a reference has come
-        self._controller, self._settings, self._frames = controller, settings, frames
+        self._controller, self._settings, self._odometry = controller, settings, odometry
         self._file, self._edges = path, edges
         self._received: dict[str, StampedPoints] = {}
         self._unusable: dict[str, str] = {}  # by topic: why its last message cannot be driven
@@ -59,50 +60,60 @@ class References:
         frame = self._building[0] if self._building else self.frame
         fixed = points.frame in (frame, "")  # in another frame, the same points may have moved
         self._changed |= not (before and fixed and points.same_as(before))
-        self._unusable.pop(topic, None)
+        if self._unusable.pop(topic, None):
+            self.refusal = next(iter(self._unusable.values()), "the path is being prepared")
 
     def withdraw(self, reason: str, topic: str = "reference") -> None:
         """Leave the controller without a path from now on, until the topic brings a good one."""
         self._unusable[topic] = self.refusal = reason
         self.path, self._building, self._changed = None, None, True
 
-    def update(self, recent: Sequence[Any], wait: bool) -> None:
+    def rebuild(self) -> None:
+        """Have the line built again, since the settings that it depends on may have changed."""
+        self._changed = True
+
+    def update(self, wait: bool) -> None:
         """Put a path that has been built in force, and start on the next; `wait` for it or not."""
         self._finish(wait)
-        self.start(recent)
+        self.start()
         self._finish(wait)
 
-    def start(self, recent: Sequence[Any]) -> None:
-        """Start on what has changed, given the recent odometry. A missing transform raises."""
+    def start(self) -> None:
+        """Start to build what has changed. A missing transform raises."""
         if self._unusable or self._building or not self._changed:
             return
-        self._received = {name: self._anchored(one, recent) for name, one in self._received.items()}
-        odometry, reference = recent[-1], self._received.get("reference")
-        own, now = frame_name(odometry.header.frame_id), nanoseconds(odometry.header.stamp)
-        filed = frame_name(self._settings.path_frame)
-        frame = reference.frame if reference else filed
-        car = self._frames.pose(own, frame, now).compose(read_pose(odometry.pose.pose))
-        edges = {}
+        odometry, frames = self._odometry, self._odometry.frames
+        self._received = {name: self._anchored(one) for name, one in self._received.items()}
+        reference, now = self._received.get("reference"), odometry.stamp or 0
+        files_frame = frame_name(self._settings.path_frame)
+        frame = reference.frame if reference else files_frame
+        car = frames.pose(odometry.frame, frame, now).compose(Pose(*odometry.poses(now)))
+        walls, edges = None, {}
         if reference and self._edges is not None and _widths(reference) is None:
-            place = self._frames.pose(filed, frame, now)
-            edges = {
-                name: _moved(place, *xy.T) for name, xy in zip(BOUNDS, self._edges, strict=True)
-            }
+            place = frames.pose(files_frame, frame, now)
+            if isinstance(self._edges, OccupancyMap):
+                walls = _moved_map(place, self._edges)
+            else:
+                left, right = (_moved(place, *points.T) for points in self._edges)
+                edges = {"left_bound": left, "right_bound": right}
         for name, (stamp, source, columns) in self._received.items():
             if name in BOUNDS and len(columns["x"]):
-                place = self._frames.pose(source, frame or own, stamp)
+                place = frames.pose(source, frame or odometry.frame, stamp)
                 edges[name] = _moved(place, columns["x"], columns["y"])
-        self._building = frame, self._worker.submit(self._build, reference, edges, car)
+        self._building = frame, self._worker.submit(self._build, reference, walls, edges, car)
         self._changed = False
 
     def _build(
-        self, reference: StampedPoints | None, edges: dict[str, np.ndarray], car: Pose
+        self,
+        reference: StampedPoints | None,
+        walls: OccupancyMap | None,
+        edges: dict[str, np.ndarray],
+        car: Pose,
     ) -> ReferencePath | None:
         """Do the slow work, in the worker thread."""
-        path = self._file
-        if reference:
-            path = _path(reference, self._settings.closed, car)
+        path = _path(reference, self._settings.closed, car) if reference else self._file
         if path is not None:
+            path = path.between_walls(walls) if walls else path
             path = path.with_edges(*map(edges.get, BOUNDS)) if edges else path
             self._controller.prepare_path(path)
         return path
@@ -117,25 +128,16 @@ class References:
         except SuspkinError as error:
             self.path, self.refusal = None, str(error)
 
-    def _anchored(self, points: StampedPoints, recent: Sequence[Any]) -> StampedPoints:
+    def _anchored(self, points: StampedPoints) -> StampedPoints:
         """Give points that were seen from the car in the odometry's frame, where they were seen."""
-        car = frame_name(recent[-1].child_frame_id)
-        if not points.frame or car not in self._frames.lineage(points.frame):
+        frame, place = self._odometry.anchor(points.frame, points.stamp)
+        if place is IDENTITY:
             return points
-
-        def gap(odometry: Any) -> int:
-            return abs(nanoseconds(odometry.header.stamp) - points.stamp)
-
-        then = min(recent, key=gap)
-        then = then if gap(then) <= SAME_INSTANT else recent[-1]  # unstamped, or on another clock
-        place = read_pose(then.pose.pose).compose(
-            self._frames.pose(points.frame, car, points.stamp)
-        )
         columns = dict(points.columns)
         columns["x"], columns["y"] = place.apply(columns["x"], columns["y"])
         if "yaw" in columns:
             columns["yaw"] = columns["yaw"] + place.yaw
-        return StampedPoints(points.stamp, frame_name(then.header.frame_id), columns)
+        return StampedPoints(points.stamp, frame, columns)
 
 
 def _path(points: StampedPoints, closed: bool | None, car: Pose) -> ReferencePath:
@@ -153,6 +155,13 @@ def _path(points: StampedPoints, closed: bool | None, car: Pose) -> ReferencePat
 
 def _moved(place: Pose, x: np.ndarray, y: np.ndarray) -> np.ndarray:
     return np.column_stack(place.apply(x, y))
+
+
+def _moved_map(place: Pose, grid: OccupancyMap) -> OccupancyMap:
+    if place is IDENTITY:
+        return grid
+    origin = complex(*place.apply(grid.origin.real, grid.origin.imag))
+    return replace(grid, origin=origin, yaw=grid.yaw + place.yaw)
 
 
 def _widths(points: StampedPoints) -> tuple[np.ndarray | None, np.ndarray | None] | None:

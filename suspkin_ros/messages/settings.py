@@ -34,6 +34,8 @@ class InputSettings(Settings):
     reference_timeout: float | None = setting(
         None, "Silence of the reference's topic before braking; unset, any", "s", 0.01, 3600
     )
+    scan_timeout: float = setting(0.5, "Silence of `scan` before braking", "s", 0.01, 3600)
+    costmap_timeout: float = setting(2.5, "Silence of `costmap` before braking", "s", 0.01, 3600)
     start_enabled: bool = setting(True, "Drive without waiting for a message on `enable`")
 
     def __post_init__(self) -> None:

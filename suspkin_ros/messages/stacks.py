@@ -5,9 +5,14 @@ from __future__ import annotations
 import math
 from typing import Any
 
+import numpy as np
+
 from suspkin_ros.control.plan import Status
+from suspkin_ros.messages.readers import StampedPoints
 from suspkin_ros.messages.relay import Command
 from suspkin_ros.vehicle.parameters import Vehicle
+
+LANE_LIFETIME = 1.0  # s: ten cycles of the planner, whose lane stops coming while the car parks
 
 
 def ackermann_drive(command: Command, car: Vehicle) -> dict[str, float]:
@@ -69,3 +74,22 @@ def autoware_emergency(command: Command) -> bool:
 def autoware_obeys(state: Any) -> bool:
     """Tell from an `OperationModeState` whether the follower's commands reach the car."""
     return bool(state.is_autoware_control_enabled and state.mode == state.AUTONOMOUS)
+
+
+class LaneBounds:
+    """The left and the right bound of Autoware's lane, for as long as its planner sends them."""
+
+    def __init__(self) -> None:
+        self._unsent: list[StampedPoints] = []
+        self._heard = math.inf  # s; infinite while there are none to withdraw
+
+    def take(self, bounds: list[StampedPoints], now: float) -> None:
+        """Take the bounds that came at a time (s)."""
+        self._unsent, self._heard = bounds, now
+
+    def news(self, now: float) -> list[StampedPoints]:
+        """Give the two bounds to send, if any. Empty ones withdraw those that have expired."""
+        if now - self._heard > LANE_LIFETIME:
+            self.take([StampedPoints(0, "", dict.fromkeys("xy", np.zeros(0)))] * 2, math.inf)
+        unsent, self._unsent = self._unsent, []
+        return unsent

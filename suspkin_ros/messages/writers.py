@@ -9,9 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from suspkin_ros.control.plan import Plan
+from suspkin_ros.control.plan import Plan, Trajectory
 from suspkin_ros.messages.clock import SECOND
-from suspkin_ros.messages.relay import Command
 from suspkin_ros.vehicle.state import VehicleState
 
 
@@ -60,28 +59,23 @@ def fill_columns(message: Any, new_point: type, columns: Mapping[str, Any]) -> A
     return message
 
 
-def fill_predicted(message: Any, new_point: type, command: Command, height: float) -> Any:
+def fill_predicted(
+    message: Any, new_point: type, plan: Trajectory, gear: int, height: float
+) -> Any:
     """Fill Autoware's `Trajectory` with the motion that is to come, level at `height` (m)."""
-    plan = command.points
-    rows = (
-        plan.time - plan.time[0],
-        plan.x,
-        plan.y,
-        plan.yaw,
-        plan.speed,
-        plan.acceleration,
-        plan.steer,
-    )
+    rows = plan.time, plan.x, plan.y, plan.yaw, plan.speed, gear * plan.acceleration, plan.steer
     for time, x, y, yaw, speed, acceleration, steer in np.transpose(rows).tolist():
         message.points.append(point := new_point())
         fill_time(point.time_from_start, round(time * SECOND))
         fill_pose(point.pose.position, point.pose.orientation, x, y, yaw)
         point.pose.position.z, point.front_wheel_angle_rad = height, steer
-        point.longitudinal_velocity_mps, point.acceleration_mps2 = (
-            speed,
-            command.gear * acceleration,
-        )
+        point.longitudinal_velocity_mps, point.acceleration_mps2 = speed, acceleration
     return message
+
+
+def finding_values(plan: Plan) -> dict[str, str]:
+    """Give a plan's findings as the values of a diagnostic."""
+    return {f"finding {number}": text for number, text in enumerate(plan.findings, 1)}
 
 
 def plan_columns(plan: Plan) -> dict[str, np.ndarray]:

@@ -18,11 +18,12 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
 
 from suspkin_ros.common.errors import SuspkinError
-from suspkin_ros.common.settings import Declaration, Settings
+from suspkin_ros.common.settings import Settings
 from suspkin_ros.messages.cdr import unpack_points
 from suspkin_ros.messages.clock import SECOND
 from suspkin_ros.messages.pairing import Pairing
 from suspkin_ros.messages.writers import fill_header
+from suspkin_ros.nodes.migration import migrated
 from suspkin_ros.nodes.parameters import checked, declarations, foreign, read_parameters
 
 try:
@@ -51,12 +52,14 @@ class BaseNode(Node):
         super().__init__(executable)
         self.done = False
         self.declared = declarations(executable)
-        for flag, file in pairwise(sys.argv):  # ROS passes over a misaddressed section in silence
-            if flag == "--params-file":
-                self._check_file(file, executable)
-        if others := foreign(self._parameter_overrides):
+        given = {name: one.value for name, one in self._parameter_overrides.items()}
+        files = [file for flag, file in pairwise(sys.argv) if flag == "--params-file"]
+        stored = [self._read_file(file, executable) for file in files]
+        if others := foreign(given):
             self.get_logger().warning(f"ignoring unknown parameters: {', '.join(others)}")
-        self.values = {name: self._declare(name, item) for name, item in self.declared.items()}
+        if any(found.get("margin") == given.get("margin") for found in stored):
+            given = migrated(given)
+        self.values = {name: self._declare(name, given) for name in self.declared}
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", RELIABLE)
         self._level, self._message, self._reported = OK, "", -math.inf
         self._logged = "", 0.0  # the last message, and until when another error is not logged
@@ -112,6 +115,11 @@ class BaseNode(Node):
             callback(unpack_points(data, kind.__name__) or deserialize_message(data, kind))
 
         self.listen_to_any(kind, topic, take, raw=True)
+
+    def is_latched(self, topic: str) -> bool:
+        """Tell whether no publisher of a topic is volatile."""
+        publishers = self.get_publishers_info_by_topic(self.resolve_topic_name(topic))
+        return all(one.qos_profile.durability == LATCHED.durability for one in publishers)
 
     def has_publisher(self, topic: str) -> bool:
         """Tell whether anyone publishes a topic, under whichever name it was remapped to."""
@@ -179,14 +187,16 @@ class BaseNode(Node):
         self._reported = monotonic()
         self.diagnose(self.health(self.diagnostic_values()))
 
-    def _check_file(self, file: str, executable: str) -> None:
+    def _read_file(self, file: str, executable: str) -> dict[str, Any]:
+        """Read a parameter file, and refuse a section that ROS would pass over in silence."""
         found = read_parameters(file, name := self.get_fully_qualified_name(), executable)
         if lost := sorted(found.keys() & self.declared.keys() - self._parameter_overrides.keys()):
             raise SuspkinError(f"{file}: {', '.join(lost)} must stand under the full name {name}")
+        return found
 
-    def _declare(self, name: str, item: Declaration) -> Any:
-        given = self._parameter_overrides.get(name)
-        value = item.default if given is None else checked(name, item, given.value)
+    def _declare(self, name: str, given: Mapping[str, Any]) -> Any:
+        item = self.declared[name]
+        value = checked(name, item, given[name]) if name in given else item.default
         descriptor = ParameterDescriptor(
             description=item.description,
             additional_constraints=item.range or item.unit,

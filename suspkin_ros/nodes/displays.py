@@ -1,4 +1,4 @@
-"""The messages that RViz draws."""
+"""The markers that RViz draws."""
 
 from __future__ import annotations
 
@@ -6,25 +6,14 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import Point, PoseStamped
-from nav_msgs.msg import Path
+from geometry_msgs.msg import Point
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from suspkin_ros.messages.writers import fill_header, fill_pose
+from suspkin_ros.messages.writers import fill_header
 
 EDGE = ColorRGBA(r=0.9, g=0.9, b=0.9, a=1.0)
 TIGHTENED = ColorRGBA(r=1.0, g=0.6, b=0.1, a=1.0)
-
-
-def path_message(stamp: int, frame: str, x: np.ndarray, y: np.ndarray, yaw: np.ndarray) -> Any:
-    """Give a `nav_msgs/Path`."""
-    path = fill_header(Path(), stamp, frame)
-    for point in zip(x, y, yaw, strict=True):
-        pose = PoseStamped(header=path.header)
-        fill_pose(pose.pose.position, pose.pose.orientation, *point)
-        path.poses.append(pose)
-    return path
 
 
 def corridor_message(stamp: int, frame: str, lines: Mapping[str, np.ndarray], width: float) -> Any:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from nav2_msgs.action import FollowPath
+from nav2_msgs.msg import SpeedLimit
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.task import Future
 
@@ -26,6 +27,7 @@ class FollowPathServer:
         self._goal: Any = None
         self._endings: dict[bytes, Any] = {}  # a future by goal, until its result has been given
         self._reported: Plan | None = None
+        node.listen_to_any(SpeedLimit, "speed_limit", follower.on_speed_limit)
         self._server = ActionServer(
             node,
             FollowPath,

@@ -22,12 +22,13 @@ from suspkin_ros.nodes.parameters import merged
 Arguments = Mapping[str, tuple[str, str]]  # by name: the default and the description
 
 PATH_ARGUMENTS = {
-    "bounds": ("", "A centre line with widths, for a path without any"),
+    "start": ("", "On a map, the pose x,y,yaw that the loop passes; the origin if empty"),
+    "bounds": ("", "A map, or a centre line with widths, for a path without any"),
     "path_columns": ("", "The columns of a path file without a header, such as x,y,speed"),
 }
 STACK_ARGUMENTS = {
     "vehicle": ("", "Vehicle YAML"),
-    "path": ("", "Path CSV, until a reference comes on a topic"),
+    "path": ("", "Path CSV or map YAML, until a reference comes on a topic"),
     **PATH_ARGUMENTS,
     "params_file": ("", "ROS parameters, over those shipped for this stack"),
     "namespace": ("", "Of the nodes"),
@@ -63,8 +64,8 @@ def switch(values: Mapping[str, str], name: str) -> bool | None:
 def parameters(values: Mapping[str, str], *switches: str) -> dict[str, Any]:
     """Give the parameters that the file arguments and `switches` stand for."""
     files = {f"{name}_file": values[name] for name in ("vehicle", "path", "bounds")}
-    files["path_columns"] = values["path_columns"]
-    return files | {name: switch(values, name) for name in switches}
+    texts = {name: values[name] for name in ("start", "path_columns")}
+    return files | texts | {name: switch(values, name) for name in switches}
 
 
 def isolation(values: Mapping[str, str]) -> list[Any]:
@@ -117,17 +118,19 @@ def fail_with(executable: str, event: Any, context: Any) -> None:
         raise SuspkinError(f"{executable} ended with status {event.returncode}; see its message")
 
 
-def stack(name: str, adapter: str, topics: Arguments, vehicle: str = "") -> LaunchDescription:
-    """Start the controller and an adapter with a stack's parameters. `topics` can be remapped."""
-
-    def actions(values: dict[str, str]) -> list[Any]:
-        return nodes(
-            (CONTROLLER, adapter),
-            values["namespace"],
-            {topic: values[topic] for topic in topics},
-            {"vehicle_file": str(shipped(vehicle))} if vehicle else {},
-            [shipped(f"params/{name}.yaml"), values["params_file"]],
-            parameters(values, "use_sim_time"),
-        )
-
-    return description({**STACK_ARGUMENTS, **topics}, actions)
+def stack(
+    name: str,
+    adapter: str,
+    values: Mapping[str, str],
+    topics: Iterable[str],
+    defaults: Mapping[str, Any] | None = None,
+) -> list[Node]:
+    """Start the controller and an adapter with a stack's parameters, and remap its `topics`."""
+    return nodes(
+        (CONTROLLER, adapter),
+        values["namespace"],
+        {topic: values[topic] for topic in topics},
+        defaults or {},
+        [shipped(f"params/{name}.yaml"), values["params_file"]],
+        parameters(values, "use_sim_time"),
+    )

@@ -12,27 +12,29 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
-from nav_msgs.msg import Odometry, Path
+from nav_msgs.msg import OccupancyGrid, Odometry, Path
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.qos import QoSProfile
-from sensor_msgs.msg import JointState
+from sensor_msgs.msg import JointState, LaserScan
 from std_msgs.msg import Bool
 from trajectory_msgs.msg import JointTrajectory
 from visualization_msgs.msg import MarkerArray
 
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.control.controller import Controller
-from suspkin_ros.control.plan import Status
+from suspkin_ros.control.plan import Plan, Status
 from suspkin_ros.control.settings import ControllerSettings
-from suspkin_ros.messages.cdr import pack_columns
+from suspkin_ros.messages.cdr import pack_columns, pack_path
 from suspkin_ros.messages.clock import SECOND, nanoseconds
 from suspkin_ros.messages.follower import PERIOD_JITTER, Answer, PathFollower
+from suspkin_ros.messages.goals import NO_GOAL
 from suspkin_ros.messages.settings import InputSettings
-from suspkin_ros.messages.writers import fill_header, plan_columns
+from suspkin_ros.messages.writers import fill_header, finding_values, plan_columns
 from suspkin_ros.nodes.base import ERROR, LATCHED, NEWEST, OK, RELIABLE, WARN, BaseNode
-from suspkin_ros.nodes.displays import corridor_message, path_message
+from suspkin_ros.nodes.displays import corridor_message
 from suspkin_ros.nodes.parameters import checked
 from suspkin_ros.nodes.settings import ActionSettings, PathFiles
+from suspkin_ros.simulation.reasons import Reasons
 
 if TYPE_CHECKING:
     from suspkin_ros.nodes.follow_path import FollowPathServer
@@ -63,6 +65,7 @@ class MactMpc(BaseNode):
         self._heard_at: int | None = None  # the time of the last new odometry, by the node's clock
         self._heard = self._sent = self._drawn = -math.inf  # by the steady clock
         self._has_transforms = False
+        self._findings = Reasons()  # so that each is logged once, whatever its numbers
 
         self._trajectory = self.create_publisher(JointTrajectory, "tightened_trajectory", RELIABLE)
         self._step = self.create_publisher(DiagnosticArray, "controller_step", RELIABLE)
@@ -79,6 +82,7 @@ class MactMpc(BaseNode):
             self.listen_to_points(Path, f"{side}_bound", partial(follower.on_bound, side))
         self.listen_to_any(Bool, "enable", lambda message: follower.on_enable(message.data))
         self.listen_to_any(Bool, "shadow", lambda message: follower.on_shadow(message.data))
+        self._listen_to_obstacles()
         self.listen(JointState, "steering", follower.on_steering)
         self.listen(Odometry, "odom", self._on_odometry, NEWEST)
         self.add_on_set_parameters_callback(self._configure)
@@ -112,7 +116,9 @@ class MactMpc(BaseNode):
             "step_time_p99": f"{step_worst:.6f}",
             "latency_median": f"{latency:.6f}",
             "latency_p99": f"{latency_worst:.6f}",
-        } | {name: f"{value:.6g}" for name, value in plan.telemetry._asdict().items()}
+            **{name: f"{value:.6g}" for name, value in plan.telemetry._asdict().items()},
+            **finding_values(plan),
+        }
 
     def finish(self) -> int:
         if self._action is not None:
@@ -126,6 +132,20 @@ class MactMpc(BaseNode):
             raise SuspkinError("with follow_path the paths come from goals: leave path_file unset")
         self._action = FollowPathServer(self, self._follower)
         self._listen_to_transforms()  # they must be known when the first goal comes
+
+    def _listen_to_obstacles(self) -> None:
+        obstacles = self._follower.obstacles
+        self.listen(LaserScan, "scan", obstacles.on_scan, NEWEST)
+        self.listen_to_any(
+            OccupancyGrid,
+            "costmap",
+            lambda one: obstacles.on_costmap(one, self.is_latched("costmap")),
+        )
+        if find_spec("map_msgs"):
+            from map_msgs.msg import OccupancyGridUpdate
+
+            updates = f"{self.resolve_topic_name('costmap')}_updates"
+            self.listen(OccupancyGridUpdate, updates, obstacles.on_costmap_update, RELIABLE)
 
     def _on_odometry(self, message: Any) -> None:
         stamp, before = nanoseconds(message.header.stamp), self._heard
@@ -153,11 +173,21 @@ class MactMpc(BaseNode):
         plan, latency = answer.plan, self._sent - self._heard
         if answer.state is not None:
             self._timings.append((answer.step_time, latency))
-        if self._action and not self._action.monitor.active and answer.state is not None:
+        self._describe(answer, latency)
+        self._report(plan)
+
+    def _report(self, plan: Plan) -> None:
+        """Set the node's health from a plan, and log what the controller has newly found."""
+        for finding in plan.findings:
+            known = len(self._findings.latest)
+            self._findings.add(finding)
+            if len(self._findings.latest) > known:
+                self.get_logger().warning(finding)
+        if plan.reason == NO_GOAL:
             self.report(OK, "waiting for a goal")
         else:
-            self.report(LEVELS.get(plan.status, OK), plan.reason or plan.status.name.lower())
-        self._describe(answer, latency)
+            level = LEVELS.get(plan.status, WARN if plan.findings else OK)
+            self.report(level, "; ".join([plan.reason or plan.status.name.lower(), *plan.findings]))
 
     def _send(self, answer: Answer) -> None:
         data = pack_columns(answer.stamp, answer.frame, plan_columns(answer.plan))
@@ -166,8 +196,10 @@ class MactMpc(BaseNode):
 
     def _describe(self, answer: Answer, latency: float) -> None:
         if answer.state is not None and self._step.get_subscription_count():
-            times = {"step_time": answer.step_time, "latency": latency}
-            status = self.health(times | answer.plan.telemetry._asdict())
+            plan, times = answer.plan, {"step_time": answer.step_time, "latency": latency}
+            status = self.health(times | plan.telemetry._asdict() | finding_values(plan))
+            status.level = LEVELS.get(plan.status, OK)
+            status.message = plan.reason or plan.status.name.lower()
             self._step.publish(fill_header(DiagnosticArray(status=[status]), answer.stamp))
 
     def _draw(self) -> None:
@@ -177,7 +209,7 @@ class MactMpc(BaseNode):
         stamp, frame, plan, *_ = self._answer
         points, controller = plan.trajectory, self._follower.controller
         if self._planned.get_subscription_count():
-            self._planned.publish(path_message(stamp, frame, points.x, points.y, points.yaw))
+            self._planned.publish(pack_path(stamp, frame, points._asdict()))
         if self._corridor.get_subscription_count():
             lines, width = controller.corridor(), controller.vehicle.width * LINE_WIDTH
             frame = self._follower.references.frame or frame
@@ -202,7 +234,7 @@ class MactMpc(BaseNode):
             changes = {
                 name: checked(name, self.declared[name], one) for name, one in values.items()
             }
-            self._follower.controller.configure(**changes)
+            self._follower.configure(**changes)
         except SuspkinError as error:
             return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)

@@ -12,6 +12,7 @@ from suspkin_ros.common.errors import SuspkinError, naming
 from suspkin_ros.common.files import FileName
 from suspkin_ros.common.notes import note
 from suspkin_ros.common.settings import Declaration
+from suspkin_ros.nodes.migration import OLD_MARGIN, migrated
 from suspkin_ros.nodes.settings import PARAMETERS
 
 STANDARD = {"use_sim_time", "start_type_description_service"}  # parameters that every node has
@@ -63,20 +64,24 @@ def merged(
     """
     declared, values = declarations(executable), {}
 
-    def take(found: Mapping[str, Any]) -> None:
+    def take(found: Mapping[str, Any], stored: bool = False) -> None:
         foreign(found)
         for name, value in found.items():
-            if name in declared:
-                values[name] = checked(name, declared[name], value)
-            elif name not in OURS:
+            if name not in OURS or (stored and (name, value) == ("margin", OLD_MARGIN)):
                 values[name] = value
+            elif name in declared:
+                values[name] = checked(name, declared[name], value)
 
     for file in filter(None, files):
         found = read_parameters(file, full_name(executable, namespace))
         with naming(file):
-            take(found)
+            take(found, stored=True)
     take({name: value for name, value in given.items() if value not in (None, "")})
-    return {name: value for name, value in values.items() if value not in (None, [])}
+    return {
+        name: value
+        for name, value in migrated(values).items()
+        if value not in (None, []) and (name in declared or name not in OURS)
+    }
 
 
 def read_parameters(file: FileName, node: str, executable: str = "") -> dict[str, Any]:

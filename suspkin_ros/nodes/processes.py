@@ -13,10 +13,12 @@ from pathlib import Path
 
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.nodes.executables import PARENT, command
-from suspkin_ros.nodes.loop import NODES, RECORDER, localhost_only
+from suspkin_ros.nodes.loop import ALIGNMENT, CONTROLLER, NODES, RECORDER, SIMULATOR, localhost_only
 
 FIRST_DOMAIN = 80  # away from the low numbers that robots use
 LAST_DOMAIN = 232
+# The simulator ends last, or the controller would report that its odometry is late.
+ENDING = (RECORDER, CONTROLLER, ALIGNMENT, SIMULATOR)
 GRACE = 60.0  # s for a node to end when told to: the recorder writes its report then
 
 
@@ -55,7 +57,7 @@ def supervise(parameters: Path, domain: int) -> int:
         while not (ended := [node for node in NODES if processes[node].poll() is not None]):
             time.sleep(0.05)
     finally:
-        _end(list(processes.values())[::-1])  # the recorder first
+        _end([processes[node] for node in ENDING if node in processes])
     first = ended[0]
     status = processes[first].returncode
     if status < 0 or (status == 0 and first != RECORDER):

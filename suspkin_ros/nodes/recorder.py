@@ -21,10 +21,10 @@ from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.folders import RECORDING, RUN, RUN_FILES, holding, remove_leftovers
 from suspkin_ros.common.guard import claim, guarding
 from suspkin_ros.common.notes import listening
-from suspkin_ros.control.plan import Plan, Status, Telemetry
+from suspkin_ros.control.plan import Plan, Status
 from suspkin_ros.messages.aligner import read_alignments
 from suspkin_ros.messages.clock import SECOND, nanoseconds
-from suspkin_ros.messages.readers import read_joints, read_plan, read_state
+from suspkin_ros.messages.readers import read_joints, read_plan, read_state, with_step
 from suspkin_ros.messages.ticks import BACKLOG, LEAD, Ticks
 from suspkin_ros.messages.writers import fill_time
 from suspkin_ros.nodes.base import BEST_EFFORT, OK, RELIABLE, WARN, BaseNode
@@ -159,11 +159,5 @@ class Recorder(BaseNode):
         self._plan, self._commanded = read_plan(tick["tightened_trajectory"]), stamp
         if "controller_step" not in tick:
             return math.nan
-        step = tick["controller_step"].status[0]
-        if self._plan.status is not Status.DRIVING:
-            self._plan = replace(self._plan, reason=step.message)
-        values = {one.key: float(one.value) for one in step.values}
-        self._plan = replace(
-            self._plan, telemetry=Telemetry._make(values[name] for name in Telemetry._fields)
-        )
-        return values["step_time"]
+        self._plan, step_time = with_step(self._plan, tick["controller_step"])
+        return step_time

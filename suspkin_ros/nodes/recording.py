@@ -9,15 +9,16 @@ from typing import Any
 
 import numpy as np
 from nav_msgs.msg import Odometry
-from rclpy.serialization import serialize_message
+from nav_msgs.msg import Path as PathMessage
+from rclpy.serialization import deserialize_message, serialize_message
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from suspkin_ros.bags.writer import BagWriter
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.notes import note
+from suspkin_ros.messages.cdr import pack_path
 from suspkin_ros.messages.writers import fill_columns, fill_header
-from suspkin_ros.nodes.displays import path_message
 from suspkin_ros.nodes.settings import RecorderSettings
 from suspkin_ros.track.reference import ReferencePath, path_columns
 from suspkin_ros.track.road import Road
@@ -79,5 +80,6 @@ class Recording:
         reference = fill_columns(JointTrajectory(), JointTrajectoryPoint, path_columns(self._path))
         messages = {"reference_trajectory": fill_header(reference, stamp, frame)}
         for side, (x, y) in zip(("left", "right"), map(np.transpose, self._edges), strict=False):
-            messages[f"{side}_bound"] = path_message(stamp, frame, x, y, np.zeros(len(x)))
+            data = pack_path(stamp, frame, {"x": x, "y": y})
+            messages[f"{side}_bound"] = deserialize_message(data, PathMessage)
         return messages

@@ -13,8 +13,7 @@ from suspkin_ros.simulation.settings import SimulatorSettings
 from suspkin_ros.vehicle.parameters import Vehicle
 
 if TYPE_CHECKING:
-    import numpy as np
-
+    from suspkin_ros.messages.references import Edges
     from suspkin_ros.track.reference import ReferencePath
 
 
@@ -39,8 +38,9 @@ class VehicleFile(Settings):
 class PathFiles(VehicleFile):
     """The files of the controller and the recorder."""
 
-    path_file: str = setting("", "Path CSV; in the controller, a reference message replaces it")
-    bounds_file: str = setting("", "A centre line with widths, for a path without any")
+    path_file: str = setting("", "Path CSV or map YAML, until a reference message comes")
+    start: str = setting("", "On a map, the pose `x,y,yaw` that the loop passes; unset, the origin")
+    bounds_file: str = setting("", "A map, or a centre line with widths, for a path without any")
     path_columns: str = setting(
         "", "The columns of a path file without a header, such as `x,y,speed`"
     )
@@ -51,16 +51,20 @@ class PathFiles(VehicleFile):
 
         if not self.path_file:
             return None
+        start = self.start.replace(",", " ").split() or None
         return ReferencePath.load(
-            self.path_file, self.bounds_file or None, closed, self.path_columns or None
+            self.path_file, self.bounds_file or None, closed, self.path_columns or None, start
         )
 
-    def edges(self) -> tuple[np.ndarray, np.ndarray] | None:
-        """Load the left and the right edge, if there is a bounds file."""
+    def edges(self) -> Edges | None:
+        """Load the walls, or the left and the right edge, if there is a bounds file."""
+        from suspkin_ros.track.occupancy import OccupancyMap, is_map
         from suspkin_ros.track.reference import ReferencePath
         from suspkin_ros.track.road import Road
 
-        return Road(ReferencePath.load(self.bounds_file)).edges() if self.bounds_file else None
+        if not (file := self.bounds_file):
+            return None
+        return OccupancyMap.load(file) if is_map(file) else Road(ReferencePath.load(file)).edges()
 
 
 @dataclass(frozen=True)

@@ -6,38 +6,50 @@ from importlib.util import find_spec
 from typing import Any
 
 from autoware_control_msgs.msg import Control, Lateral, Longitudinal
+from autoware_planning_msgs.msg import Path as PlannedPath
 from autoware_planning_msgs.msg import Trajectory, TrajectoryPoint
 from autoware_vehicle_msgs.msg import SteeringReport
 from diagnostic_msgs.msg import DiagnosticStatus
-from nav_msgs.msg import Odometry
+from nav_msgs.msg import Odometry, Path
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Bool
 from trajectory_msgs.msg import JointTrajectory
 
 from suspkin_ros.common.notes import note
-from suspkin_ros.messages.cdr import pack_columns
-from suspkin_ros.messages.clock import nanoseconds
-from suspkin_ros.messages.readers import read_points
+from suspkin_ros.messages.cdr import pack_columns, pack_path, unpack_bounds
+from suspkin_ros.messages.clock import SECOND, nanoseconds
+from suspkin_ros.messages.prediction import predicted
+from suspkin_ros.messages.readers import StampedPoints, read_points
 from suspkin_ros.messages.relay import Command
-from suspkin_ros.messages.stacks import autoware_control, autoware_emergency, autoware_obeys
+from suspkin_ros.messages.stacks import (
+    LaneBounds,
+    autoware_control,
+    autoware_emergency,
+    autoware_obeys,
+)
 from suspkin_ros.messages.writers import fill_header, fill_joints, fill_predicted, fill_time
 from suspkin_ros.nodes.adapters.base import Adapter
 from suspkin_ros.nodes.base import ERROR, LATCHED, NEWEST, OK, RELIABLE
 
+BOUNDS = ("left_bound", "right_bound")
 CONTROL_STATE = "controller_node_exe: control_state"  # without this diagnostic it cannot engage
 
 
 class AutowareAdapter(Adapter):
     """Passes Autoware's trajectory, steering and mode to the controller, and its answers back."""
 
+    tolerance = 0.1  # m/s^2: the gate's limit on jerk trims the commands by less than this
+
     def __init__(self, executable: str) -> None:
         super().__init__(executable)
         self._odometry: Any = None
-        self._control = self.create_publisher(Control, "control_cmd", LATCHED)
+        self._trajectory: StampedPoints | None = None
+        self._lane, self._autonomous = LaneBounds(), True
+        self.connect(Control, "control_cmd", LATCHED)
         self._predicted = self.create_publisher(Trajectory, "predicted_trajectory", 1)
         self._reference = self.create_publisher(JointTrajectory, "reference_trajectory", LATCHED)
         self._steering = self.create_publisher(JointState, "steering", RELIABLE)
-        self._shadow = self.create_publisher(Bool, "shadow", LATCHED)
+        self._bounds = [self.create_publisher(Path, topic, LATCHED) for topic in BOUNDS]
+        self.listen(PlannedPath, "lane_path", self._on_lane, NEWEST, raw=True)
         self.listen_to_points(Trajectory, "trajectory", self._on_reference)
         self.listen(SteeringReport, "steering_status", self._on_steering)
         self.listen(Odometry, "odom", lambda one: setattr(self, "_odometry", one), NEWEST)
@@ -53,20 +65,36 @@ class AutowareAdapter(Adapter):
         message = Control(lateral=Lateral(**lateral), longitudinal=Longitudinal(**longitudinal))
         for part in (message, message.lateral, message.longitudinal):
             fill_time(part.stamp, now)
-        self._control.publish(message)
+        self.publish(message)
         level, text = ERROR if autoware_emergency(command) else OK, command.status.name.lower()
         self.diagnose(DiagnosticStatus(level=level, name=CONTROL_STATE, message=text))
         if self._odometry is not None and self._predicted.get_subscription_count():
             frame, height = self._odometry.header.frame_id, self._odometry.pose.pose.position.z
-            predicted = fill_predicted(Trajectory(), TrajectoryPoint, command, height)
-            self._predicted.publish(fill_header(predicted, now, frame))
+            points = predicted(command.points, self._trajectory)
+            message = fill_predicted(Trajectory(), TrajectoryPoint, points, command.gear, height)
+            self._predicted.publish(fill_header(message, now, frame))
+
+    def effort(self, message: Any) -> float:
+        return float(message.longitudinal.acceleration)
+
+    def overridden(self) -> bool:
+        return super().overridden() or not self._autonomous
+
+    def _on_lane(self, data: bytes) -> None:
+        self._lane.take(unpack_bounds(data), self.now() / SECOND)
 
     def _on_reference(self, message: Any) -> None:
-        self._reference.publish(pack_columns(*read_points(message)))
+        """Send the bounds with the trajectory, so that the controller builds one line for both."""
+        for publisher, bound in zip(
+            self._bounds, self._lane.news(self.now() / SECOND), strict=False
+        ):
+            publisher.publish(pack_path(*bound))
+        self._trajectory = read_points(message)
+        self._reference.publish(pack_columns(*self._trajectory))
 
     def _on_steering(self, report: Any) -> None:
         joints = {"steer": report.steering_tire_angle}
         self._steering.publish(fill_joints(JointState(), nanoseconds(report.stamp), joints))
 
     def _on_mode(self, state: Any) -> None:
-        self._shadow.publish(Bool(data=not autoware_obeys(state)))
+        self._autonomous = autoware_obeys(state)

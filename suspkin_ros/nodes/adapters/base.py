@@ -1,4 +1,4 @@
-"""What the adapters share: their topics toward the controller, and their last words."""
+"""What the adapters share: their topics toward the controller, and a stop on exit."""
 
 from __future__ import annotations
 
@@ -9,20 +9,30 @@ from std_msgs.msg import Bool
 from trajectory_msgs.msg import JointTrajectory
 
 from suspkin_ros.common.errors import SuspkinError
+from suspkin_ros.messages.override import Override
 from suspkin_ros.messages.readers import read_plan
 from suspkin_ros.messages.relay import REPEAT, Command, CommandRelay
 from suspkin_ros.messages.settings import RelaySettings
-from suspkin_ros.nodes.base import ERROR, LOG_PERIOD, NEWEST, OK, WARN, BaseNode
+from suspkin_ros.nodes.base import ERROR, LATCHED, LOG_PERIOD, NEWEST, OK, RELIABLE, WARN, BaseNode
 from suspkin_ros.nodes.settings import VehicleFile
 
 LAST_STOPS = 5  # sent before the node ends: a publisher's very last message can be lost
 
 
 class Adapter(BaseNode):
-    """Connects a `CommandRelay` to its topics. A subclass gives `send`, which commands its car."""
+    """Connects a `CommandRelay` to its topics. A subclass gives `send`, which commands its car.
+
+    The topic `applied` carries what reaches the drive. While that differs from the commands, the
+    adapter tells the controller so on `shadow`.
+    """
+
+    tolerance = 0.05  # m/s: a smaller change of the speed is rounding or a drive's dead band
 
     def __init__(self, executable: str) -> None:
         super().__init__(executable)
+        self._override, self._shadowed = Override(self.tolerance), False
+        self._shadow = self.create_publisher(Bool, "shadow", LATCHED)
+        self._publisher: Any = None
         self.vehicle, settings = self.group(VehicleFile).vehicle(), self.group(RelaySettings)
         self._relay = CommandRelay(settings, self.vehicle.max_deceleration, self.send, monotonic())
         self._silence = f"no tightened_trajectory for {settings.command_timeout:g} s: stopping"
@@ -34,8 +44,27 @@ class Adapter(BaseNode):
         """Publish a command."""
         raise NotImplementedError
 
+    def effort(self, message: Any) -> float:
+        """Give the speed, or the acceleration, that one of the stack's commands asks for."""
+        raise NotImplementedError
+
+    def overridden(self) -> bool:
+        """Tell whether the car obeys someone else."""
+        return self._override.active
+
+    def connect(self, kind: type, topic: str, qos: Any = RELIABLE) -> None:
+        """Create the publisher of the stack's commands, and watch what becomes of them."""
+        self._publisher = self.create_publisher(kind, topic, qos)
+        self.listen(kind, "applied", self._on_applied, NEWEST)
+
+    def publish(self, message: Any) -> None:
+        """Send one of the stack's commands."""
+        self._publisher.publish(message)
+        self._override.on_sent(self.effort(message), monotonic())
+
     def on_heartbeat(self) -> None:
         self._relay.on_timer(monotonic())
+        self._tell_controller()
         if not self._relay.enabled:
             self.report(OK, "disabled")
         elif self._relay.timed_out:
@@ -47,6 +76,15 @@ class Adapter(BaseNode):
             sleep(REPEAT)
         return 0
 
+    def _on_applied(self, message: Any) -> None:
+        self._override.on_applied(self.effort(message), monotonic())
+        self._tell_controller()
+
+    def _tell_controller(self) -> None:
+        if (shadowed := self.overridden()) != self._shadowed:
+            self._shadowed = shadowed
+            self._shadow.publish(Bool(data=shadowed))
+
     def _on_trajectory(self, message: Any) -> None:
         try:
             plan = read_plan(message)
@@ -56,4 +94,4 @@ class Adapter(BaseNode):
             return
         self._relay.on_plan(plan, monotonic())
         if self._relay.enabled:
-            self.report(OK, "passing commands on")
+            self.report(OK, "passing commands on" + ", overridden" * self._shadowed)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from geometry_msgs.msg import Twist, TwistStamped
 
 from suspkin_ros.messages.relay import Command
 from suspkin_ros.messages.stacks import twist
 from suspkin_ros.messages.writers import fill_header
 from suspkin_ros.nodes.adapters.base import Adapter
-from suspkin_ros.nodes.base import RELIABLE
 from suspkin_ros.nodes.settings import TwistSettings
 
 
@@ -18,11 +19,13 @@ class TwistAdapter(Adapter):
     def __init__(self, executable: str) -> None:
         super().__init__(executable)
         self._settings = self.group(TwistSettings)
-        kind = TwistStamped if self._settings.stamped else Twist
-        self._velocity = self.create_publisher(kind, "cmd_vel", RELIABLE)
+        self.connect(TwistStamped if self._settings.stamped else Twist, "cmd_vel")
 
     def send(self, command: Command) -> None:
         message = fill_header(TwistStamped(), self.now(), "base_link")
         velocities = twist(command, self.vehicle.wheelbase, self._settings.hold_speed)
         message.twist.linear.x, message.twist.angular.z = velocities
-        self._velocity.publish(message if self._settings.stamped else message.twist)
+        self.publish(message if self._settings.stamped else message.twist)
+
+    def effort(self, message: Any) -> float:
+        return float((message.twist if self._settings.stamped else message).linear.x)

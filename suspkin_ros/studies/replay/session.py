@@ -18,6 +18,7 @@ from suspkin_ros.bags.signals import (
     DAMPERS,
     MESSAGES,
     NUMBERS,
+    OBSTACLES,
     ODOMETRY,
     POSE,
     TRAVELS,
@@ -31,6 +32,7 @@ from suspkin_ros.control.controller import Controller
 from suspkin_ros.messages.clock import SECOND
 from suspkin_ros.messages.follower import Answer, PathFollower
 from suspkin_ros.messages.readers import read_state
+from suspkin_ros.messages.references import Edges
 from suspkin_ros.messages.settings import InputSettings
 from suspkin_ros.studies.replay.corridors import (
     LONGEST_GAP,
@@ -57,7 +59,7 @@ class Setup:
 
     vehicle: Vehicle
     path: ReferencePath | None = None  # until the bag brings a reference
-    edges: tuple[np.ndarray, np.ndarray] | None = None  # for a reference without widths
+    edges: Edges | None = None  # for a reference without widths
     settings: Mapping[str, Any] = field(default_factory=dict)  # the controller's
     inputs: InputSettings = field(default_factory=InputSettings)
 
@@ -66,7 +68,7 @@ class Replay:
     """After `play`, `run` is the record; it stays None if the bag holds wheel travel only."""
 
     def __init__(self, bag: Bag, mapped: Sources, setup: Setup) -> None:
-        self._recording = Recording(bag, MESSAGES + NUMBERS, mapped, dispensable=("steer_command",))
+        self._recording = Recording(bag, MESSAGES + NUMBERS, mapped, ("steer_command", *OBSTACLES))
         self._bag, self._sources, self._setup = bag, self._recording.sources, setup
         self._travelled = bool(self._sources.keys() & {*TRAVELS, *DAMPERS})
         missing = [name for name in POSE if name not in self._sources]
@@ -166,7 +168,12 @@ class Replay:
         follower, sources, recording = self._follower, self._sources, self._recording
         lines = self._driven_lines() if self._own_line else {}
         roles = {sources[role].name: role for role in MESSAGES if role in sources}
-        if sources.keys() & {"reference", "left_bound"} or follower.references.frame:
+        if (
+            "costmap" in sources
+            and (name := f"{sources['costmap'].name}_updates") in self._bag.topics
+        ):
+            roles[name] = "costmap_updates"
+        if sources.keys() & {"reference", "left_bound", *OBSTACLES} or follower.references.frame:
             roles |= {
                 name: "tf" for name in self._bag.topics if recording.kind(name) == "TFMessage"
             }
@@ -201,6 +208,14 @@ class Replay:
             follower.on_bound(role.removesuffix("_bound"), event.message)
         elif role == "enable":
             follower.on_enable(event.message.data)
+        elif role == "shadow":
+            follower.on_shadow(event.message.data)
+        elif role == "scan":
+            follower.obstacles.on_scan(event.message)
+        elif role == "costmap":
+            follower.obstacles.on_costmap(event.message)
+        elif role == "costmap_updates":
+            follower.obstacles.on_costmap_update(event.message)
         if "steer" in values:
             follower.on_steer(event.stamp, values["steer"])
         if "steer_command" in values:
