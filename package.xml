@@ -29,7 +29,6 @@
   <exec_depend>python3-numpy</exec_depend>
   <!-- rosdep has no key for Plotly, which draws the pages' charts: apt install python3-plotly -->
   <exec_depend>python3-openpyxl</exec_depend>
-  <exec_depend>python3-ruamel.yaml</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>python3-yaml</exec_depend>

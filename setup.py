@@ -41,10 +41,9 @@ setup(
         "casadi>=3.6.3",
         "PyYAML",
         "Pillow>=9.0",
-        "openpyxl",
+        "openpyxl>=3.0,<4",
         "matplotlib>=3.5",
         "plotly>=5.4",
-        "ruamel.yaml>=0.17",
         "tqdm",
     ],
     extras_require={

@@ -1,19 +1,17 @@
-"""Notes, YAML documents, tables and writing."""
+"""Notes, YAML documents and writing."""
 
 import csv
 import os
 import subprocess
 import sys
 
-import openpyxl
 import pytest
 
 from suspkin_ros import SuspkinError
-from suspkin_ros.common.columns import Columns
 from suspkin_ros.common.documents import load_yaml, number, read_document
+from suspkin_ros.common.editing import write_edited
 from suspkin_ros.common.files import shipped, write_csv, write_text
 from suspkin_ros.common.notes import listening, note
-from suspkin_ros.common.tables import Table, column_name
 
 
 def test_each_listener_hears_a_note_once_and_on_one_line():
@@ -82,55 +80,27 @@ def test_yaml_that_cannot_be_walked_is_refused_with_its_cause(tmp_path, text, ca
         load_yaml(file)
 
 
-def test_headings_are_reduced_to_their_words():
-    headings = ["# X (m)", "widthLeft", "YawRate [°/s]", "posX", "vX", "CHAS_LowFor"]
-    names = ["x_m", "width_left", "yaw_rate_deg_s", "pos_x", "vx", "chas_low_for"]
-    assert list(map(column_name, headings)) == names
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("A:\n\xa0\xa0p: [1, 2.50]  # mm\nb: x", "A:\n  q: 0.5\n  p: [7, 2.50]  # mm\nb: x"),
+        ("a: {p: [01, 2.5]}\nb: 'x' # same", "a: {q: 0.5, p: [7, 2.5]}\nb: 'x' # same"),
+        (
+            "a:\n  p:\n  - 1\n  - 2.5\n  old: 3\nb: x",
+            "a:\n  q: 0.5\n  p:\n  - 7\n  - 2.5\n  \nb: x",
+        ),
+    ],
+)
+def test_an_edited_copy_changes_only_the_text_of_what_differs(tmp_path, before, after):
+    (file := tmp_path / "a.yaml").write_text(before, encoding="utf-8")
+    write_edited(file, tmp_path / "b.yaml", {"a": {"p": [7, 2.5], "q": 0.5}, "b": "x"})
+    assert (tmp_path / "b.yaml").read_text() == after
 
 
-def test_a_table_is_found_on_any_sheet_of_a_workbook(tmp_path):
-    book = openpyxl.Workbook()
-    book.active.append(["Notes", 'a 10" rim'])
-    for title, last in (("Run 1", 4), ("Run 2", "four")):
-        sheet = book.create_sheet(title)
-        for row in (["Title"], [], [None, "X\n(m)", "y"], [None, 0.1, -2], [], [None, 3, last]):
-            sheet.append(row)
-    book.save(file := tmp_path / "a.xlsx")
-    with pytest.raises(SuspkinError, match="'Run 1' and 'Run 2' both hold such a table; hide"):
-        Table.find(file, lambda names: "x_m" in names, "x")
-    book["Run 2"].sheet_state = "hidden"
-    book.save(file)
-    lines, values = Table.find(file, lambda names: "x_m" in names, "x").numbers([1, 2], 9)
-    assert (lines.tolist(), values.tolist()) == ([4, 6], [[0.1, -2], [3, 4]])
-    book["Run 1"].sheet_state, book["Run 2"].sheet_state = "hidden", "visible"
-    book.save(file)
-    with pytest.raises(SuspkinError, match="sheet 'Run 2', row 6, column y: 'four' is not"):
-        Table.find(file, lambda names: "x_m" in names, "x").numbers([1, 2], 9)
-    file.write_bytes(file.read_bytes()[:-300])
-    with pytest.raises(SuspkinError, match=r"save it as \.xlsx or CSV"):
-        Table.find(file, any, "x")
-
-
-@pytest.mark.parametrize("total", ["Total,3,", ",SUM:,3", "Grand total,3,x", "3,3,Average"])
-def test_a_spreadsheet_s_total_is_no_row(tmp_path, total):
-    (file := tmp_path / "t.csv").write_text(f"case,fz,by\ntotal loss,1,a\nb,2,a\n{total}\n")
-    with listening() as notes:
-        assert Columns(file, {"fz": "N"}, ["fz"], 9)["fz"].tolist() == [1, 2]
-    assert "line 4: left out" in notes[0]
-
-
-def test_columns_are_read_in_their_headings_units_or_refused(tmp_path):
-    units = {"fz": "N", "mz": "N m", "ay": "m/s^2"}
-    (file := tmp_path / "t.csv").write_text(
-        "F_z (lbf),Mz [lb-ft],Lateral [m/s²],fz max\n100,10,3,7\n", encoding="utf-8"
-    )
-    with listening() as notes:
-        columns = Columns(file, units, ["fz"], 9, {"ay": ["lateral"]})
-    assert [columns[name][0] for name in units] == pytest.approx([444.822, 13.558, 3], abs=1e-3)
-    assert notes[0].endswith("left out fz_max")
-    file.write_text("fz,mz (kgf m)\n1,2\n")
-    with pytest.raises(SuspkinError, match="mz_kgf_m has the unknown unit 'kgf_m'; use one of"):
-        Columns(file, units, ["fz"], 9)
+def test_an_edit_of_an_alias_leaves_its_anchor_s_value(tmp_path):
+    (file := tmp_path / "a.yaml").write_text("a: &p [1, 2]\nb: *p\n")
+    write_edited(file, tmp_path / "b.yaml", changed := {"a": [1, 2], "b": [1, 3]})
+    assert read_document(tmp_path / "b.yaml") == changed
 
 
 def test_a_name_that_the_locale_cannot_print_is_escaped(tmp_path):
@@ -144,7 +114,3 @@ def test_a_name_that_the_locale_cannot_print_is_escaped(tmp_path):
     assert result.returncode == 0 and rb"Kurve \xfc" in result.stdout
     write_text(tmp_path / "page.html", b"caf\xe9.yaml".decode(errors="surrogateescape"))
     assert (tmp_path / "page.html").read_text() == "caf?.yaml"
-
-
-def test_capitals_before_a_word_are_a_word_of_their_own():
-    assert column_name("LCAFront [kN]") == "lca_front_kn"

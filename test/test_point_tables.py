@@ -298,3 +298,39 @@ def test_a_toe_that_is_no_angle_inward_is_named_and_not_read(tmp_path, toe):
     imported = import_hardpoints(saved(tmp_path, table, ";"))
     assert "toe_deg" not in imported.document["wheel"]
     assert "Assumed: no static toe;" in imported.text() and "Left out: toe_" in imported.text()
+
+
+def test_a_lotus_listing_gives_each_axle_with_its_wheel_and_none_of_its_results(tmp_path):
+    table = []
+    for axle, camber in (("front", -1.25), ("rear", -0.5)):
+        table += [[f"{axle.upper()} SUSPENSION FILENAME: mk7"], ["X Y Z"], ["(mm) (mm) (mm)"]]
+        table += [
+            [-x, y, z, f"POINT:{n} {name}"] for n, (name, x, y, z) in enumerate(rows(axle, 2))
+        ]
+        table += [["Camber Angle (deg):", camber], ["TYRE ROLLING RADIUS (mm):", 231]]
+    table += [["FRONT SUSPENSION - ROLL"], ["ROLL CENTRE X Y Z"], [1, 0, 12, 40], [2, 0, 25, 39]]
+    for axle, camber in (("front", -1.25), ("rear", -0.5)):
+        assert_is(imported := import_hardpoints(saved(tmp_path, table, "  "), axle=axle), axle)
+        wheel = imported.document["wheel"]
+        assert (wheel["camber_deg"], wheel["static_radius"]) == (camber, 231)
+
+
+def test_further_columns_under_another_title_are_no_second_axle(tmp_path):
+    table = [["", "Position", "", "", "Bush orientation"], ["Point", *"XYZXYZ"]]
+    table += [[name, x, y, z, x + 40, y, z] for name, x, y, z in rows("rear")]
+    assert_is(imported := import_hardpoints(saved(tmp_path, table), axle="rear"), "rear")
+    assert "Left out: the columns under 'Bush orientation'." in imported.notes
+
+
+def test_a_placeholder_may_come_many_times_unless_it_is_mapped(tmp_path):
+    file = saved(tmp_path, [["", *"xyz"], *rows(), *(["spare", n, 100, 7] for n in range(30))])
+    assert_is(import_hardpoints(file), "front")
+    with pytest.raises(SuspkinError, match="spare is given twice"):
+        import_hardpoints(file, names={"spare": "bar.pivot"})
+
+
+def test_the_names_of_adams_s_formula_student_template_give_the_rocker(tmp_path):
+    names = {"bellcrank_pivot": "BC_center", "bellcrank_pivot_orient": "BC_axis"}
+    names |= {"prod_to_bellcrank": "prod_inboard", "shock_to_bellcrank": "damper_outboard"}
+    table = [[names.get(name, name), *point] for name, *point in rows()]
+    assert_is(import_hardpoints(saved(tmp_path, [["", *"xyz"], *table])), "front")

@@ -18,9 +18,10 @@ import pytest
 import yaml
 from scipy.stats import binom, kstest
 
-from suspkin_ros import Vehicle
+from suspkin_ros import SuspkinError, Vehicle
 from suspkin_ros.cli import main
 from suspkin_ros.common.files import shipped
+from suspkin_ros.studies.laps.journal import Journal
 from suspkin_ros.studies.laps.record import FAILED, Record, recorded
 from suspkin_ros.studies.laps.results import Results
 from suspkin_ros.studies.laps.statistics import effects, upper_bound
@@ -262,3 +263,17 @@ def test_the_page_shows_every_bar_and_the_worst_of_many_laps(tmp_path, open_page
     shown = page.execute_script(trace, "range-start_offset")["text"]
     assert min(clearance, key=clearance.get) in shown and len(shown) <= 2000
     assert "<b>a note</b>" in page.execute_script("return document.body.innerText")
+
+
+def test_a_lap_is_not_repeated_once_its_study_has_changed(tmp_path, capsys):
+    Journal(tmp_path / "out/journal.jsonl", read_study(written(tmp_path)))
+    words = ["study", written(tmp_path, seed=5), "--lap", "2", "-o", str(tmp_path / "out")]
+    assert main(words) == 2 and "of another study" in capsys.readouterr().err
+    assert not (tmp_path / "out/lap_2").exists()
+
+
+def test_dampers_vary_only_on_a_car_that_has_them(tmp_path):
+    study = {"vehicle": str(shipped("sedan.yaml")), "vary": {"rear.damper_rate_percent": [-9, 9]}}
+    with pytest.raises(SuspkinError, match=r"damper_rate_percent has no effect.*plant: four_wheel"):
+        read_study(written(tmp_path, **study))
+    assert read_study(written(tmp_path, **study, simulator={"plant": "four_wheel"})).stated

@@ -18,7 +18,7 @@ FORMAT = 1
 YAML_SUFFIXES = (".yaml", ".yml")
 
 
-class _Loader(yaml.SafeLoader):
+class Loader(yaml.SafeLoader):
     """PyYAML's safe loader, without its surprises.
 
     Numbers are decimal, so `015` is 15; what only YAML 1.1 takes for a number or a date, such as
@@ -67,19 +67,23 @@ class _Loader(yaml.SafeLoader):
 
 
 for _tag in ("int", "float", "timestamp"):
-    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _Loader.construct_decimal)
+    Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", Loader.construct_decimal)
 
 
 def _error(problem: str, mark: Any) -> yaml.MarkedYAMLError:
     return yaml.MarkedYAMLError(problem=problem, problem_mark=mark)
 
 
+def yaml_text(file: FileName) -> str:
+    """Give a YAML file's text. A no-break space, as pasted from a page, counts as a space."""
+    with open_text(file, MAX_MEGABYTES) as stream:
+        return stream.read().replace("\N{NO-BREAK SPACE}", " ")
+
+
 def load_yaml(file: FileName, lower_keys: bool = False) -> Any:
     """Read a YAML file of any shape. Errors name the line."""
-    with open_text(file, MAX_MEGABYTES) as stream:
-        text = stream.read().replace("\N{NO-BREAK SPACE}", " ")  # as pasted from a page
     try:
-        return _Loader(text, lower_keys).get_single_data()
+        return Loader(yaml_text(file), lower_keys).get_single_data()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         cause = str(error.problem)

@@ -2,41 +2,60 @@
 
 from __future__ import annotations
 
-from copy import deepcopy
+import math
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
-from ruamel.yaml import YAML
+import yaml
 
-from suspkin_ros.common.documents import FORMAT, MAX_MEGABYTES, read_document
-from suspkin_ros.common.files import FileName, open_text, replacing
+from suspkin_ros.common.documents import FORMAT, Loader, read_document, yaml_text
+from suspkin_ros.common.files import FileName, write_text
+from suspkin_ros.common.notes import note
+
+Edit = tuple[int, int, str]  # the start and the end of a stretch of text, and what replaces it
 
 
 def write_edited(source: FileName, target: FileName, document: dict[str, Any]) -> None:
-    """Copy `source` to `target`, changing only what differs from `document`."""
-    yaml = YAML()
-    yaml.preserve_quotes, yaml.width, yaml.default_flow_style = True, 4096, None
-    with open_text(source, MAX_MEGABYTES) as stream:
-        block = yaml.load(stream)
-    version = {"format": FORMAT}
-    with replacing(target) as draft:
-        yaml.dump(_edited(block, read_document(source) | version, document | version), draft)
+    """Copy `source` to `target`, changing only the text of what differs from `document`.
+
+    Where that cannot give `document`, as when an alias shares a changed value, it is written anew.
+    """
+    text = yaml_text(source)
+    edits = sorted(_edits(Loader(text, True).get_single_node(), read_document(source), document))
+    starts = [0, *(end for _, end, _ in edits)]
+    pieces = (text[kept:start] + new for kept, (start, _, new) in zip(starts, edits, strict=False))
+    edited, version, is_right = "".join(pieces) + text[starts[-1] :], {"format": FORMAT}, False
+    with suppress(yaml.YAMLError):
+        is_right = Loader(edited, True).get_single_data() | version == document | version
+    if not is_right:
+        note(f"{target}: written without the comments and the layout of {source}")
+        edited = yaml.safe_dump(version | document, sort_keys=False, default_flow_style=None)
+    write_text(target, edited)
 
 
-def _edited(node: Any, before: Any, after: Any) -> Any:
+def _edits(node: Any, before: Any, after: Any) -> Iterator[Edit]:
     if before == after:
-        return node
-    if not (isinstance(node, dict | list) and type(before) is type(after)):
-        return after
-    node = deepcopy(node)  # an alias may share it
-    node.yaml_set_anchor(None)
-    if isinstance(after, list):
-        for index, (old, new) in enumerate(zip(before, after, strict=True)):
-            node[index] = _edited(node[index], old, new)
-        return node
-    keys = {str(key).lower(): key for key in node}
-    for key in before.keys() - after.keys():
-        del node[keys[key]]
-    for key in (key for key in after if after[key] != before.get(key)):
-        own = keys.get(key, key)
-        node[own] = _edited(node.get(own), before.get(key), after[key])
-    return node
+        return
+    if isinstance(before, dict) and isinstance(after, dict) and node.value:
+        for key, value in node.value:
+            if key.value not in before:  # `format`, or a merge key
+                continue
+            if key.value in after:
+                yield from _edits(value, before[key.value], after[key.value])
+            else:
+                yield key.start_mark.index, value.end_mark.index, ""
+        first = node.value[0][0].start_mark
+        gap = ", " if node.flow_style else "\n" + " " * first.column
+        for name in after.keys() - before.keys() - {"format"}:
+            yield first.index, first.index, f"{name}: {_inline(after[name])}{gap}"
+    elif isinstance(before, list) and isinstance(after, list) and len(before) == len(after):
+        for item in zip(node.value, before, after, strict=True):
+            yield from _edits(*item)
+    else:
+        yield node.start_mark.index, node.end_mark.index, _inline(after)
+
+
+def _inline(value: Any) -> str:
+    text = yaml.safe_dump([value], default_flow_style=True, width=math.inf, allow_unicode=True)
+    return text.strip()[1:-1]

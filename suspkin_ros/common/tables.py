@@ -53,6 +53,7 @@ class Table:
     sheet_rows: Sequence[Row] = field(default=(), repr=False)
     names: list[str] = field(default_factory=list)  # by `column_name`; empty without a header
     skip: int = 0  # lines before the first row
+    _is_commented: bool = False  # the header
     _decimal_mark: str = ""
     _doubt: str = ""  # about that mark, while every one of them could separate thousands
     _has_hundreds: bool = False  # written as whole numbers
@@ -88,7 +89,7 @@ class Table:
                 f"{file}: the sheets {found[0].sheet!r} and {found[1].sheet!r} both hold such a "
                 "table; hide all but the one to be read"
             )
-        table = min(found, key=lambda one: one.skip)
+        table = min(found, key=lambda one: (one._is_commented, one.skip))
         if table.sheet:
             return table
 
@@ -121,7 +122,7 @@ class Table:
                 cells = re.split(r" (?![(\[])", " ".join(cells).lstrip("#% "))
             names = list(map(column_name, cells))
             if len(names) > 1 and not (found and commented) and is_header(names):
-                found = replace(self, names=names, skip=line)
+                found = replace(self, names=names, skip=line, _is_commented=bool(commented))
             if found and not commented:
                 break
         return found
@@ -138,16 +139,10 @@ class Table:
     def with_units(self) -> Table:
         """Join a row of units under the header, as data loggers write one, to the names."""
         for line, cells in islice(self.lines(math.inf, self.skip), HEADER_SEARCH_LINES):
-            units, commented = list(map(column_name, cells)), COMMENT.match(cells[0])
-            if commented and not (len(units) > 1 and set(units) - {""} <= UNIT_WORDS):
-                continue
-            if any(map(is_number, cells)) or (any(units) and not UNIT_WORDS.intersection(units)):
+            if any(self.names) and (names := join_units(self.names, cells)):
+                return replace(self, names=names, skip=line)
+            if not COMMENT.match(cells[0]):
                 break
-            names = [
-                name if f"{name}_".endswith(f"_{unit}_") else f"{name}_{unit}".strip("_")
-                for name, unit in zip(self.names, units + [""] * len(self.names), strict=False)
-            ]
-            return replace(self, names=names, skip=line) if any(self.names) else self
         return self
 
     def place(self, line: int) -> str:
@@ -280,6 +275,19 @@ class Table:
             except (ValueError, IndexError):
                 pass  # the slower reading below names the cell
         return [self.number(cell_at(cells, column), line, column) for column in columns]
+
+
+def join_units(names: list[str], cells: list[str]) -> list[str] | None:
+    """Give the names with their units, if the cells are a row of units."""
+    units = list(map(column_name, cells))
+    known = [unit in UNIT_WORDS for unit in units if unit]
+    is_units = len(units) > 1 and all(known) if COMMENT.match(cells[0]) else any(known) or not known
+    if not is_units or any(map(is_number, cells)):
+        return None
+    return [
+        name if f"{name}_".endswith(f"_{unit}_") else f"{name}_{unit}".strip("_")
+        for name, unit in zip(names, units + [""] * len(names), strict=False)
+    ]
 
 
 def cell_at(cells: list[str], column: int) -> str:

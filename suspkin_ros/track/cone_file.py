@@ -15,7 +15,7 @@ from suspkin_ros.common.documents import YAML_SUFFIXES, load_yaml, number
 from suspkin_ros.common.errors import SuspkinError, unknown
 from suspkin_ros.common.files import FileName, write_csv
 from suspkin_ros.common.notes import note
-from suspkin_ros.common.tables import COMMENT, Table, cell_at, column_name, is_number
+from suspkin_ros.common.tables import COMMENT, Table, cell_at, column_name, is_number, join_units
 from suspkin_ros.track.cleaning import MAX_COORDINATE
 
 MAX_CONES = 5000
@@ -152,8 +152,9 @@ def _from_table(file: FileName) -> Iterator[tuple[str, complex, str]]:
     for line, cells in table.lines(MAX_LINES, table.skip - 1):
         place = table.place(line)
         if not any(map(is_number, cells)):
-            if header := _header_columns(names := list(map(column_name, cells)), place):
-                layout, width, table.names = header, len(cells), names
+            names = join_units(table.names, cells) or list(map(column_name, cells))
+            if header := _header_columns(names, place):
+                layout, width, table.names = header, len(names), names
             if header or COMMENT.match(cells[0]) or sum(map(bool, names)) < 3:  # or a title
                 continue
         if COMMENT.match(cells[0]):

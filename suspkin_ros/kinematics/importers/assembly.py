@@ -22,7 +22,7 @@ from suspkin_ros.kinematics.hardpoints import UNIT_NAMES, point_names
 from suspkin_ros.kinematics.importers.corners import CornerData, choose_corner, label_of
 from suspkin_ros.kinematics.importers.frame import Points, axes_matrix, choose_units, orient
 from suspkin_ros.kinematics.importers.names import identify, listed, meanings_of
-from suspkin_ros.kinematics.importers.source import Source
+from suspkin_ros.kinematics.importers.source import Source, plain_name
 from suspkin_ros.kinematics.importers.wheel import WheelSettings, find_angles, find_radius
 from suspkin_ros.kinematics.topologies import TOPOLOGIES
 
@@ -64,7 +64,8 @@ def assemble(
     Without `axle`, the name of the `output` or of the source may tell which it is.
     """
     notes: list[str] = []
-    corner = choose_corner(source, axle, _axle_in(output) or _axle_in(source.file), notes)
+    hint = _axle_in(output) or _axle_in(source.file)
+    corner = choose_corner(source, axle, hint, set(map(plain_name, names)), notes)
     settings = WheelSettings(corner.settings)
     present = _with_wheel_centre(corner.points, settings, notes)
     with naming(source.file):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +13,7 @@ from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.tables import column_name
 from suspkin_ros.common.units import LENGTH_WORDS
 from suspkin_ros.kinematics.axle import AXLES
+from suspkin_ros.kinematics.importers.names import is_known
 from suspkin_ros.kinematics.importers.source import Entry, Label, Source
 
 CORNER_WORDS = {
@@ -59,10 +60,13 @@ def heading_label(cell: str) -> Label:
     return label_of(_AXLE_IN_TITLE.findall("_".join(words)))
 
 
-def choose_corner(source: Source, axle: str | None, hint: str, notes: list[str]) -> CornerData:
+def choose_corner(
+    source: Source, axle: str | None, hint: str, mapped: Collection[str], notes: list[str]
+) -> CornerData:
     """Give one side of `axle`: the left, unless it is the right that the file describes.
 
-    Unset, the axle is the file's only one, or else `hint`, or else the front.
+    Unset, the axle is the file's only one, or else `hint`, or else the front. A name may
+    stand at two positions only if it is neither a hardpoint's nor `mapped`, like a placeholder.
     """
     if not source.points:
         raise SuspkinError(f"{source.file}: it holds no points with a name, x, y and z")
@@ -80,7 +84,7 @@ def choose_corner(source: Source, axle: str | None, hint: str, notes: list[str])
     for name, values, place, label in entries:
         if label.axle in ("", axle):
             position = sides[label.side == "right"].setdefault(name, np.array(values))
-            if (position != values).any():
+            if (position != values).any() and (is_known(name) or name in mapped):
                 raise SuspkinError(f"{place}: {name} is given twice, at different positions")
     points, opposite = sides[::-1] if len(sides[1]) > 2 * len(sides[0]) else sides
     settings = [entry for entry in source.settings if entry.label.axle in ("", axle)]
@@ -132,8 +136,8 @@ def _label_mirror_images(entries: list[Entry]) -> list[Entry]:
 def _label_repeats(entries: list[Entry], notes: list[str]) -> list[Entry]:
     """Label the two axles, if most names come again at other positions."""
     firsts = {(entry.name, entry.label): entry.values for entry in reversed(entries)}
-    again = [not e.label.axle and e.values != firsts[e.name, e.label] for e in entries]
-    if 2 * sum(again) <= len(firsts):
+    again = {(e.name, e.label) for e in entries if e.values != firsts[e.name, e.label]}
+    if 2 * sum(not label.axle for _, label in again) <= len(firsts):
         return entries
     notes.append("Assumed: of the two sets of points, the first is the front axle.")
     labelled, seen = [], set()

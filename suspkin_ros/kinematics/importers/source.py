@@ -53,6 +53,14 @@ class Source:
     names: dict[str, str] = field(default_factory=dict)  # the format's own, to ours
     angles: dict[str, float] = field(default_factory=dict)  # camber_deg, toe_deg
     notes: list[str] = field(default_factory=list)
+    _left_out: set[str] = field(default_factory=set)
+
+    def leave_out(self, what: str, place: str = "") -> None:
+        """Note a kind of content that is not read, with the first place that has it."""
+        if what not in self._left_out:
+            self._left_out.add(what)
+            where = f", from {place.removeprefix(f'{self.file}, ')} on" * bool(place)
+            self.notes.append(f"Left out: {what}{where}.")
 
     def add(self, name: str, position: list[float], place: str, label: Label | None = None) -> None:
         """Add a point; `place` names it in an error."""

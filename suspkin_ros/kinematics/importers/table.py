@@ -8,21 +8,37 @@ row with a block's three numbers is a point, and any other number is a setting. 
 from __future__ import annotations
 
 import math
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import FileName
 from suspkin_ros.common.tables import COMMENT, Table, column_name, is_number
 from suspkin_ros.common.units import LENGTH_WORDS
-from suspkin_ros.common.workbooks import is_workbook
+from suspkin_ros.common.workbooks import Number, is_workbook
 from suspkin_ros.kinematics.importers.corners import CORNER_WORDS, heading_label, label_of
 from suspkin_ros.kinematics.importers.names import is_known
 from suspkin_ros.kinematics.importers.settings import amount, is_unit, settings_in
 from suspkin_ros.kinematics.importers.source import Label, Source
 
-MAX_ROWS = 10_000
+MAX_ROWS, MAX_COLUMNS, MAX_BLOCKS = 10_000, 2100, 16
+MAX_TURNED_CELLS = 200_000  # in a sheet that has a point in each column
 _NAME_HEADINGS = {"name", "hardpoint", "point", "label"}
-_AXIS_WORDS = {"x", "y", "z", "loc", "location", "pos", "position", "value", "coordinate", "side"}
+_POSITION_WORDS = {
+    *(
+        "",
+        "x",
+        "y",
+        "z",
+        "loc",
+        "location",
+        "pos",
+        "position",
+        "value",
+        "coordinate",
+        "coordinates",
+    ),
+    *("side", *LENGTH_WORDS, *CORNER_WORDS),
+}
 
 Rows = list[tuple[int, list[str]]]  # each with its line number
 Block = tuple[int, ...]  # the columns of x, y and z
@@ -59,8 +75,17 @@ def _blocks(cells: list[str]) -> list[Block]:
     words = [set(column_name(cell).split("_")) for cell in cells]
     columns = [[i for i, item in enumerate(words) if item & set("xyz") == {axis}] for axis in "xyz"]
     blocks = list(zip(*columns, strict=False))
-    plain = _AXIS_WORDS | LENGTH_WORDS.keys() | CORNER_WORDS.keys()
-    return blocks[:1] + [block for block in blocks[1:] if words[block[0]] <= plain]
+    return blocks[:1] + [block for block in blocks[1:] if _is_of_positions(cells[block[0]])]
+
+
+def _is_of_positions(heading: str) -> bool:
+    return set(column_name(heading).split("_")) <= _POSITION_WORDS
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    """Strip the cells, and drop the empty ones that a spreadsheet saves far to the right."""
+    kept = cells if any(map(str.strip, cells[MAX_COLUMNS:])) else cells[:MAX_COLUMNS]
+    return [cell if isinstance(cell, Number) else cell.strip() for cell in kept]
 
 
 def _rejoin(cells: list[str]) -> list[str]:
@@ -76,14 +101,15 @@ class _Sheet:
 
     def __init__(self, source: Source, table: Table) -> None:
         self.source, self.table = source, table
-        self.rows: Rows = list(table.lines(MAX_ROWS))
-        if not table.sheet:
-            self.rows = [(line, [cell.strip() for cell in cells]) for line, cells in self.rows]
+        self.rows = [(line, _trimmed(cells)) for line, cells in table.lines(MAX_ROWS)]
         self._lines = [line for line, _ in self.rows]
         self._labels = [label_of(column_name(table.sheet).split("_"))]  # of each column
         if table.separator == " ":
             self.rows = [(line, _rejoin(cells)) for line, cells in self.rows]
-        columns = zip_longest(*(cells for _, cells in self.rows), fillvalue="")
+        if (width := max((len(cells) for _, cells in self.rows), default=0)) > MAX_COLUMNS:
+            raise SuspkinError(f"{table.file}: more than the limit of {MAX_COLUMNS} columns")
+        rows = self.rows if width * len(self.rows) <= MAX_TURNED_CELLS else []
+        columns = zip_longest(*(cells for _, cells in rows), fillvalue="")
         turned = [(index + 1, list(cells)) for index, cells in enumerate(columns)]
         self.headed = any(_blocks(cells) for _, cells in self.rows)
         self._turned = not self.headed and any(_blocks(cells) for _, cells in turned)
@@ -92,19 +118,22 @@ class _Sheet:
             self.rows, self.headed = turned, True
         self._header: list[str] = []
         self._blocks: list[Block] = []
+        self._titles: list[str] = []  # the row above, if it holds only text
         self._section = ""  # such as "Lower wishbone", over rows called "Front" and "Rear"
 
     def read(self) -> None:
         for line, cells in self.rows:
             cells = cells + [""] * (len(self._header) - len(cells))
             numbers = [index for index, cell in enumerate(cells) if is_number(cell)]
+            titles, self._titles = self._titles, [] if numbers else cells
             if blocks := _blocks(cells):
-                self._read_header(line, cells, blocks)
+                self._read_header(line, cells, self._without_others(blocks, cells, titles))
+            elif len(numbers) > 2 and len(numbers) == sum(map(bool, cells)):
+                self.source.leave_out("rows of numbers without a name", self._place(line))
             elif numbers and COMMENT.match(cells[0]):
-                self.source.notes.append(f"Left out: line {line}, which is a comment.")
+                self.source.leave_out("comments that hold numbers", self._place(line))
             elif not self.headed and len(numbers) == 3:
-                if any(cell and not is_number(cell) for cell in cells):
-                    self._read_point(line, cells, tuple(numbers))
+                self._read_point(line, cells, tuple(numbers))
             elif sum(self._read_point(line, cells, block) for block in self._blocks):
                 self._read_settings(self._place(line), cells[max(map(max, self._blocks)) + 1 :])
             elif any(map(amount, cells)):
@@ -124,6 +153,22 @@ class _Sheet:
     def _read_settings(self, place: str, cells: list[str]) -> None:
         """Read settings that stand under no block of columns."""
         self.source.settings += settings_in(cells, place, lambda _: self._label(0))
+
+    def _without_others(
+        self, blocks: list[Block], cells: list[str], above: list[str]
+    ) -> list[Block]:
+        """Drop a further block of the same points that has a title such as `Bush axis` above it."""
+        if len(blocks) > MAX_BLOCKS:
+            raise SuspkinError(f"{self.table.file}: more than {MAX_BLOCKS} sets of x, y and z")
+        kept = blocks[:1]
+        for before, block in pairwise(blocks):
+            title = " ".join(above[min(block) : max(block) + 1]).strip()
+            has_names = any(cells[max(before) + 1 : min(block)])
+            if has_names or _is_of_positions(title) or any(heading_label(title)):
+                kept.append(block)
+            else:
+                self.source.leave_out(f"the columns under {title!r}")
+        return kept
 
     def _read_header(self, line: int, cells: list[str], blocks: list[Block]) -> None:
         self._header, self._blocks = list(map(column_name, cells)), blocks
@@ -188,10 +233,13 @@ class _Sheet:
 
     def _relabel(self, cells: dict[int, str]) -> None:
         """Let each cell that names a corner label the columns from its own rightward."""
-        for column, cell in cells.items():
-            if any(label := heading_label(cell)):
-                self._labels += self._labels[-1:] * (column + 1 - len(self._labels))
-                self._labels[column:] = map(label.over, self._labels[column:])
+        labels = {column: heading_label(cell) for column, cell in cells.items() if cell}
+        if named := [column for column in labels if any(labels[column])]:
+            self._labels += self._labels[-1:] * (max(named) + 1 - len(self._labels))
+            label = Label()
+            for column in range(min(named), len(self._labels)):
+                label = labels.get(column, Label()).over(label)
+                self._labels[column] = label.over(self._labels[column])
 
     def _label(self, column: int) -> Label:
         return self._labels[min(column, len(self._labels) - 1)]

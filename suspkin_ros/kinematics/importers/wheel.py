@@ -100,23 +100,24 @@ def find_angles(
     points: dict[str, np.ndarray], settings: WheelSettings, notes: list[str]
 ) -> dict[str, float]:
     """Give `camber_deg` and `toe_deg`: as stated, or from the spindle or the contact patch."""
-    stated = {key: settings.get(key) for key in ("camber_deg", "toe_deg")}
-    if angles := {key: value for key, value in stated.items() if value is not None}:
-        notes.append(ANGLE_SIGNS)
-        for key in stated.keys() - angles.keys():
-            notes.append(f"Assumed: no static {key.removesuffix('_deg')}; set wheel.{key}.")
-        return angles
-    origin = ""
+    keys = "camber_deg", "toe_deg"
+    stated = {key: value for key in keys if (value := settings.get(key)) is not None}
+    origin, implied = "", {}
     if "wheel.spindle" in points:
         x, y, z = points["wheel.center"] - points["wheel.spindle"]
-        origin = "static camber and toe, from the spindle point"
-        angles = {"camber_deg": -math.atan2(z, math.hypot(x, y)), "toe_deg": math.atan2(x, y)}
+        origin = "the spindle point"
+        implied = {"camber_deg": -math.atan2(z, math.hypot(x, y)), "toe_deg": math.atan2(x, y)}
     elif "wheel.contact" in points:
         _, y, z = points["wheel.center"] - points["wheel.contact"]
-        origin = "no static toe, and the camber that the contact patch gives"
-        angles = {"camber_deg": math.atan2(y, z)}
-    angles = {key: round(math.degrees(value), 6) + 0.0 for key, value in angles.items()}
-    if not angles or max(map(abs, angles.values())) > MAX_TILT:
-        origin, angles = "no static camber or toe", {}
-    notes.append(f"Assumed: {origin}; set wheel.camber_deg and wheel.toe_deg.")
-    return angles
+        origin, implied = "the contact patch", {"camber_deg": math.atan2(y, z)}
+    implied = {key: round(math.degrees(value), 6) + 0.0 for key, value in implied.items()}
+    if any(abs(angle) > MAX_TILT for angle in implied.values()):
+        implied = {}
+    notes += [ANGLE_SIGNS] * bool(stated)
+    for key in (key for key in keys if key not in stated):
+        name = key.removesuffix("_deg")
+        assumed = (
+            f"the static {name} that {origin} gives" if key in implied else f"no static {name}"
+        )
+        notes.append(f"Assumed: {assumed}; set wheel.{key}.")
+    return implied | stated

@@ -162,6 +162,11 @@ def _check_names(study: Study) -> None:
             raise SuspkinError(f"in vary: {unknown_name(name, known)}")
         if name in study.simulator or name + PERCENT in study.ranges:
             raise SuspkinError(f"in vary: {name} is given twice")
+        if "damper" in name and study.conditions({})[1].plant == "single_track":
+            raise SuspkinError(
+                f"in vary: {name} has no effect, since the single_track car has no dampers; "
+                "set 'plant: four_wheel' under simulator"
+            )
 
 
 def _check_values(study: Study) -> None:
