@@ -47,6 +47,7 @@ def test_two_lockstep_runs_at_once_give_the_commands_of_simulate(ros):
         folder, plain = ros.folder / name, ros.folder / "plain"
         assert main(["simulate", *options[name], "-o", str(plain)]) == 0
         assert ros.wait(run) == 0 and "inside the edges" in ros.output(run), ros.output(run)
+        assert "ERROR" not in ros.output(run)
         assert 'id="track"' in (folder / "report.html").read_text()
         tolerance = 1e-6 if name == "noisy" else 0.01  # /clock can come after its odometry
         for column in ("time", "x", "steer_command", "heading_bias", "front_left_camber"):

@@ -47,6 +47,7 @@ def test_the_state_is_moved_to_the_rear_axle_with_the_covariance_across_the_car(
     message.pose.covariance[0], message.pose.covariance[7] = 0.09, 4.0
     state = read_state(message, base_link_offset=2.0)
     assert (state.x, state.y, state.vy, state.position_sigma) == pytest.approx((10, 18, 0, 0.3))
+    assert read_state(message, 2.0, velocity_offset=1.0).vy == pytest.approx(0.25)
     state = read_state(message, measured={"yaw_rate"})
     assert (state.vy, state.yaw_rate) == (None, 0.25)
     message.pose.covariance[0] = -1.0

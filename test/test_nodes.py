@@ -121,7 +121,8 @@ def test_differing_frames_without_a_transform_stop_the_car_and_are_both_named(ro
 
 def test_parameters_are_described_take_integers_and_change_live_if_valid(ros):
     ros.publisher(Path, "reference_path", LATCHED).publish(straight())
-    ros.start(MPC, "-p", "max_speed:=10", use_sim_time=True, **PATIENT)
+    stored = {"margin": "mact_response"}  # a parameter file migrates under `ros2 run` too
+    ros.start(MPC, "-p", "max_speed:=10", use_sim_time=True, **PATIENT, **stored)
     driver = Driver(ros)
     # Until the path comes, this car ignores its brakes, and the controller learns a slope.
     assert driver.step_until(driving, vx=10.0).trajectory.speed[-1] == pytest.approx(10, abs=0.9)

@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from suspkin_ros import SuspkinError
+from suspkin_ros.common.files import shipped
 from suspkin_ros.common.folders import HELD, holding
 from suspkin_ros.common.notes import listening
 from suspkin_ros.nodes.loop import prepared
@@ -109,3 +110,24 @@ def test_a_folder_is_refused_to_a_second_run_but_not_to_the_first_ones_nodes(tmp
         assert not complaint(os.environ)
         assert "another run is writing to it" in complaint(os.environ | {HELD: ""})
     assert not complaint(os.environ)
+
+
+@pytest.mark.parametrize(
+    ("car", "stored", "floor", "gain"),
+    [  # the gains are those that the release with `mact_response` worked out
+        ("sedan", "period: 0.1", 0.02, 0.0100741),
+        ("sedan", "max_lateral_acceleration: 7, margin_floor: 0.1", 0.1, 0.0256586),
+        ("f1tenth", "max_lateral_acceleration: 20, grip_usage: 0.9", 0.02, 0.00535862),
+        ("f1tenth", "margin_gain: 0.3, margin_floor: null", 0.02, 0.3),
+    ],
+)
+def test_a_stored_mact_response_becomes_the_same_margin(tmp_path, car, stored, floor, gain):
+    file = write(tmp_path, section("/**", f"margin: mact_response, vehicle_file: moved, {stored}"))
+    given = {"vehicle_file": str(shipped(f"{car}.yaml"))}
+    values = merged(MPC, "", [file], given)
+    assert (values["margin"], values["prediction_model"]) == ("mact", "dynamic")
+    assert (values["margin_floor"], values["margin_gain"]) == pytest.approx((floor, gain), rel=1e-3)
+    assert merged("recorder_node", "", [file], given) == given | {"margin": "mact"}
+    assert "prediction_model" not in merged(MPC, "", [file], given | {"margin": "tube"})
+    with pytest.raises(SuspkinError, match="unknown margin"):
+        merged(MPC, "", [file], given | {"margin": "mact_response"})

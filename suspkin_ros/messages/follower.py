@@ -69,7 +69,7 @@ class PathFollower:
         self.references = References(controller, settings, odometry, path, edges)
         self.obstacles = Obstacles(controller, settings, odometry)
         self.pairing = Pairing(self._step, STEERING_LIFETIME)
-        self._answer, self._measured, self._live = answer, settings.measured, live
+        self._answer, self._live = answer, live
         self._own_settings = controller.settings  # before a topic has limited them
         self._speed_limit = 0.0, False  # its value, and whether that is a percentage
         self._overriders: set[str] = set()  # those who say that the car does not obey
@@ -187,7 +187,10 @@ class PathFollower:
         stamp, frame = nanoseconds(message.header.stamp), message.header.frame_id
         self.fault = self._update_inputs(stamp, frame_name(frame))
         self.controller.set_path(None if self.fault else self.references.path)
-        state = read_state(message, self.settings.base_link_offset, self._measured, steer)
+        inputs = self.settings
+        state = read_state(
+            message, inputs.base_link_offset, inputs.measured, steer, inputs.velocity_offset
+        )
         if self._place is not IDENTITY:  # on a fault, the last good transform keeps to the lane
             x, y, yaw = self._place.compose(Pose(state.x, state.y, state.yaw))
             state = replace(state, x=x, y=y, yaw=yaw)

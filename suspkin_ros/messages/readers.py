@@ -15,7 +15,7 @@ from suspkin_ros.messages.clock import SECOND, nanoseconds
 from suspkin_ros.messages.frames import Pose, frame_name
 from suspkin_ros.vehicle.state import VehicleState
 
-POINT_FIELDS = ("x", "y", "yaw", "speed", "width_left", "width_right")
+POINT_FIELDS = ("x", "y", "yaw", "speed", "width_left", "width_right", "map_cell")
 ROUNDING = 1e-3  # m/s: smoothers leave noise of either sign at a stop point
 
 
@@ -32,19 +32,22 @@ def read_state(
     base_link_offset: float = 0.0,
     measured: Collection[str] = ("vy", "yaw_rate"),
     steer: float | None = None,
+    velocity_offset: float | None = None,
 ) -> VehicleState:
     """Give the rear axle's state, in the frame of a `nav_msgs/Odometry`.
 
-    The message describes a point `base_link_offset` metres ahead of the rear axle. Of `vy` and
-    `yaw_rate`, what is not in `measured` is left to be estimated.
+    The message describes a point `base_link_offset` metres ahead of the rear axle, and its `vy`
+    one at `velocity_offset`, if that is given. Of `vy` and `yaw_rate`, what is not in `measured` is
+    left to be estimated.
     """
     x, y, yaw = read_pose(odometry.pose.pose)
     cos, sin = math.cos(yaw), math.sin(yaw)
     twist = odometry.twist.twist
     yaw_rate = twist.angular.z if "yaw_rate" in measured else None
     vy = twist.linear.y if "vy" in measured else None
-    if vy is not None and base_link_offset:
-        vy = None if yaw_rate is None else vy - base_link_offset * yaw_rate
+    lever = base_link_offset if velocity_offset is None else velocity_offset
+    if vy is not None and lever:
+        vy = None if yaw_rate is None else vy - lever * yaw_rate
     xx, xy, _, _, _, _, yx, yy = map(float, odometry.pose.covariance[:8])
     across = sin * sin * xx - sin * cos * (xy + yx) + cos * cos * yy
     return VehicleState(
@@ -110,7 +113,7 @@ class StampedPoints(NamedTuple):
 
     stamp: int  # ns
     frame: str
-    columns: dict[str, np.ndarray]  # x, y and any of yaw, speed, width_left, width_right
+    columns: dict[str, np.ndarray]  # x, y and any others of POINT_FIELDS
 
     @classmethod
     def of(cls, stamp: int, frame: str, fields: Mapping[str, np.ndarray]) -> StampedPoints:

@@ -149,7 +149,9 @@ def _path(points: StampedPoints, closed: bool | None, car: Pose) -> ReferencePat
         ahead, aside = car.inverse().apply(path.x, path.y)
         nearest = np.hypot(ahead, aside)[:-1].argmin()
         if ahead[nearest + 1] > ahead[nearest]:  # such as a recording that is played backward
-            return ReferencePath.from_arrays(*given)
+            path = ReferencePath.from_arrays(*given)
+    if (cell := np.max(columns.get("map_cell", 0.0))) > 0:  # the widths are a map's walls
+        path = replace(path, cell=float(cell))
     return path
 
 

@@ -19,6 +19,9 @@ class InputSettings(Settings):
     base_link_offset: float = setting(
         0.0, "How far the odometry's point lies ahead of the rear axle", "m", -10, 10
     )
+    velocity_offset: float | None = setting(
+        None, "The same for its `vy`; unset, `base_link_offset`", "m", -10, 10
+    )
     measured_states: str = setting(
         "vy,yaw_rate", "Which of `vy` and `yaw_rate` in the odometry to believe, or `none`"
     )
