@@ -11,7 +11,7 @@ from suspkin_ros import Controller, ReferencePath, Status, SuspkinError, Vehicle
 from suspkin_ros.common.files import shipped
 from suspkin_ros.control.mpc.solvers.base import SolverError
 
-STRAIGHT = ReferencePath.from_arrays([0, 600], [0, 0])
+STRAIGHT = ReferencePath.from_arrays([0, 600], [0, 0], (1.75, 1.75))
 
 
 def is_finite(plan):
@@ -80,7 +80,14 @@ def test_when_the_solver_fails_the_car_brakes_along_its_last_good_plan(monkeypat
             monkeypatch.setattr(controller._planner.mpc.solver, "solve", fail)
         return controller.step(state)
 
-    run = drive(SEDAN, ReferencePath.from_arrays(*BENDS), 12, speed=10, max_speed=10, step=step)
+    run = drive(
+        SEDAN,
+        ReferencePath.from_arrays(*BENDS, (1.75, 1.75)),
+        12,
+        speed=10,
+        max_speed=10,
+        step=step,
+    )
     assert run.plans[-1].status is Status.FAULT and "it broke" in run.plans[-1].reason
     assert run["vx"][-1] == 0 and run.clearance > 0.3
 

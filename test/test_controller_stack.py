@@ -8,7 +8,7 @@ from rig import BENDS, LATE, SEDAN, drive, hugging, winding
 
 from suspkin_ros import Controller, ReferencePath, Status, SuspkinError, VehicleState
 
-STRAIGHT = ReferencePath.from_arrays([0, 600], [0, 0])
+STRAIGHT = ReferencePath.from_arrays([0, 600], [0, 0], (1.75, 1.75))
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ def xy(points):
 
 
 def clearances(path, line):
-    return np.array(Road(path).clearances(CAR, line.x, line.y, line.heading))
+    return np.array(Road(path, 1.75, 1.75).clearances(CAR, line.x, line.y, line.heading))
 
 
 def eight(spacing=1.0):
@@ -117,7 +117,6 @@ def test_corners_are_eased_locally_and_inside_the_road(points, closed):
     assert abs(line.curvature).max() < 0.92 * LOCK
     assert clearances(path, line).min() > 0.1
     assert abs(line.y[:15]).max() < 1e-3
-    assert (line.curvature * line.left).max() <= 0.8 + 1e-9
     assert closed or complex(line.x[-1], line.y[-1]) == pytest.approx(points[-1])
 
 

@@ -28,7 +28,7 @@ def load(tmp_path):
 def along(path, car):
     """Give the line, and the body's clearances to the left and right along it."""
     line = reference_line(path, car, 1.75, 1.75)
-    return line, np.array(Road(path).clearances(car, line.x, line.y, line.heading))
+    return line, np.array(Road(path, 1.75, 1.75).clearances(car, line.x, line.y, line.heading))
 
 
 @pytest.mark.parametrize("car", [SEDAN, SMALL], ids=["sedan", "small"])

@@ -7,19 +7,20 @@ from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.control.estimation.estimate import Estimate
 from suspkin_ros.control.estimation.observer import DISORDER, MAX_AGE, Observer
-from suspkin_ros.control.guidance import Guidance, LineRequest
-from suspkin_ros.control.margins.base import Margin
+from suspkin_ros.control.guidance import Guidance, LineRequest, Lines
 from suspkin_ros.control.modes.base import MAX_WIDENING, Fault
 from suspkin_ros.control.modes.supervisor import Supervisor
 from suspkin_ros.control.plan import Plan, Telemetry
-from suspkin_ros.control.presets import make_margin, make_planner
+from suspkin_ros.control.presets import make_planner
 from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.control.validity import LARGEST, implausible
-from suspkin_ros.planning.line import Line
+from suspkin_ros.planning.obstacles import NO_OBSTACLES, Obstacles
+from suspkin_ros.track.corridor import known
 from suspkin_ros.track.reference import ReferencePath
 from suspkin_ros.vehicle.parameters import Vehicle
 from suspkin_ros.vehicle.state import VehicleState
@@ -43,23 +44,38 @@ class Controller:
         self._observer = Observer(self._car, self.settings)
         self._planner = make_planner(self._car, self.settings)
         self._supervisor = Supervisor(self._planner)
-        self._path: ReferencePath | None = None  # the last one: a car without any brakes along it
-        self._prepared: tuple[LineRequest, list[tuple[Line, int]]] | None = None
-        self._guidance: Guidance | None = None
+        self._prepared: Lines | None = None
+        self._guidance: Guidance | None = None  # the last path's: a car without any brakes along it
+        self._obstacles = NO_OBSTACLES
         self.reset()
         self.set_path(path)
 
     def prepare_path(self, path: ReferencePath) -> None:
         """Do the slow part of `set_path` beforehand. Another thread may call `step` meanwhile."""
-        self._lines(path, self.settings, self._planner.margin)
+        self._prepare(path)
 
     def set_path(self, path: ReferencePath | None) -> None:
-        """Follow another path from the next step on. With None, the car brakes."""
-        if path is not None and path != self._path:
-            if self._guidance and self._guidance.arrived:
-                self._guidance.reset()
-            self._guide(path, self.settings, self._planner.margin)
+        """Follow another path from the next step on. With None, the car brakes.
+
+        The path in force keeps its line, unless `prepare_path` has since made another for it.
+        """
+        if path is not None:
+            before = self._guidance
+            made = (one for one in (self._prepared, before and before.lines) if one)
+            lines = next((one for one in made if one.request.path == path), None)
+            lines = lines or self._prepare(path)
+            if before is None or lines is not before.lines:
+                if before and before.arrived and path != before.lines.request.path:
+                    before.reset()
+                given = self._car, self.settings, self._planner.margin, self._obstacles
+                self._guidance = Guidance(lines, *given, before)
         self._path_fault = Fault("there is no reference path") if path is None else None
+
+    def set_obstacles(self, points: ArrayLike, radius: float = 0.0) -> None:
+        """Keep the body `radius` (m) and its margin from points (n, 2), until the next call."""
+        self._obstacles = Obstacles.checked(points, radius)
+        if self._guidance is not None:
+            self._guidance.obstacles = self._obstacles
 
     def configure(self, **changes: Any) -> None:
         """Change limits, weights and margins while running. If one is refused, none is applied."""
@@ -69,9 +85,9 @@ class Controller:
                 raise SuspkinError(f"{name} cannot be changed while running")
         if settings == self.settings:
             return
-        if self._path is not None:
-            self._guide(self._path, settings, make_margin(self._car, settings))
         self._planner.configure(settings)
+        if self._guidance is not None:
+            self._guidance.configure(settings, self._planner.margin)
         self.settings = self._observer.settings = settings
 
     def reset(self) -> None:
@@ -122,7 +138,10 @@ class Controller:
         return self._answer(estimate, Fault(reason, widening))
 
     def corridor(self) -> dict[str, np.ndarray]:
-        """Give `left`, `right`, `tightened_left` and `tightened_right` (n, 2) along the plan."""
+        """Give `left`, `right`, `tightened_left` and `tightened_right` (n, 2) along the plan.
+
+        Places without an edge are left out.
+        """
         if self._planner.last is None:
             return {}
         line = self._planner.mpc.axle_sections()
@@ -134,22 +153,17 @@ class Controller:
             "tightened_left": line.left - margin,
             "tightened_right": margin - line.right,
         }
-        return {name: centre + offset[:, None] * normal for name, offset in offsets.items()}
+        return {
+            name: (centre + offset[:, None] * normal)[known(abs(offset))]
+            for name, offset in offsets.items()
+        }
 
-    def _lines(
-        self, path: ReferencePath, settings: ControllerSettings, margin: Margin
-    ) -> list[tuple[Line, int]]:
-        """Give each leg's line and direction, which are kept until another request comes."""
-        request = LineRequest.of(path, self._car, settings, margin)
-        if (prepared := self._prepared) is None or prepared[0] != request:
-            self._prepared = prepared = request, request.lines(self._car)
-        return prepared[1]
-
-    def _guide(self, path: ReferencePath, settings: ControllerSettings, margin: Margin) -> None:
-        lines = self._lines(path, settings, margin)
-        floor = margin.least.floor + settings.position_uncertainty
-        self._guidance = Guidance(lines, self._car, settings.max_speed, floor, self._guidance)
-        self._path = path
+    def _prepare(self, path: ReferencePath) -> Lines:
+        """Give a path's lines for the present settings. They are kept until the next request."""
+        request = LineRequest.of(path, self._car, self.settings, self._planner.margin)
+        if (lines := self._prepared) is None or lines.request != request:
+            self._prepared = lines = Lines(request, request.lines(self._car))
+        return lines
 
     def _take(self, state: VehicleState, now: float) -> None:
         """Correct the estimate by a new measurement, and score the plan that it answers."""
@@ -183,7 +197,7 @@ class Controller:
         return Telemetry(
             lateral_error=progress.direction * progress.offset if progress else math.nan,
             heading_error=progress.heading_error if progress else math.nan,
-            clearance=self._planner.clearance,
+            clearance=self._planner.clearance if known(self._planner.clearance) else math.nan,
             state_age=estimate.age,
             plan_error=self._planner.errors.latest,
             steer_offset=learnt.offset,

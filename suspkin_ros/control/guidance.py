@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +11,13 @@ from suspkin_ros.common.notes import note
 from suspkin_ros.control.margins.base import Margin, Tightening
 from suspkin_ros.control.modes.base import AT_REST
 from suspkin_ros.control.settings import ControllerSettings
-from suspkin_ros.planning.line import Line
+from suspkin_ros.planning.line import WALL_GAP, Demands, Line
+from suspkin_ros.planning.obstacles import Obstacles
 from suspkin_ros.planning.progress import Progress
 from suspkin_ros.planning.racing import minimum_time_line
 from suspkin_ros.planning.reference_line import reference_line
 from suspkin_ros.planning.speed import Limits
+from suspkin_ros.track.corridor import known, widths_or_unknown
 from suspkin_ros.track.reference import ReferencePath
 from suspkin_ros.vehicle.parameters import Vehicle
 from suspkin_ros.vehicle.single_track import State
@@ -41,9 +44,10 @@ class LineRequest(NamedTuple):
         cls, path: ReferencePath, car: Vehicle, settings: ControllerSettings, margin: Margin
     ) -> LineRequest:
         """Give the request of a controller with these settings and their margin."""
-        usual = margin.usual._replace(floor=margin.usual.floor + settings.position_uncertainty)
+        floor = margin.usual.floor + settings.position_uncertainty + _wall_allowance(path)
+        usual = margin.usual._replace(floor=floor)
         racing = Racing(settings.limits(car), usual) if settings.objective == "racing" else None
-        return cls(path, (settings.corridor_left, settings.corridor_right), racing)
+        return cls(path, widths_or_unknown(settings.corridor_left, settings.corridor_right), racing)
 
     def lines(self, car: Vehicle) -> list[tuple[Line, int]]:
         """Make each leg's line, and give it with its direction. This can take seconds."""
@@ -51,7 +55,9 @@ class LineRequest(NamedTuple):
 
     def _line(self, leg: ReferencePath, car: Vehicle, direction: int) -> Line:
         line = reference_line(leg, car, *self.corridor, direction=direction)
-        if self.racing is not None:
+        if self.racing is not None and not known(np.maximum(line.left, line.right).min()):
+            note("a racing line needs both edges of the road; the car keeps to its reference")
+        elif self.racing is not None:
             limits, (floor, gain) = self.racing
             line = minimum_time_line(line, leg, car, limits, lambda a: floor + gain * a, direction)
         for text in line.notes:
@@ -59,26 +65,66 @@ class LineRequest(NamedTuple):
         return line
 
 
+class Lines(NamedTuple):
+    """Each leg's line and direction, and what they were made for."""
+
+    request: LineRequest
+    legs: list[tuple[Line, int]]
+
+    def within(self, corridor: tuple[float, float]) -> list[tuple[Line, int]]:
+        """Give the same lines, with the room that the walls and another `corridor` leave."""
+        path, legs = self.request.path, []
+        wider = np.subtract(corridor, self.request.corridor) * path.edgeless - _wall_allowance(path)
+        for line, direction in self.legs:
+            left, right = wider[::direction]
+            legs.append((replace(line, left=line.left + left, right=line.right + right), direction))
+        return legs
+
+
+def _wall_allowance(path: ReferencePath) -> float:
+    """Give what the body keeps from a map's walls (m), which are solid and known only to a cell."""
+    return path.cell and path.cell + WALL_GAP
+
+
 class Guidance:
     """The legs between a path's cusps. `progress` is that along the leg being driven."""
 
     def __init__(
         self,
-        lines: list[tuple[Line, int]],
+        lines: Lines,
         car: Vehicle,
-        top_speed: float,
-        floor: float,
+        settings: ControllerSettings,
+        margin: Margin,
+        obstacles: Obstacles,
         before: Guidance | None,
     ) -> None:
-        """`floor` (m) is the least margin. `before` is what this replaces under a moving car."""
-        self._wheelbase = car.wheelbase
+        """`before` is what this replaces under a moving car."""
+        self.lines, self.obstacles, self._car = lines, obstacles, car
+        self._room: tuple[tuple[float, float], float] | None = None
+        self._configure(settings, margin, before)
+
+    def configure(self, settings: ControllerSettings, margin: Margin) -> None:
+        """Take new settings from the next step on. The lines stay as they were made."""
+        self._configure(settings, margin, self)
+        self.progress.profile.time = -np.inf
+
+    def _configure(
+        self, settings: ControllerSettings, margin: Margin, before: Guidance | None
+    ) -> None:
+        car, floor = self._car, margin.least.floor + settings.position_uncertainty
+        limits = settings.max_speed, settings.lateral_limit(car), settings.deceleration(car)
+        self._demands = Demands(*limits, floor)
+        corridor = widths_or_unknown(settings.corridor_left, settings.corridor_right)
+        if self._room == (corridor, floor):
+            return
+        self._room, lines = (corridor, floor), self.lines.within(corridor)
         self._leg: int = min(before.leg, len(lines) - 1) if before else 0
         self._legs = [
-            Progress(line, car, direction, top_speed, floor, self._earlier(leg, direction, before))
+            Progress(line, car, direction, floor, self._earlier(leg, direction, before))
             for leg, (line, direction) in enumerate(lines)
         ]
+        self._gear: int = before.progress.direction if before else lines[self._leg][1]
         self.progress = self._legs[self._leg]
-        self._gear: int = before.progress.direction if before else self.progress.direction
 
     @property
     def leg(self) -> int:
@@ -111,13 +157,18 @@ class Guidance:
         """Move the progress abreast of the car, on the best leg if it has to be searched for."""
         if self.progress.stop is not None or len(self._legs) == 1:
             self.progress.locate(*now[:4])
-            return
+        else:
+            self._search(now)
+        self.progress.avoid(self.obstacles, now, self._demands)
+
+    def _search(self, now: State) -> None:
+        wheelbase = self._car.wheelbase
         for progress in self._legs:
             progress.lose()
             progress.locate(*now[:4])
-        misfits = [one.distance + self._wheelbase * abs(one.heading_error) for one in self._legs]
+        misfits = [one.distance + wheelbase * abs(one.heading_error) for one in self._legs]
         gear = self._gear if abs(now.vx) < AT_REST else np.sign(now.vx)
-        fitting = np.flatnonzero(np.array(misfits) <= min(misfits) + TIE * self._wheelbase).tolist()
+        fitting = np.flatnonzero(np.array(misfits) <= min(misfits) + TIE * wheelbase).tolist()
         self._select(
             min(fitting, key=lambda i: (self._legs[i].direction != gear, abs(i - self._leg)))
         )

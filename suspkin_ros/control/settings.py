@@ -17,6 +17,11 @@ def _weight(what: str) -> float:
     return setting(1.0, description, "", 0.01, 100, live=True)
 
 
+def _width(side: str) -> float | None:
+    description = f"{side} width of a path without any; unset, that side has no edge"
+    return setting(None, description, "m", 0, 100, live=True)
+
+
 @dataclass(frozen=True)
 class ControllerSettings(Settings):
     """The keyword arguments of `Controller`, which are also the node's parameters."""
@@ -69,10 +74,8 @@ class ControllerSettings(Settings):
         1000,
         live=True,
     )
-    corridor_left: float = setting(1.75, "Left width of a path without any", "m", 0, 100, live=True)
-    corridor_right: float = setting(
-        1.75, "Right width of a path without any", "m", 0, 100, live=True
-    )
+    corridor_left: float | None = _width("Left")
+    corridor_right: float | None = _width("Right")
     margin_risk: float = setting(
         1e-4, "Share of steps in which the error may exceed `mact_online`", "", 1e-9, 0.1, live=True
     )

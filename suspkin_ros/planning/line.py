@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from suspkin_ros.track.edges import SIDES, resample
+from suspkin_ros.track.corridor import resample
 from suspkin_ros.vehicle.parameters import Vehicle
 
 SAMPLES = 10  # of a line, in a wheelbase
 INNER_ROOM = 0.8  # of a bend's radius: nearer its centre, an offset has no one meaning
+WALL_GAP = 0.06  # m kept from a wall or an obstacle beside the margin, since a touch ends a drive
 NO_LIMIT = 1e4  # m/s: any speed above this stands for none
 
 
@@ -33,6 +35,21 @@ class Line:
     def length(self) -> float:
         """Length of one lap, or from the first sample to the last (m)."""
         return self.spacing * (len(self.x) - (not self.closed))
+
+
+class Demands(NamedTuple):
+    """What the controller's settings ask of the drive along a line."""
+
+    top_speed: float  # m/s
+    lateral: float  # m/s^2
+    deceleration: float  # m/s^2
+    floor: float  # m: the margin without which the car may not drive
+
+
+def swept(car: Vehicle, curvature: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Give how far the body reaches to the left and right of a line (m). The nose swings wide."""
+    swing = curvature * car.nose**2 / (2 + abs(curvature) * (car.width + car.nose / 2))
+    return car.width / 2 - np.minimum(swing, 0), car.width / 2 + np.maximum(swing, 0)
 
 
 def body_points(car: Vehicle, direction: int = 1) -> tuple[float, ...]:
@@ -59,11 +76,7 @@ def make_line(
     if closed:
         curvature[0] = (curvature[0] + curvature[-1]) / 2
         speeds = np.concatenate([[min(speeds[0], speeds[-1])], speeds[1:]])
-    left, right = (
-        np.minimum(width, INNER_ROOM / np.maximum(side * curvature, 1e-9))
-        for side, width in zip(SIDES, room, strict=True)
-    )
-    columns = (points.real, points.imag, heading, curvature, left, right, speeds)
+    columns = (points.real, points.imag, heading, curvature, *room, speeds)
     x, y, heading, curvature, left, right, speeds = (c[: len(points) - closed] for c in columns)
     return Line(spacing, closed, x.copy(), y.copy(), heading, curvature, left, right, speeds)
 

@@ -64,7 +64,7 @@ class SpeedProfile:
 
         most = np.minimum(self._at(self._given, rows), fastest)
         most = cornering_speeds(car, bends, limits, most)
-        spare, nearby = self._at(self._room.spare, rows), self._at(self._room.bend, rows)
+        spare, nearby = self._room.spare(rows), self._room.bend(rows)
         fitting = (spare - now.floor) / np.maximum(now.gain * nearby, 1e-12)
         fitting = np.sqrt(np.maximum(fitting, creep_speed(car) ** 2))
         self._narrow = fitting < most

@@ -6,12 +6,15 @@ import math
 
 import numpy as np
 
-from suspkin_ros.planning.line import Line
+from suspkin_ros.planning.line import Demands, Line
+from suspkin_ros.planning.obstacles import Avoidance, Obstacles, Pose
 from suspkin_ros.planning.profile import SpeedProfile
 from suspkin_ros.planning.room import Room
 from suspkin_ros.planning.sections import Sections
-from suspkin_ros.planning.stops import Stop, StopKind, Stops, without_start
+from suspkin_ros.planning.stops import ZERO_SPEED, Stop, StopKind, Stops, without_start
+from suspkin_ros.track.corridor import known
 from suspkin_ros.vehicle.parameters import GRAVITY, Vehicle
+from suspkin_ros.vehicle.single_track import State
 
 FACING_BACK = math.radians(100)  # turning round would take the car off the road
 FAR = 6.0  # wheelbases beyond the corridor, from which the path is not this car's
@@ -30,20 +33,16 @@ class Progress:
     index: float
     stop: Stop | None  # None while the car has to be searched for
     past_stop: float  # m
+    _own: Stop  # the line's own next stop, which an obstacle may precede
 
     def __init__(
-        self,
-        line: Line,
-        car: Vehicle,
-        direction: int,
-        top_speed: float,
-        floor: float,
-        before: Progress | None,
+        self, line: Line, car: Vehicle, direction: int, floor: float, before: Progress | None
     ) -> None:
         """`floor` (m) is the least margin. Where the line passes a place twice, keep to the pass
         that the car was on `before`."""
         self.sections, self.direction, self._car = Sections(line, car), direction, car
         self.searched = True  # the last `locate` had no place to start from
+        self._avoidance = Avoidance(self.sections, car, direction)
         self.reset()
         if before is not None:
             self.index = before.index * before.sections.spacing / line.spacing
@@ -51,13 +50,14 @@ class Progress:
         speeds = without_start(self.sections, car, held=self.past_stop > -car.wheelbase)
         if direction < 0:
             speeds[np.isinf(speeds)] = REVERSING * math.sqrt(GRAVITY * car.wheelbase)
-        speeds, room = np.minimum(speeds, top_speed), Room(self.sections, car, direction, floor)
-        self._stops = Stops(self.sections, room, speeds)
+        room = Room(self.sections, car, direction)
+        self._stops = Stops(self.sections, room, car, speeds, floor)
         self.profile = SpeedProfile(self.sections, room, car, speeds)
 
     def reset(self) -> None:
         """Look for the car from the line's start again."""
         self.index, self.stop, self.past_stop = 0.0, None, -math.inf
+        self._avoidance.reset()
         self.offset = self.distance = self.heading_error = math.nan
 
     def lose(self) -> None:
@@ -80,16 +80,29 @@ class Progress:
         if sections.closed and not 0 <= self.index < len(sections):
             laps, self.index = divmod(self.index, len(sections))
             if self.stop is not None:
-                self.stop = self.stop._replace(row=self.stop.row - laps * len(sections))
+                self._own = self._own._replace(row=self._own.row - laps * len(sections))
         if self.stop is None:  # a car that overshoots its stop must not drive on
             behind = max(self.past_stop, 0) + self._car.wheelbase + SEARCH_TIME * abs(speed)
-            self.stop = self._stops.after(self.index - behind / sections.spacing)
-        self.past_stop = (self.index - self.stop.row) * sections.spacing
+            self._own = self._stops.after(self.index - behind / sections.spacing)
+        self.stop, self.past_stop = self._own, (self.index - self._own.row) * sections.spacing
         self._here = line = sections.at(self.index)
         self.offset = (y - line.y) * line.cos - (x - line.x) * line.sin  # m, to the line's left
         self.distance = math.hypot(x - line.x, y - line.y)  # m
         turn = self._course(yaw) - math.atan2(line.sin, line.cos)
         self.heading_error = math.remainder(turn, math.tau)  # rad, to the left
+
+    def avoid(self, obstacles: Obstacles, now: State, demands: Demands) -> None:
+        """After `locate`, go round the obstacles, or bring the stop forward to before them."""
+        slip = math.atan2(self.direction * now.vy, max(abs(now.vx), self._car.wheelbase))
+        pose = Pose(self.index, self.offset, self.heading_error + slip, abs(now.vx))
+        row, stop = self._avoidance.update(obstacles, pose, self._own.row, demands), self._own
+        if self._avoidance.changed:
+            self.profile.time = -math.inf
+        if row < stop.row:
+            stop = Stop(row, StopKind.NARROW, "an obstacle leaves no room to pass")
+        if not demands.top_speed and self.index < stop.row:
+            stop = Stop(self.index, StopKind.ZERO_SPEED, ZERO_SPEED)
+        self.stop, self.past_stop = stop, (self.index - stop.row) * self.sections.spacing
 
     def committed(self, speed: float) -> float:
         """Give the distance (m) that a lagging drivetrain has already committed the car to."""
@@ -102,7 +115,8 @@ class Progress:
     def off_path(self, speed: float) -> str:
         """Say why the line cannot be driven from where the car is; give "" if it can."""
         sections, wheelbase = self.sections, self._car.wheelbase
-        if self.distance > max(self._here.left, self._here.right) + FAR * wheelbase:
+        width = max([0.0, *filter(known, (self._here.left, self._here.right))])
+        if self.distance > width + FAR * wheelbase:
             return f"the car is {self.distance:.0f} m from the path"
         beyond = not sections.closed and (self.index - sections.last) * sections.spacing > wheelbase
         if beyond and abs(speed) > ROLLING * wheelbase:

@@ -20,7 +20,8 @@ from suspkin_ros.planning.line import Line, tightest
 from suspkin_ros.planning.shaping import LOCK_USED, Linearisation, Shaper, usable_lock
 from suspkin_ros.planning.speed import Bends, Limits, cornering_speeds, creep_speed, fastest_speeds
 from suspkin_ros.track.banded import Program, Term
-from suspkin_ros.track.edges import SIDES, road_edges
+from suspkin_ros.track.corridor import SIDES
+from suspkin_ros.track.edges import road_edges
 from suspkin_ros.track.reference import ReferencePath
 from suspkin_ros.vehicle.envelope import Envelope
 from suspkin_ros.vehicle.parameters import Vehicle

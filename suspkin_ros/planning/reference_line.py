@@ -9,7 +9,8 @@ from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.planning.line import SAMPLES, Line, carry_speeds, make_line, tightest
 from suspkin_ros.planning.shaping import Linearisation, Shaper, usable_lock
 from suspkin_ros.track.banded import Program, Term
-from suspkin_ros.track.edges import SIDES, own_widths, places_on, road_edges, room_to_edge
+from suspkin_ros.track.corridor import SIDES, UNKNOWN
+from suspkin_ros.track.edges import own_widths, places_on, road_edges, room_to_edge
 from suspkin_ros.track.polyline import around
 from suspkin_ros.track.reference import ReferencePath
 from suspkin_ros.vehicle.parameters import Vehicle
@@ -32,8 +33,8 @@ ROUNDS = 8
 def reference_line(
     path: ReferencePath,
     vehicle: Vehicle,
-    corridor_left: float,
-    corridor_right: float,
+    corridor_left: float = UNKNOWN,
+    corridor_right: float = UNKNOWN,
     direction: int = 1,
 ) -> Line:
     """Give the line for the rear axle, sampled at a tenth of the wheelbase or less.

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d, uniform_filter1d
+from scipy.ndimage import minimum_filter1d, uniform_filter1d
 
+from suspkin_ros.planning.line import swept
 from suspkin_ros.planning.sections import Sections
 from suspkin_ros.vehicle.parameters import Vehicle
 
@@ -12,29 +13,33 @@ STANDOFF = 0.2  # wheelbases that the car keeps from a place too narrow for it
 
 
 class Room:
-    """Each array holds, for the rear axle at a section, the worst that the body meets there."""
+    """For the rear axle at consecutive rows, the worst that the body meets ahead of it."""
 
-    def __init__(self, sections: Sections, car: Vehicle, direction: int, floor: float) -> None:
-        """`floor` (m) is the margin without which the car may not drive."""
-        line, body = sections.columns, sections.rows(car.nose + car.rear_overhang)
+    def __init__(self, sections: Sections, car: Vehicle, direction: int) -> None:
+        self._sections, self._car = sections, car
         leading = car.nose if direction > 0 else car.rear_overhang
-        size = sections.rows(leading + STANDOFF * car.wheelbase) | 1
+        self._ahead = sections.rows(leading + STANDOFF * car.wheelbase) | 1
+        self._body = sections.rows(car.nose + car.rear_overhang)
 
-        def largest(values: np.ndarray) -> np.ndarray:
-            return maximum_filter1d(values, size, mode=sections.filter_mode, origin=-(size // 2))
+    def spare(self, rows: np.ndarray) -> np.ndarray:
+        """Give the room (m) for a margin on each side, with the body in the middle."""
+        return self.least(self.beside(self._onward(rows)))[: len(rows)]
 
-        # The nose swings wide of the rear axle in a bend, which takes room.
-        sustained = abs(uniform_filter1d(line.curvature, 2 * body + 1, mode=sections.filter_mode))
-        swept = car.width + sustained * car.nose**2 / (2 + sustained * (car.width + car.nose / 2))
-        widths = line.left + line.right
-        self.spare = -largest(swept - widths) / 2  # m on each side
-        self.bend = largest(line.nearby_curvature)  # 1/m
-        self.blocked = self.spare < floor
-        self._widths, self._needed = -largest(-widths), largest(swept) + 2 * floor
-        # The car stops short of such a place, and must not swerve for it on the way.
-        sections.ignore(widths - swept < 2 * floor, sections.rows(STANDOFF * car.wheelbase) // 2)
+    def bend(self, rows: np.ndarray) -> np.ndarray:
+        """Give the curvature (1/m, unsigned) that sets the margin."""
+        return -self.least(-self._sections.block(self._onward(rows)).nearby_curvature)[: len(rows)]
 
-    def complaint(self, row: int) -> str:
-        """Say why a blocked row cannot be passed."""
-        width, needed = self._widths[row], self._needed[row]
-        return f"the corridor is {width:.2f} m wide; the car and its margin need {needed:.2f} m"
+    def beside(self, rows: np.ndarray) -> np.ndarray:
+        """Give the room (m) for a margin on each side, at the rows themselves."""
+        body = self._body
+        line = self._sections.block(np.arange(rows[0] - body, rows[-1] + body + 1))
+        left, right = swept(self._car, uniform_filter1d(line.curvature, 2 * body + 1))
+        return (line.left + line.right - left - right)[body:-body] / 2
+
+    def least(self, values: np.ndarray) -> np.ndarray:
+        """Give the least of the values from each row on, as far as the body and its standoff."""
+        size, mode = self._ahead, self._sections.filter_mode
+        return minimum_filter1d(values, size, mode=mode, origin=-(size // 2))
+
+    def _onward(self, rows: np.ndarray) -> np.ndarray:
+        return np.arange(rows[0], rows[-1] + self._ahead)

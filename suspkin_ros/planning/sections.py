@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
-from suspkin_ros.planning.line import Line
+from suspkin_ros.planning.line import INNER_ROOM, Line
+from suspkin_ros.track.corridor import known
 from suspkin_ros.vehicle.parameters import Vehicle
 
 NEARBY = 1.5  # wheelbases to each side, within which the largest curvature sets the margin
@@ -33,6 +34,7 @@ class Section(NamedTuple):
 
 
 COLUMN = Section(*range(len(Section._fields)))
+Patch = tuple[np.ndarray, np.ndarray]  # rows of the table, and what they held
 
 
 class Sections:
@@ -48,19 +50,17 @@ class Sections:
             for values in (line.left, line.right, line.speed_limit)
         )
         self.filter_mode = mode = "wrap" if line.closed else "nearest"
-        gap = max(car.nose / 2, car.rear_overhang)
+        self.body_gap = gap = max(car.nose / 2, car.rear_overhang)  # m between its points
         rooms = []
         for room, inward in ((left, curvature), (right, -curvature)):
+            room = np.where(known(room), short_of_centre(room, inward), room)
             # An inner edge bulges toward the straight side of the body, between two points.
             bend = np.maximum(inward, 0) / np.maximum(1 - inward * room, LEAST_EDGE_RADIUS)
             room = room - bend * gap**2 / 8
             rooms.append(minimum_filter1d(room, 2 * self.rows(gap / 2) + 1, mode=mode))
-        reach = 2 * self.rows(NEARBY * car.wheelbase) + 1
-        nearby = maximum_filter1d(abs(curvature), reach, mode=mode)
-        self.columns = Section._make(
-            [x, y, np.cos(heading), np.sin(heading), curvature, *rooms, nearby]
-        )
-        self.table = np.column_stack(self.columns)
+        columns = [x, y, np.cos(heading), np.sin(heading), curvature, *rooms]
+        self.table = np.column_stack([*columns, self._nearby(curvature, mode)])
+        self.columns = Section(*self.table.T)
 
     def __len__(self) -> int:
         return len(self.table)
@@ -81,6 +81,41 @@ class Sections:
     def read(self, rows: np.ndarray, into: np.ndarray) -> None:
         """Copy the sections at whole indices into an array."""
         self.table.take(rows, axis=0, out=into, mode="wrap" if self.closed else "clip")
+
+    def block(self, rows: np.ndarray) -> Section:
+        """Give the sections at whole indices, as columns."""
+        return Section(*self.table.take(rows, axis=0, mode="wrap" if self.closed else "clip").T)
+
+    def replace(self, rows: np.ndarray, block: np.ndarray) -> Patch:
+        """Write rows into the table, as far as it reaches. Give the patch that undoes that."""
+        if self.closed:
+            rows = rows % len(self.table)
+        elif len(rows) and not 0 <= rows[0] <= rows[-1] < len(self.table):
+            within = (rows >= 0) & (rows < len(self.table))
+            rows, block = rows[within], block[within]
+        before, self.table[rows] = self.table[rows], block
+        return rows, before
+
+    def shifted(self, line: Section, offsets: np.ndarray) -> Section:
+        """Give consecutive sections moved to the left by `offsets` (m), between the same edges."""
+        scale = np.maximum(1 - line.curvature * offsets, LEAST_SCALE)
+        way = scale + 1j * np.gradient(offsets, self.spacing)
+        curvature = (line.curvature + np.gradient(np.angle(way), self.spacing)) / abs(way)
+        tangents = (line.cos + 1j * line.sin) * way / abs(way)
+        return Section(
+            line.x - offsets * line.sin,
+            line.y + offsets * line.cos,
+            tangents.real,
+            tangents.imag,
+            curvature,
+            line.left - offsets,
+            line.right + offsets,
+            self._nearby(curvature, "nearest"),
+        )
+
+    def _nearby(self, curvature: np.ndarray, mode: str) -> np.ndarray:
+        size = 2 * self.rows(NEARBY * self._wheelbase) + 1
+        return maximum_filter1d(abs(curvature), size, mode=mode)
 
     def ignore(self, marked: np.ndarray, reach: int) -> None:
         """Give the marked rows, and those within `reach` rows, the room of the row before them."""
@@ -111,6 +146,11 @@ class Sections:
             if abs(index - row) < 1:
                 break
         return index
+
+
+def short_of_centre(room: np.ndarray, inward: np.ndarray) -> np.ndarray:
+    """Limit the room (m) on one side, toward which the line has the curvature `inward`."""
+    return np.minimum(room, INNER_ROOM / np.maximum(inward, 1e-9))
 
 
 def _continued(line: Line, count: int) -> list[np.ndarray]:

@@ -25,8 +25,9 @@ from suspkin_ros.planning.line import (
     tightest,
 )
 from suspkin_ros.track.banded import OWN, Program, Term, curvatures, derivative_rows, minimise
+from suspkin_ros.track.corridor import SIDES
 from suspkin_ros.track.curve import Curve
-from suspkin_ros.track.edges import SIDES, places_on, room_to_edge
+from suspkin_ros.track.edges import places_on, room_to_edge
 from suspkin_ros.track.folds import Edge
 from suspkin_ros.track.polyline import Polyline, around
 from suspkin_ros.track.reference import ReferencePath

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from suspkin_ros.planning.room import Room
+from suspkin_ros.planning.room import STANDOFF, Room
 from suspkin_ros.planning.sections import Sections
 from suspkin_ros.planning.speed import creep_speed
 from suspkin_ros.vehicle.parameters import Vehicle
 
 LEAP = 2.0  # times the car's acceleration: speeds that rise faster do not describe a start
+ZERO_SPEED = "the speed allowed here is zero"
 
 
 class StopKind(Enum):
@@ -36,9 +37,16 @@ class Stop(NamedTuple):
 class Stops:
     """The line's end, its zero speeds, and the places that are too narrow."""
 
-    def __init__(self, sections: Sections, room: Room, speeds: np.ndarray) -> None:
-        self._sections, self._room = sections, room
-        stopping = room.blocked | (speeds == 0)
+    def __init__(
+        self, sections: Sections, room: Room, car: Vehicle, speeds: np.ndarray, floor: float
+    ) -> None:
+        """`floor` (m) is the margin without which the car may not drive."""
+        spare = room.beside(np.arange(len(sections))) - floor
+        self._sections, self._lacking = sections, -2 * room.least(spare)  # m of width
+        self._widths = room.least(sections.columns.left + sections.columns.right)
+        # The car stops short of a narrow place, and must not swerve for it on the way.
+        sections.ignore(spare < 0, sections.rows(STANDOFF * car.wheelbase) // 2)
+        stopping = (self._lacking > 0) | (speeds == 0)
         if not sections.closed:
             stopping[sections.last :] = True
         rows, count = np.flatnonzero(stopping), len(sections)
@@ -52,9 +60,11 @@ class Stops:
         row = int(self._rows.take(np.searchsorted(self._rows, index), mode="clip"))
         if not sections.closed and row >= sections.last:
             return Stop(sections.last, StopKind.END, "at the end of the path")
-        if self._room.blocked[row % len(sections)]:
-            return Stop(row, StopKind.NARROW, self._room.complaint(row % len(sections)))
-        return Stop(row, StopKind.ZERO_SPEED, "the speed allowed here is zero")
+        width, lacking = self._widths[sections.row(row)], self._lacking[sections.row(row)]
+        if lacking > 0:
+            needs = f"the car and its margin need {width + lacking:.2f} m"
+            return Stop(row, StopKind.NARROW, f"the corridor is {width:.2f} m wide; {needs}")
+        return Stop(row, StopKind.ZERO_SPEED, ZERO_SPEED)
 
 
 def without_start(sections: Sections, car: Vehicle, held: bool) -> np.ndarray:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import numpy as np
 
 from suspkin_ros.track.cleaning import SAME_POINT
+from suspkin_ros.track.corridor import SIDES, known, lower, resample
 from suspkin_ros.track.curve import subdivide
 from suspkin_ros.track.folds import Edge, offset_edge, run_off, unfold
 from suspkin_ros.track.polyline import Polyline, arc_lengths_of, around
 from suspkin_ros.track.reference import ReferencePath
 
-SIDES = (1.0, -1.0)  # left, right
 SAG = 4e-4  # m by which an edge's segments may cut its bends
 LONGEST_SEGMENT = 2.0  # m, so that widths that change along a straight are drawn
 PROBES = np.array([0.1, 0.29, 0.47, 0.71, 0.9])  # of a line; uneven, to miss a symmetric crossing
@@ -21,17 +21,6 @@ TIP = 5 * SAG  # m by which a vertex must jut in to be more than the edge's own 
 CLOSING_GAP = 1.5  # of an edge's longest segment: a wider gap between its ends leaves it open
 VOTES = 15  # places at which an edge's direction is compared with a line's
 NEAR_SHARE, NEAR_FLOOR = 0.25, 1.0  # -, m: the nearest share of them, and this, soften the weights
-
-
-def resample(values: np.ndarray, at: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """Interpolate, but keep each local minimum, such as a stop, at the nearest wanted place."""
-    result = np.interp(wanted, at, values)
-    padded = np.concatenate([values[:1], values, values[-1:]])
-    before, after = padded[:-2], padded[2:]
-    lows = (values <= np.minimum(before, after)) & (values < np.maximum(before, after))
-    nearest = np.rint(np.interp(at[lows], wanted, np.arange(len(wanted)))).astype(int)
-    np.minimum.at(result, nearest, values[lows])
-    return result
 
 
 def own_widths(
@@ -76,20 +65,20 @@ def given_edges(path: ReferencePath) -> list[Polyline | None]:
 def road_edges(path: ReferencePath, corridor: tuple[float, float]) -> list[Edge]:
     """Give the left and the right edge of one leg, each running its way and along all of it."""
     curve = path.curve
-    widest = max(widths.max() for widths in own_widths(path, corridor, curve.knots))
+    coarse = np.array(own_widths(path, corridor, curve.knots))
+    widest = coarse.max(initial=0.0, where=known(coarse))
     parameters = fine_parameters(path, widest)
     points, tangents = curve.at(parameters), curve.tangents(parameters)
     widths = own_widths(path, corridor, parameters)
     given = [None, None] if path.manoeuvre else given_edges(path)
     edges = []
     for side, width, edge in zip(SIDES, widths, given, strict=True):
-        if edge is None:
-            edges.append(offset_edge(points, tangents, side * width, widest, path.closed))
-            continue
-        edge = edge.reversed() if _opposed(edge, points, tangents) else edge
-        if not edge.closed:
-            edge = run_off(_complete(edge, points, tangents, side * width), tangents, path.closed)
-        edges.append(Edge(edge, edge))
+        if edge and _opposed(edge, points, tangents):
+            edge = edge.reversed()
+        if edge and not edge.closed:
+            edge = _complete(edge, points, tangents, path.closed)
+        own = edge or offset_edge(points, tangents, side * width, widest, path.closed)
+        edges.append(own if isinstance(own, Edge) else Edge(own, own))
     return edges
 
 
@@ -146,7 +135,7 @@ def room_to(
     before, after = np.floor(place).astype(int), np.ceil(place).astype(int)
     between = np.abs(local.real) <= np.abs(points[after] - points[before])
     tips = between & (side * local.imag < np.minimum(room[before], room[after]) - TIP)
-    np.minimum.at(room, np.rint(place[tips]).astype(int), side * local.imag[tips])
+    lower(room, place[tips], side * local.imag[tips])
     return room
 
 
@@ -176,22 +165,18 @@ def _opposed(edge: Polyline, points: np.ndarray, tangents: np.ndarray) -> bool:
 
 
 def _complete(
-    edge: Polyline, points: np.ndarray, tangents: np.ndarray, offsets: np.ndarray
-) -> np.ndarray:
+    edge: Polyline, points: np.ndarray, tangents: np.ndarray, closed: bool
+) -> Polyline | None:
     """Carry an edge on to the path's ends, at the distance from the path at which it stopped."""
     found, arc_lengths = edge.cast(points, tangents, places_on(edge, points, tangents))
     beside = np.flatnonzero(
         (arc_lengths >= -SAME_POINT) & (arc_lengths <= edge.length + SAME_POINT)
     )
     if len(beside) == 0:
-        return unfold(points + 1j * tangents * offsets, tangents, np.abs(offsets).max(), False)[0]
+        return None
     first, last = beside[0], beside[-1]
     before = points[:first] + 1j * tangents[:first] * found[first]
     after = points[last + 1 :] + 1j * tangents[last + 1 :] * found[last]
-    return np.concatenate(
-        [
-            unfold(before, tangents[:first], abs(found[first]), False)[0],
-            edge.points,
-            unfold(after, tangents[last + 1 :], abs(found[last]), False)[0],
-        ]
-    )
+    before = unfold(before, tangents[:first], abs(found[first]), False)[0]
+    after = unfold(after, tangents[last + 1 :], abs(found[last]), False)[0]
+    return run_off(np.concatenate([before, edge.points, after]), tangents, closed)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import cKDTree
 
+from suspkin_ros.track.corridor import known
 from suspkin_ros.track.polyline import Polyline, arc_lengths_of, around, to_xy
 
 CROSSING_SEARCH = 4.0  # widths to each side of a fold, within which the edge crosses itself
@@ -48,12 +49,13 @@ def offset_edge(
     points: np.ndarray, tangents: np.ndarray, offsets: np.ndarray, widest: float, closed: bool
 ) -> Edge:
     """Give the edge at leftward `offsets` (m) from a curve, whose loop repeats its first point."""
+    widths, along = np.abs(offsets), arc_lengths_of(points)
+    line = run_off(points, tangents, closed)
+    setbacks = np.interp(line.arc_lengths - RUN_OFF * (not closed), along, widths)
+    if not known(widths).all():
+        return Edge(line, line, setbacks)
     outline, kept = unfold(points + 1j * tangents * offsets, tangents, widest, closed)
-    drawn, widths, along = (
-        run_off(outline, tangents, closed),
-        np.abs(offsets),
-        arc_lengths_of(points),
-    )
+    drawn = run_off(outline, tangents, closed)
     distances, nearest = cKDTree(to_xy(points)).query(to_xy(outline))
     apart = np.abs(along[nearest] - along[kept])
     apart = np.minimum(apart, along[-1] - apart) if closed else apart
@@ -61,8 +63,7 @@ def offset_edge(
     turned = np.abs(np.angle(tangents[kept[1:]] / tangents[kept[:-1]]))
     if not (inside & (apart < NEARBY * widest)).any() and turned.max(initial=0) < HAIRPIN:
         return Edge(drawn, drawn)
-    line = run_off(points, tangents, closed)
-    return Edge(line, drawn, np.interp(line.arc_lengths - RUN_OFF * (not closed), along, widths))
+    return Edge(line, drawn, setbacks)
 
 
 def unfold(

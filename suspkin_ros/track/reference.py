@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -165,8 +166,16 @@ class ReferencePath:
 
         An edge that is None, or has fewer than two distinct points, leaves its side as it was.
         """
-        edges = _edge(left, "left"), _edge(right, "right")
-        return replace(self, edges=edges)
+        given = zip((_edge(left, "left"), _edge(right, "right")), self.edges, strict=True)
+        first, second = (old if new is None else new for new, old in given)
+        return replace(self, edges=(first, second))
+
+    @property
+    def edgeless(self) -> tuple[bool, bool]:
+        """Whether the left side, and the right, has no edge: neither a width nor a bound."""
+        sides = zip((self.width_left, self.width_right), self.edges, strict=True)
+        left, right = (all(one is None for one in (*side, self.bounds)) for side in sides)
+        return left, right
 
     def save(self, file: FileName) -> None:
         """Write a path CSV, without bounds or edges. A loop's first point is repeated last."""
@@ -268,9 +277,9 @@ def _build(rows: Rows, closed: bool | None, near_ends: bool) -> ReferencePath:
 def _note_assumptions(file: FileName, path: ReferencePath) -> None:
     """Say what stands in for what a file lacks, and which of its shapes are taken for faults."""
     widths = {"left": path.width_left, "right": path.width_right}
-    if path.bounds is None and (lacking := [side for side in widths if widths[side] is None]):
+    if lacking := list(compress(widths, path.edgeless)):
         settings = " and ".join(f"corridor_{side}" for side in lacking)
-        note(f"{file}: no width to the {' or '.join(lacking)}; the road is as wide as {settings}")
+        note(f"{file}: no width to the {' or '.join(lacking)}; for an edge there, set {settings}")
     points = path.x + 1j * path.y
     if cell := grid_cell(points):
         note(f"{file}: its points lie on a grid of {cell:.3g} m; smoothed out the stairs")

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from suspkin_ros.track.clearance import body_gaps
+from suspkin_ros.track.corridor import SIDES, known, widths_or_unknown
 from suspkin_ros.track.edges import (
-    SIDES,
     VOTES,
     fine_parameters,
     given_edges,
@@ -30,9 +30,13 @@ class Road:
     """The surface that a path's widths, bounds or edges describe. It knows no controller."""
 
     def __init__(
-        self, path: ReferencePath, corridor_left: float = 1.75, corridor_right: float = 1.75
+        self,
+        path: ReferencePath,
+        corridor_left: float | None = None,
+        corridor_right: float | None = None,
     ) -> None:
-        self._legs = [_LegRoad(leg, (corridor_left, corridor_right)) for leg in path.legs]
+        corridor = widths_or_unknown(corridor_left, corridor_right)
+        self._legs = [_LegRoad(leg, corridor) for leg in path.legs]
         self._start = complex(path.x[0], path.y[0])
         self.closed = path.closed
         self.centre = Polyline(
@@ -47,7 +51,7 @@ class Road:
         ]
 
     def edges(self) -> tuple[np.ndarray, np.ndarray]:
-        """Give the left and the right edge as points (n, 2); a loop's repeat their first."""
+        """Give the left and the right edge as points (n, 2); none on a side without one."""
         left, right = (
             to_xy(
                 given.points if given else np.concatenate([leg.outline(side) for leg in self._legs])
@@ -81,20 +85,22 @@ class Road:
         """Give the body's distance to the left and right edge (m; negative is over the edge).
 
         The poses are those of the rear axle, in the order driven: that tells on which leg the car
-        is, and on which branch where the road crosses itself. A pose that is not finite gives NaN.
+        is, and on which branch where the road crosses itself. A pose that is not finite gives NaN,
+        and so does a side without an edge.
         """
         headings = np.exp(1j * np.atleast_1d(np.asarray(yaw, float)))
         axles = np.atleast_1d(np.asarray(x, float) + 1j * np.asarray(y, float))
         result = np.full((2, len(axles)), np.nan)
-        known = np.flatnonzero(np.isfinite(axles) & np.isfinite(headings))
-        axles, headings = axles[known], headings[known]
+        finite = np.flatnonzero(np.isfinite(axles) & np.isfinite(headings))
+        axles, headings = axles[finite], headings[finite]
         legs = self._legs_of(axles, headings)
         for leg in np.unique(legs):
             on = legs == leg
-            result[:, known[on]] = self._legs[leg].clearances(vehicle, axles[on], headings[on])
+            result[:, finite[on]] = self._legs[leg].clearances(vehicle, axles[on], headings[on])
         for row, edge, side in zip(result, self._given, SIDES, strict=True):
             if edge:
-                row[known] = body_gaps(Edge(edge, edge), side, None, vehicle, axles, headings)
+                row[finite] = body_gaps(Edge(edge, edge), side, None, vehicle, axles, headings)
+        result[~known(result)] = np.nan
         return result[0], result[1]
 
     def _legs_of(self, axles: np.ndarray, headings: np.ndarray) -> np.ndarray:
@@ -150,7 +156,9 @@ class _LegRoad:
 
     def outline(self, side: int) -> np.ndarray:
         """Give the points of the left (0) or right (1) edge, without its run-off."""
-        edge = self._edges[:: self.direction][side].outline
+        _, edge, setbacks = self._edges[:: self.direction][side]
+        if setbacks is not None and not known(setbacks).all():
+            return edge.points[:0]
         return edge.points if edge.closed else edge.points[1:-1]
 
     def clearances(self, car: Vehicle, axles: np.ndarray, headings: np.ndarray) -> list[np.ndarray]:

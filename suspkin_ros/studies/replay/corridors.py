@@ -61,7 +61,7 @@ def driven_lines(states: Iterable[VehicleState], vehicle: Vehicle) -> dict[int, 
 def driven_reference(rows: np.ndarray, vehicle: Vehicle, settings: ControllerSettings) -> Any:
     """Give a driven line as a `reference_trajectory` in the odometry's frame.
 
-    The line is the rear axle's, so the corridor is widened in bends by the swing of the nose.
+    The line is the rear axle's, so any corridor is widened in bends by the swing of the nose.
     It runs on straight past its end, so that the end of the bag does not call for a stop.
     """
     step = rows[-1] - rows[-2]
@@ -75,17 +75,19 @@ def driven_reference(rows: np.ndarray, vehicle: Vehicle, settings: ControllerSet
     ahead, behind = (np.interp(along + way * vehicle.nose / 2, along, heading) for way in (1, -1))
     swing = np.clip(np.r_[0, ahead - behind] / 2, -1, 1) * math.copysign(vehicle.nose, rows[0, 2])
     reach = 2 * math.ceil(vehicle.nose / (SPACING * vehicle.wheelbase)) + 1
-    widths = [
-        width + uniform_filter1d(maximum_filter1d(np.maximum(way * swing, 0), reach), reach)
-        for width, way in ((settings.corridor_left, -1), (settings.corridor_right, 1))
-    ]
+    sides = ("width_left", settings.corridor_left, -1), ("width_right", settings.corridor_right, 1)
+    widths = {
+        name: width + uniform_filter1d(maximum_filter1d(np.maximum(way * swing, 0), reach), reach)
+        for name, width, way in sides
+        if width is not None
+    }
     start = SimpleNamespace(sec=0, nanosec=0)
     return SimpleNamespace(
         header=SimpleNamespace(stamp=start, frame_id=""),
-        joint_names=["x", "y", "speed", "width_left", "width_right"],
+        joint_names=["x", "y", "speed", *widths],
         points=[
             SimpleNamespace(positions=row, time_from_start=start)
-            for row in np.column_stack([rows, *widths])
+            for row in np.column_stack([rows, *widths.values()])
         ],
     )
 
