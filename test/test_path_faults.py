@@ -190,7 +190,7 @@ def test_a_tiny_path_is_read_if_its_headings_say_metres(load):
 )
 def test_public_faulty_paths_are_driven_inside_the_road(data, name, car):
     path = ReferencePath.load(data / "faults" / f"path_{name}.csv")
-    run = simulate(car, path, {"max_speed": 10})
+    run = simulate(car, path, {"max_speed": 10, "corridor_left": 1.75, "corridor_right": 1.75})
     assert run.summary()["finished"] and run.summary()["min_clearance"] > 0.3
     assert (run.columns()["x"][0], run.columns()["y"][0]) == pytest.approx((path.x[0], path.y[0]))
 
