@@ -28,15 +28,15 @@ suspension:
     tyre: tyres/formula_student_front.tir
     unsprung_mass: 9.0
     wheel_inertia: 0.16
-    spring_rate: 35000.0
-    damper_rate: 1700.0
+    spring_rate: 42000.0
+    damper_rate: 1900.0
     bar_rate: 150.0
     ride_height: 0.045
   rear_axle:
     tyre: tyres/formula_student_rear.tir
     unsprung_mass: 10.0
     wheel_inertia: 0.19
-    spring_rate: 60000.0
-    damper_rate: 2600.0
+    spring_rate: 80000.0
+    damper_rate: 3000.0
     bar_rate: 120.0
     ride_height: 0.05

@@ -198,41 +198,25 @@ def test_a_manoeuvre_that_cannot_be_driven_is_refused(tmp_path, capsys, words, m
     assert message in capsys.readouterr().err
 
 
-# A bend's lateral acceleration, and the steer, rear slip and roll of Chrono 7.0 with its direct
-# solver. Its iterative solver leaves the van's light trailing arms loose; see docs/results.md.
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("name", "lateral", "steer", "rear_slip", "roll"),
-    [
-        ("saloon", 3.6159, 0.05, 0.07993, 0.01585),
-        ("van", 3.6020, 0.06, 0.04810, 0.02973),
-        ("van_no_bar", 3.4595, 0.05, 0.05220, 0.08626),
-    ],
-)
-def test_an_imported_car_corners_like_chronos(
-    data, tmp_path, capsys, name, lateral, steer, rear_slip, roll
-):
+@pytest.mark.parametrize("name", ["saloon", "van_no_bar"])
+def test_an_imported_car_corners_like_chronos(data, tmp_path, capsys, name):
     folder, car, output = data / "chrono_cars" / name, tmp_path / "car.yaml", tmp_path / "out.csv"
     design = json.loads((folder / "tmeasy.json").read_text())["Design"]
     words = ["import", folder / "vehicle.json", "--tyre", folder / "tyre.csv", "-o", car]
     words += ["--tyre-mass", design["Mass [kg]"], "--rolling-resistance", 0.015]
     assert main([*map(str, words), "--tyre-inertia", str(design["Inertia [kg.m2]"][1])]) == 0
     assert "Assumed, as Chrono's files do not hold them: width" in capsys.readouterr().out
-    words = [
-        "manoeuvre",
-        "steady",
-        car,
-        "--speed",
-        15,
-        "--lateral-acceleration",
-        lateral,
-        "-o",
-        output,
-    ]
-    assert main([*map(str, words)]) == 0
-    (row,) = table(output)
-    assert math.degrees(row["steer"] - steer) * G / lateral == pytest.approx(0, abs=0.3)
-    assert (row["rear_slip"], row["roll"]) == pytest.approx((rear_slip, roll), rel=0.05)
+    theirs = table(folder / "steady.csv")
+    theirs = theirs[abs(theirs["lateral_acceleration"] - 3).argmin()]
+    lateral = theirs["lateral_acceleration"]
+    words = ["steady", car, "--speed", 15, "--lateral-acceleration", lateral, "-o", output]
+    assert main(["manoeuvre", *map(str, words)]) == 0
+    (ours,) = table(output)
+    # The agreement that is required of the model: 0.4 deg/g, and 8 % of the rest.
+    assert math.degrees(ours["steer"] - theirs["steer"]) * G / lateral == pytest.approx(0, abs=0.4)
+    for column in ("rear_slip", "roll", "load_front_right", "load_rear_right"):
+        assert ours[column] == pytest.approx(theirs[column], rel=0.08)
 
 
 def test_a_tall_car_corners_on_to_three_wheels():

@@ -43,6 +43,11 @@ def save_tyre_plot(tyre: Tyre, rows: Rows, title: str, file: FileName) -> None:
             errors = getattr(modelled(tyre, rows), force) - rows[force]
             below.plot(SLIPS[slip][1] * rows[slip], errors, ".", color=GREY, markersize=3)
             below.set_ylabel(f"error of the {label}")
+        elif rows:
+            below.text(
+                0.5, 0.5, "not measured, but assumed", ha="center", transform=below.transAxes
+            )
+            below.set_yticks([])
     axes[0].set_title(literal(title), loc="left", fontsize=10)
     legend_above(axes[len(PLOTS) - 1])
     save_figure(figure, file)

@@ -129,7 +129,7 @@ def _peak_friction(rows: Rows, force: str) -> float:
 def _in_iso_signs(rows: Rows) -> Rows:
     """Turn each force so that it answers its slip as in ISO axes, whichever the rig uses."""
     angles = rows["slip_angle"]
-    gentle = abs(angles) <= np.median(abs(angles[angles != 0]))  # further out, mz changes sign
+    gentle = abs(angles) <= np.median(np.unique(abs(angles)))  # further out, mz turns round
     for name, slips in (("fy", -angles), ("fx", rows["slip_ratio"]), ("mz", angles * gentle)):
         if name in rows:
             rows[name] = rows[name] * math.copysign(1.0, rows[name] @ slips)
