@@ -42,7 +42,7 @@ label { display: inline-block; margin-right: 1rem }
 input { vertical-align: middle }
 button, input { font: inherit }
 .grid { display: flex; flex-wrap: wrap; gap: 0 1.5rem }
-.grid > div { min-width: 21rem }
+.grid > div { min-width: 24rem }
 .grid table { width: 100%; margin-bottom: 1.2rem; font-size: 14px }
 """
 # The browser itself refuses whatever would reach beyond the file.

@@ -48,7 +48,7 @@ def _plots(laps: Laps) -> Iterator[str]:
     place = _scatter("place", "Distance along the path (m)", laps.distance, laps, floor)
     yield page.grid([_histogram(np.maximum(laps.clearance, floor)), place])
     if laps.draws:
-        yield page.heading("By range, those that matter first")
+        yield page.heading("The clearance over each range")
         yield page.grid(_scatter(f"range-{n}", n, v, laps, floor) for n, v in laps.draws.items())
 
 

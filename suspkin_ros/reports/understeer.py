@@ -34,10 +34,10 @@ def understeer_verdict(cars: Mapping[str, Vehicle]) -> list[str]:
         shares, whole = budgets[high], "it"
         opening = f"{high} {'over' if more[0] == '-' else 'under'}steers by {more.strip('-')} deg/g"
     cause = np.argmax(shares.sum(axis=0) * np.sign(shares.sum()))
-    front, rear, both = _texts(np.r_[shares[:, cause], shares[:, cause].sum()])
+    front, rear = _texts(shares[:, cause])
     return [
         f"{opening}, mainly through its {CAUSES[cause]}.",
-        f"That cause makes {both} deg/g of {whole}: {front} at the front and {rear} at the rear.",
+        f"That cause adds {front} deg/g to {whole} at the front, and {rear} at the rear.",
         *[f"From most to least understeer: {', '.join(ranked[::-1])}."] * (len(cars) > 2),
     ]
 

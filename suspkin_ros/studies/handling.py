@@ -32,6 +32,7 @@ CONTROLLERS = {
     "aware, learning": {"suspension_aware": True, "learn_tyres": True},
     "unaware, learning": {"suspension_aware": False, "learn_tyres": True},
 }
+MAX_SHOWN_DIFFERENCES = 3  # more would push the first plot off a laptop's screen
 DEFAULT = "aware, learning"  # the controller as shipped
 CHAIN = {  # key of `Design.figures`: its label, the factor to that label's unit, and its decimals
     "effective_stiffness_front": ("Effective stiffness, front (N/rad)", 1, 0),
@@ -94,13 +95,16 @@ def save_handling(designs: Mapping[str, Design], folder: FileName) -> Path:
     driven = {name: design.runs[DEFAULT] for name, design in designs.items()}
     failures, about = comparison.failures(driven), next(iter(driven.values())).about
     inputs = {key: value for key, value in about.items() if key not in CONTROLLERS[DEFAULT]}
+    sentence, *details = understeer_verdict(vehicles)
+    sentence += " Not every lap succeeded." * bool(failures)
     parts = [
-        page.answer(*understeer_verdict(vehicles), *failures, ok=False if failures else None),
+        page.answer(sentence, *details, *failures, ok=False if failures else None),
         *run_inputs(inputs | {"vehicle": ", ".join(designs)}),
     ]
     if rows := differences(list(vehicles.values())):
-        table = page.table(("", *designs), rows)
-        parts += [page.folded(f"All that differs between the cars ({len(rows)})", table)]
+        table = page.table(("All that differs", *designs), rows)
+        title = f"All {len(rows)} differences between the cars"
+        parts += [page.folded(title, table) if len(rows) > MAX_SHOWN_DIFFERENCES else table]
     parts += [
         page.heading("Understeer by cause"),
         page.picture(
