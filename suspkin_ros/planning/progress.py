@@ -6,6 +6,7 @@ import math
 
 import numpy as np
 
+from suspkin_ros.planning.bridge import bridged
 from suspkin_ros.planning.line import Demands, Line
 from suspkin_ros.planning.obstacles import Avoidance, Obstacles, Pose
 from suspkin_ros.planning.profile import SpeedProfile
@@ -40,6 +41,10 @@ class Progress:
     ) -> None:
         """`floor` (m) is the least margin. Where the line passes a place twice, keep to the pass
         that the car was on `before`."""
+        if before is not None:
+            driven = (before.index - before.sections.first) * before.sections.spacing
+            line = bridged(line, before.line, driven, car)
+        self.line: Line = line
         self.sections, self.direction, self._car = Sections(line, car), direction, car
         self.searched = True  # the last `locate` had no place to start from
         self._avoidance = Avoidance(self.sections, car, direction)
