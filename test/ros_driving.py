@@ -13,10 +13,10 @@ PATIENT = {"odometry_timeout": 60, "command_timeout": 60}  # a busy machine is n
 class Driver:
     """Sends odometry until the controller answers it. Needs `use_sim_time`, or a live link."""
 
-    def __init__(self, ros, topic="odom", qos=RELIABLE):
+    def __init__(self, ros, topic="odom", qos=RELIABLE, namespace=""):
         self.ros, self.time = ros, 100.0
-        self.odom = ros.publisher(Odometry, topic, qos)
-        self.answers = ros.collect(JointTrajectory, "tightened_trajectory")
+        self.odom = ros.publisher(Odometry, f"{namespace}/{topic.lstrip('/')}", qos)
+        self.answers = ros.collect(JointTrajectory, f"{namespace}/tightened_trajectory")
 
     def ask(self, message):
         stamp, seen = nanoseconds(message.header.stamp), len(self.answers)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from ros_support import odometry
+from ros_support import grid, odometry
 
 # isort: split
 from ros_driving import PATIENT
@@ -26,24 +26,26 @@ def upstream(module):
     return pytest.importorskip(module, reason=f"needs the ROS package {module.partition('.')[0]}")
 
 
-def start_stack(ros, name, remappings, vehicle, **parameters):
+def start_stack(ros, name, remappings, vehicle, namespace="", **parameters):
     """Use the stack's launch file where there is `ros2 launch`, and else start its two nodes."""
     if find_spec("launch_ros") and shutil.which("ros2"):
         own = ros.parameter_file(**PATIENT, **parameters)
         arguments = f"vehicle:={vehicle}", f"params_file:={own}", "use_sim_time:=true"
+        arguments += (f"namespace:={namespace}",) * bool(namespace)
         ros.run("ros2", "launch", LAUNCH / f"{name}.launch.py", *arguments)
         return
-    words = ["--params-file", shipped(f"params/{name}.yaml")]
+    words = ["--params-file", shipped(f"params/{name}.yaml"), "-r", f"__ns:=/{namespace}"]
     words += [word for pair in remappings.items() for word in ("-r", ":=".join(pair))]
     for node in ("mact_mpc_node", f"{name.replace('nav2', 'twist')}_adapter_node"):
         ros.start(node, *words, vehicle_file=vehicle, use_sim_time=True, **PATIENT, **parameters)
 
 
-def drive(ros, driver, car, commands, read, seconds, frame="map", before=lambda: None):
+def drive(ros, driver, car, commands, read, seconds, frame="map", before=lambda: None, gate=None):
     """Close the loop, and give the true states and the plans.
 
     `read` gives a command message's steering, signed acceleration and speed, as the stack's car
     would. The car keeps a command until the next. Its odometry has no lateral velocity.
+    `gate` takes a command message, and gives the one that reaches the car.
     """
     history = []
     for _ in range(round(seconds / 0.05)):
@@ -54,9 +56,10 @@ def drive(ros, driver, car, commands, read, seconds, frame="map", before=lambda:
 
         def answer(seen=seen, plan=plan):
             wanted = pytest.approx((plan.steer, plan.speed), abs=1e-5)
-            return next((one for one in map(read, commands[seen:]) if one[::2] == wanted), 0)
+            return next((one for one in commands[seen:] if read(one)[::2] == wanted), 0)
 
-        steer, acceleration, speed = ros.until(answer)
+        command = ros.until(answer)
+        steer, acceleration, speed = read(gate(command) if gate else command)
         car.follow(car.time, [0, 1e9], [steer] * 2, [acceleration] * 2, [speed] * 2)
         car.advance(0.05)
         history.append((now, plan))
@@ -76,6 +79,20 @@ def wait_for_commands(ros, driver, commands, frame="map", before=lambda: None):
 def small_car(**pose):
     """The 1:10 car, with a drive that takes only a speed."""
     return Simulator(Vehicle.load(SMALL_CAR), SimulatorSettings(speed_drive_lag=0.2), **pose)
+
+
+def wall_costs():
+    """Give an inflated costmap of a wall from x = 3 to 5 m, with its face at y = 0.1 m."""
+    x, y = np.meshgrid(np.arange(0.025, 10, 0.05), np.arange(-1.975, 2, 0.05))
+    away = np.hypot(np.maximum(abs(x - 4) - 1, 0), np.maximum(0.1 - y, 0))
+    return grid(np.select([away == 0, away < 0.3, away < 3], [100, 99, 50]), (0.0, -2.0, 0.0))
+
+
+def wall_gap(history):
+    """Give the small car's least distance from that wall's face, while it is beside it."""
+    side = np.linspace(-0.125, SMALL_WHEELBASE + 0.125, 12) + 0.155j
+    points = np.ravel([complex(s.x, s.y) + side * np.exp(1j * s.yaw) for s, _ in history])
+    return 0.1 - points.imag[abs(points.real - 4) <= 1].max()
 
 
 def read_ackermann(message):

@@ -9,11 +9,14 @@ import signal
 import subprocess
 import tempfile
 import time
+from array import array
 from contextlib import suppress
+from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 import yaml
 
@@ -21,14 +24,16 @@ rclpy = pytest.importorskip("rclpy", reason="needs ROS 2, or the `ros` extra")
 
 from diagnostic_msgs.msg import DiagnosticArray  # noqa: E402
 from geometry_msgs.msg import PoseStamped, TransformStamped  # noqa: E402
-from nav_msgs.msg import Odometry  # noqa: E402
+from nav_msgs.msg import OccupancyGrid, Odometry  # noqa: E402
 from nav_msgs.msg import Path as PathMessage  # noqa: E402
 from rclpy.executors import SingleThreadedExecutor  # noqa: E402
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy  # noqa: E402
+from sensor_msgs.msg import LaserScan  # noqa: E402
 
 from suspkin_ros import Controller, Vehicle  # noqa: E402
 from suspkin_ros.common.files import shipped  # noqa: E402
-from suspkin_ros.messages.writers import fill_header, fill_odometry  # noqa: E402
+from suspkin_ros.control.settings import ControllerSettings  # noqa: E402
+from suspkin_ros.messages.writers import fill_header, fill_odometry, fill_pose  # noqa: E402
 from suspkin_ros.nodes.executables import command  # noqa: E402
 from suspkin_ros.nodes.loop import localhost_only  # noqa: E402
 from suspkin_ros.vehicle.state import VehicleState  # noqa: E402
@@ -153,7 +158,8 @@ def idle_controller(car, copy=0, **settings):
     """Give a shipped car's controller, reset and without a path. Building one takes most of a
     second, so each `copy` is built once."""
     controller = _controller(car, copy, **settings)
-    controller.configure(shadow=False)
+    controller.configure(**asdict(ControllerSettings(**settings)))
+    controller.set_obstacles(np.zeros((0, 2)))
     controller.set_path(None)
     controller.reset()
     return controller
@@ -179,6 +185,22 @@ def path(points, frame="map", time=0.0):
 
 def straight(y=0.0, frame="map", length=400):
     return path([(x, y) for x in range(-20, length, 20)], frame)
+
+
+def scan(ranges, time, frame="base_link", first=-2.0, last=2.0, **fields):
+    step = (last - first) / max(len(ranges) - 1, 1)
+    message = LaserScan(angle_min=first, angle_increment=step, range_max=30.0, **fields)
+    message.ranges = array("f", ranges)
+    return fill_header(message, round(time * 1e9), frame)
+
+
+def grid(costs, origin=(0.0, 0.0, 0.0), cell=0.05, frame="map", time=0.0):
+    """Give an `OccupancyGrid` of costs by row, from the lowest y."""
+    message = OccupancyGrid(data=array("b", costs.ravel().tolist()))
+    message.info.height, message.info.width = costs.shape
+    message.info.resolution = cell
+    fill_pose(message.info.origin.position, message.info.origin.orientation, *origin)
+    return fill_header(message, round(time * 1e9), frame)
 
 
 def links(*rows, time=0.0):

@@ -10,8 +10,11 @@ from suspkin_ros import Plan, Status, Vehicle
 from suspkin_ros.common.files import shipped
 from suspkin_ros.control.plan import Trajectory
 from suspkin_ros.messages import stacks
+from suspkin_ros.messages.cdr import unpack_bounds
 from suspkin_ros.messages.follower import PathFollower
 from suspkin_ros.messages.goals import GoalMonitor
+from suspkin_ros.messages.override import Override
+from suspkin_ros.messages.prediction import predicted
 from suspkin_ros.messages.readers import StampedPoints
 from suspkin_ros.messages.relay import CommandRelay
 from suspkin_ros.messages.settings import InputSettings, RelaySettings
@@ -99,6 +102,67 @@ def test_caution_is_no_emergency_to_autoware(status):
 def test_only_autonomous_mode_under_autowares_control_obeys(mode, enabled):
     state = SimpleNamespace(mode=mode, is_autoware_control_enabled=enabled, AUTONOMOUS=2)
     assert stacks.autoware_obeys(state) == ((mode, enabled) == (2, True))
+
+
+def test_late_commands_are_no_override_but_a_gate_that_brakes_is_until_it_has_let_go():
+    override, active = Override(0.1), []
+    for step in range(100):
+        now = step / 20
+        override.on_sent(math.sin(now), now)
+        if not 50 <= step < 60:  # a collision monitor falls silent while it holds the car
+            override.on_applied(-1.5 if 40 <= step < 62 else math.sin(max(now - 0.3, 0)), now)
+        active += [step] * override.active
+    assert active[0] == 40 and set(range(40, 65)) <= set(active) and active[-1] < 80
+
+
+def circle(along, radius, offset=0.0):
+    """Give x, y and the heading at distances along a left-hand circle through the origin."""
+    turn = np.asarray(along) / radius
+    return (radius - offset) * np.sin(turn), radius - (radius - offset) * np.cos(turn), turn
+
+
+@pytest.mark.parametrize("gear", [1, -1])
+@pytest.mark.parametrize(("stop", "reach"), [(200, 69.5), (50, 50)])
+def test_the_prediction_follows_the_trajectory_for_five_seconds_or_to_its_stop(gear, stop, reach):
+    along, speed = np.arange(-5.0, 150), 13.9
+    x, y, _ = circle(along, 80)
+    reference = StampedPoints(0, "map", {"x": x, "y": y, "speed": gear * 20.0 * (along < stop)})
+    points = plan(gear * speed).trajectory
+    x, y, yaw = circle(speed * points.time, 80, offset=0.3)
+    back = math.pi * (gear < 0)
+    ahead = predicted(points._replace(x=x, y=y, yaw=yaw + back), reference)
+    np.testing.assert_allclose(np.diff(ahead.time[:-1]), 0.1)
+    assert ahead.time[-1] * speed == pytest.approx(reach, abs=0.7)
+    x, y, yaw = circle(np.minimum(speed * ahead.time, stop), 80, offset=0.3)
+    np.testing.assert_allclose([ahead.x, ahead.y, ahead.yaw], [x, y, yaw + back], atol=0.02)
+
+
+@pytest.mark.parametrize("counts", [(0, 0, 0), (0, 2, 3), (1, 0, 2), (4, 3, 0), (7, 5, 6)])
+@pytest.mark.parametrize("frame", ["map", "world"])
+def test_autowares_bounds_are_read_from_their_bytes_and_expire(counts, frame):
+    typesys = pytest.importorskip("rosbags.typesys", reason="needs the `bags` extra")
+    store = typesys.get_typestore(typesys.Stores.LATEST)
+    fields = {
+        "Station": "geometry_msgs/Pose pose\nfloat32 a\nfloat32 b\nfloat32 c\nbool last",
+        "Lane": "std_msgs/Header header\nlanes/Station[] points\n"
+        "geometry_msgs/Point[] left\ngeometry_msgs/Point[] right",
+    }
+    for name, text in fields.items():
+        store.register(typesys.get_types_from_msg(text, f"lanes/msg/{name}"))
+    new = SimpleNamespace(**{name.rpartition("/")[2]: one for name, one in store.types.items()})
+    station = new.Station(new.Pose(new.Point(1, 2, 3), new.Quaternion(0, 0, 0, 1)), 4, 5, 6, True)
+    sides = [np.random.default_rng(count).normal(size=(count, 3)) for count in counts[1:]]
+    bounds = ([new.Point(*row) for row in side] for side in sides)
+    message = new.Lane(new.Header(new.Time(1, 2), frame), [station] * counts[0], *bounds)
+
+    lane = stacks.LaneBounds()
+    lane.take(unpack_bounds(bytes(store.serialize_cdr(message, "lanes/msg/Lane"))), 10.0)
+    for bound, side in zip(lane.news(10.1), sides, strict=True):
+        assert (bound.stamp, bound.frame) == (10**9 + 2, frame)
+        np.testing.assert_array_equal([bound.columns["x"], bound.columns["y"]], side.T[:2])
+    assert lane.news(10.5) == []
+    assert [len(bound.columns["x"]) for bound in lane.news(12.0)] == [0, 0]
+    assert lane.news(13.0) == []
 
 
 class Navigation:

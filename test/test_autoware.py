@@ -10,6 +10,7 @@ from ros_support import ros as ros
 
 # isort: split
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from geometry_msgs.msg import Point
 from rclpy.qos import QoSProfile
 from ros_driving import Driver
 from ros_stacks import (
@@ -39,6 +40,8 @@ TOPICS = {
     "steering_status": "/vehicle/status/steering_status",
     "operation_mode": "/system/operation_mode/state",
     "control_cmd": "/control/trajectory_follower/control_cmd",
+    "applied": "/control/command/control_cmd",
+    "lane_path": "/planning/scenario_planning/lane_driving/behavior_planning/path",
     "predicted_trajectory": "/control/trajectory_follower/lateral/predicted_trajectory",
 }
 
@@ -58,6 +61,9 @@ class Autoware:
         self.commands = ros.collect(control.Control, TOPICS["control_cmd"], latched)
         self._trajectory = ros.publisher(planning.Trajectory, TOPICS["trajectory"])
         self._steering = ros.publisher(reports.SteeringReport, TOPICS["steering_status"])
+        self._lane = ros.publisher(planning.Path, TOPICS["lane_path"])
+        self._applied = ros.publisher(control.Control, TOPICS["applied"])
+        self.left_bound, self.paused = [], False
         wait_for_commands(ros, self.driver, self.commands, before=self.send)
 
     def send(self):
@@ -65,6 +71,10 @@ class Autoware:
         fill_time(reading.stamp, round((10 + self.car.time) * 1e9))
         self._steering.publish(reading)
         if round(self.car.time / 0.05) % 2 == 0:
+            lane = planning.Path(points=[planning.PathPoint()] * 3)
+            lane.header.frame_id = "map"
+            lane.left_bound = [Point(x=float(x), y=float(y)) for x, y in self.left_bound]
+            self._lane.publish(lane)
             message = planning.Trajectory()
             message.header.frame_id = "map"
             for x, y, yaw, speed in self.rows():
@@ -81,9 +91,19 @@ class Autoware:
         self.gear = np.sign(along.velocity) if abs(along.velocity) > 0.01 else self.gear
         return message.lateral.steering_tire_angle, self.gear * along.acceleration, along.velocity
 
+    def gate(self, command):
+        """As `vehicle_cmd_gate` does, while it is paused."""
+        if self.paused:
+            stop = control.Longitudinal(
+                acceleration=-1.5, is_defined_acceleration=True, is_defined_jerk=True
+            )
+            command = control.Control(lateral=command.lateral, longitudinal=stop)
+        self._applied.publish(command)
+        return command
+
     def drive(self, seconds):
         loop = self.driver, self.car, self.commands, self.read
-        return drive(self.ros, *loop, seconds, before=self.send)
+        return drive(self.ros, *loop, seconds, before=self.send, gate=self.gate)
 
 
 def test_it_follows_a_rolling_trajectory_stops_on_its_zero_and_restarts(ros):
@@ -107,7 +127,33 @@ def test_it_follows_a_rolling_trajectory_stops_on_its_zero_and_restarts(ros):
     red_light[0] = math.inf
     history += autoware.drive(5)
     assert arc_length() > 58 and off_circle(history, radius) < 0.5
-    assert ros.node.count_publishers("/control/command/control_cmd") == 0
+    assert ros.node.count_publishers("/control/command/control_cmd") == 1  # only the gate
+
+
+def test_a_gate_that_stops_and_holds_the_car_teaches_it_no_hill(ros):
+    autoware = Autoware(ros, lambda: [(x, 0, 0, 8 * (x < 75)) for x in range(-5, 90)])
+    steps = ros.collect(DiagnosticArray, "controller_step")
+    autoware.drive(5)
+    autoware.paused = True
+    held = autoware.drive(14)
+    assert held[-1][0].vx == 0 and all(plan.status is not Status.FAULT for _, plan in held)
+    slope = next(one.value for one in steps[-1].status[0].values if one.key == "slope_force")
+    assert abs(float(slope)) < 0.2
+    autoware.paused = False
+    last, plan = autoware.drive(12)[-1]
+    assert plan.status is Status.HOLDING and 74 < last.x < 75.3
+
+
+def test_the_lanes_bound_keeps_the_body_off_a_kerb_and_the_prediction_reaches_far(ros):
+    predicted = ros.collect(planning.Trajectory, TOPICS["predicted_trajectory"], 1)
+    autoware = Autoware(ros, lambda: [(x, 0, 0, 13.9) for x in range(-5, 200)])
+    autoware.left_bound = [(-10, 2), (40, 2), (55, 0.6), (75, 0.6), (90, 2), (200, 2)]
+    history, car = autoware.drive(10), autoware.car.vehicle
+    side = np.linspace(-car.rear_overhang, car.nose, 12) + 0.5j * car.width
+    body = np.ravel([complex(s.x, s.y) + side * np.exp(1j * s.yaw) for s, _ in history])
+    assert history[-1][0].x > 80 and 0.2 < body.imag[abs(body.real - 65) < 10].max() < 0.6
+    first, *_, last = predicted[-1].points
+    assert last.pose.position.x - first.pose.position.x == pytest.approx(5 * 13.9, rel=0.05)
 
 
 def test_it_backs_into_a_bay(ros):

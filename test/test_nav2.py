@@ -4,13 +4,14 @@ import signal
 
 import numpy as np
 import pytest
-from ros_support import path
+from ros_support import LATCHED, links, path
 from ros_support import ros as ros
 
 # isort: split
 from action_msgs.msg import GoalStatus
+from builtin_interfaces.msg import Time
 from geometry_msgs.msg import TwistStamped
-from nav_msgs.msg import Path
+from nav_msgs.msg import OccupancyGrid, Path
 from rclpy.action import ActionClient
 from ros_driving import Driver
 from ros_stacks import (
@@ -22,22 +23,34 @@ from ros_stacks import (
     start_stack,
     turn_of,
     upstream,
+    wall_costs,
+    wall_gap,
 )
+from rosgraph_msgs.msg import Clock
 
 from suspkin_ros import Status
 from suspkin_ros.messages.writers import fill_pose
 
 FollowPath = upstream("nav2_msgs.action").FollowPath
+TOPICS = {
+    "follow_path": "suspkin_follow_path",
+    "costmap": "local_costmap/costmap",
+    "cmd_vel": "cmd_vel_nav",
+    "applied": "cmd_vel",
+    "/tf_static": "tf_static",
+}
 
 
 class Navigator:
-    """A client of the action, with a car that takes a Twist."""
+    """A client of the action, with a collision monitor and a car that takes a Twist."""
 
-    def __init__(self, ros, **parameters):
-        start_stack(ros, "nav2", {}, SMALL_CAR, max_speed=1.0, **parameters)
-        self.ros, self.driver, self.car, self.feedback = ros, Driver(ros), small_car(), []
-        self.commands = ros.collect(TwistStamped, "cmd_vel")
-        self.client = ActionClient(ros.node, FollowPath, "follow_path")
+    def __init__(self, ros, namespace="", **parameters):
+        start_stack(ros, "nav2", TOPICS, SMALL_CAR, namespace, max_speed=1.0, **parameters)
+        self.ros, self.car, self.feedback, self.share = ros, small_car(), [], 1.0
+        self.driver = Driver(ros, namespace=namespace)
+        self.commands = ros.collect(TwistStamped, f"{namespace}/cmd_vel_nav")
+        self.applied = ros.publisher(TwistStamped, f"{namespace}/cmd_vel")
+        self.client = ActionClient(ros.node, FollowPath, f"{namespace}/suspkin_follow_path")
         ros.until(
             lambda: self.client.server_is_ready() and ros.says("adapter_node", "passing"),
             self.stand,
@@ -52,8 +65,17 @@ class Navigator:
         self.ros.until(accepted.done)
         return accepted.result(), accepted.result().get_result_async()
 
+    def monitor(self, command):
+        """Pass on a share of the speed and the yaw rate."""
+        applied = TwistStamped()
+        applied.twist.linear.x = self.share * command.twist.linear.x
+        applied.twist.angular.z = self.share * command.twist.angular.z
+        self.applied.publish(applied)
+        return applied
+
     def drive(self, seconds):
-        return drive(self.ros, self.driver, self.car, self.commands, read_twist, seconds)
+        loop = self.driver, self.car, self.commands, read_twist
+        return drive(self.ros, *loop, seconds, gate=self.monitor)
 
     def ending(self, result):
         self.ros.until(result.done)
@@ -99,6 +121,38 @@ def test_a_goal_with_cusps_is_driven_by_its_orientations(ros):
     assert nav.ending(result) == GoalStatus.STATUS_SUCCEEDED
     assert_at(nav.car.truth(), end)
     assert min(one.twist.linear.x for one in nav.commands) < -0.1
+
+
+def test_in_a_namespace_a_long_goal_keeps_to_the_costmap_the_limit_and_the_monitor(ros):
+    transforms, limit = upstream("tf2_msgs.msg").TFMessage, upstream("nav2_msgs.msg").SpeedLimit
+    update = upstream("map_msgs.msg").OccupancyGridUpdate
+    link = links(("map", "odom", (-1, 0, 0), (0, 0, 0, 1))).transforms
+    ros.publisher(transforms, "car/tf_static", LATCHED).publish(transforms(transforms=link))
+    costs = wall_costs()
+    costs.header.frame_id, costs.info.origin.position.x = "odom", 1.0
+    ros.publisher(OccupancyGrid, "car/local_costmap/costmap", LATCHED).publish(costs)
+    updates = ros.publisher(update, "car/local_costmap/costmap_updates")
+    limits, nav = ros.publisher(limit, "car/speed_limit"), Navigator(ros, "car", idle_timeout=3600)
+    assert ros.node.count_publishers("/car/cmd_vel") == 1  # only the collision monitor
+
+    _, result = nav.send(line(150))  # 3,000 poses
+    history = nav.drive(1.5)
+    nav.share = 0.0
+    assert nav.drive(6)[-1][1].status is not Status.FAULT
+    nav.share = 1.0
+    history += nav.drive(6)
+    assert history[-1][0].x > 5.5 and wall_gap(history) > 0
+    assert max(state.vx for state, _ in history) < 1.1
+    limits.publish(limit(percentage=True, speed_limit=50.0))
+    assert nav.drive(2)[-1][0].vx == pytest.approx(0.5, abs=0.03)
+
+    updates.publish(update(x=0, y=0, width=1, height=1, data=[0]))  # and then no more
+    clock = ros.publisher(Clock, "/clock")
+    while not result.done():
+        assert nav.drive(0.5)[-1][0].time < 25
+        clock.publish(Clock(clock=Time(sec=int(nav.car.time))))
+    assert nav.ending(result) == GoalStatus.STATUS_ABORTED and abs(nav.car.truth().vx) < 1e-3
+    assert any("no costmap has come" in ros.output(process) for process in ros.logs)
 
 
 def test_a_preview_starts_nothing_and_a_bad_goal_is_aborted_with_its_code(ros):

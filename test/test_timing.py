@@ -17,7 +17,7 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from suspkin_ros import Status
 from suspkin_ros.common.notes import listening
-from suspkin_ros.messages.cdr import pack_columns, unpack_points
+from suspkin_ros.messages.cdr import pack_columns, pack_path, unpack_points
 from suspkin_ros.messages.clock import nanoseconds
 from suspkin_ros.messages.follower import PathFollower
 from suspkin_ros.messages.readers import read_points
@@ -160,6 +160,10 @@ def test_points_are_written_and_read_as_ros_does_whatever_the_padding(letters):
     for one in poses.poses:
         fill_pose(one.pose.position, one.pose.orientation, *chance.normal(size=3))
         fill_header(one, int(chance.integers(10**18)), "m" * (letters // 2 * 3))
+    columns = read_points(poses).columns
+    packed = deserialize_message(pack_path(stamp, frame, columns), Path)
+    assert packed.header == packed.poses[-1].header == poses.header
+    np.testing.assert_allclose(*([*one.values()] for one in (read_points(packed).columns, columns)))
     for message in (joints, poses):
         fast = unpack_points(serialize_message(message), type(message).__name__)
         assert fast.stamp == stamp and fast.same_as(read_points(message)) and len(fast.columns) == 3

@@ -6,5 +6,3 @@
     measured_states: none
     covariance_sigmas: 0.0  # such odometry states a constant covariance, if any
     max_speed: 3.0
-    corridor_left: 0.5
-    corridor_right: 0.5

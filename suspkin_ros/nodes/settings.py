@@ -103,8 +103,8 @@ class RecorderSettings(PathFiles):
     ground_truth: bool = setting(False, "Judge the simulator's `ground_truth`, not `odom`")
     closed: bool | None = _as_in(InputSettings, "closed")
     base_link_offset: float = _as_in(InputSettings, "base_link_offset")
-    corridor_left: float = _as_in(ControllerSettings, "corridor_left")
-    corridor_right: float = _as_in(ControllerSettings, "corridor_right")
+    corridor_left: float | None = _as_in(ControllerSettings, "corridor_left")
+    corridor_right: float | None = _as_in(ControllerSettings, "corridor_right")
     margin: str = _as_in(ControllerSettings, "margin")
 
 
