@@ -86,7 +86,9 @@ def _walls_round(region: np.ndarray) -> _Walls:
     cells = ndimage.label(~framed, np.ones((3, 3)))[0]
     labels = np.max([cells[row + i, column + j] for i in (0, 1) for j in (0, 1)], axis=0)
     points = column + columns.start + 1j * (row + rows.start)
-    return _Walls(points, labels, Delaunay(to_xy(points)))
+    # Qhull is slow on a hull of many points in a line, so four far points stand round them all.
+    points = np.r_[points, points[0] + 2 * sum(framed.shape) * 1j ** np.arange(4)]
+    return _Walls(points, np.r_[labels, [OUTSIDE] * 4], Delaunay(to_xy(points)))
 
 
 def _gaps(walls: _Walls) -> tuple[np.ndarray, np.ndarray]:
