@@ -22,7 +22,7 @@ from suspkin_ros.track.road import Road
 ALIGNMENT, CONTROLLER = "wheel_alignment_node", "mact_mpc_node"
 SIMULATOR, RECORDER = "vehicle_sim_node", "recorder_node"
 NODES = (ALIGNMENT, CONTROLLER, SIMULATOR, RECORDER)
-FILES = ("vehicle_file", "path_file", "bounds_file", "front_sweep", "rear_sweep")
+FILES = ("vehicle_file", "path_file", "bounds_file", "map_file", "front_sweep", "rear_sweep")
 
 
 def localhost_only() -> dict[str, str]:
@@ -66,6 +66,8 @@ def _complete(values: dict[str, dict[str, Any]]) -> None:
         values[node].setdefault("vehicle_file", true_car)
     for name in (controller.keys() & declarations(RECORDER)) - {"vehicle_file"}:
         recorder[name] = controller[name]
+    if "boxes" in simulator:
+        recorder["boxes"] = simulator["boxes"]
     if "period" in controller and simulator.get("lockstep"):
         simulator["period"] = controller["period"]
     elif "period" in controller:
@@ -77,6 +79,8 @@ def _complete(values: dict[str, dict[str, Any]]) -> None:
     settings = RecorderSettings(**recorder)
     path = settings.path(settings.closed)
     assert path is not None
+    if path.grid:
+        simulator.setdefault("map_file", settings.bounds_file or settings.path_file)
     road = Road(path, settings.corridor_left, settings.corridor_right)
     for name, value in zip(("x", "y", "yaw"), road.start_pose(settings.vehicle()), strict=True):
         simulator.setdefault(f"initial_{name}", value)

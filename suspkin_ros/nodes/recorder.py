@@ -32,12 +32,13 @@ from suspkin_ros.nodes.recording import BAGGED, Recording
 from suspkin_ros.nodes.settings import RecorderSettings
 from suspkin_ros.reports.run import save_run
 from suspkin_ros.simulation.run import Run, numbered
+from suspkin_ros.simulation.scene import Scene
 from suspkin_ros.track.events import cones_beside, event_beside
 from suspkin_ros.track.road import Road
 
 KINDS = {**BAGGED, "ground_truth": Odometry, "controller_step": DiagnosticArray}
 SAMPLED = {"steering", "wheel_alignment", "tightened_trajectory", "controller_step"}
-LATE = {"odom", "steering", "tightened_trajectory", "controller_step"}  # with the sensors' stamp
+LATE = {"odom", "scan", *SAMPLED} - {"wheel_alignment"}  # with the sensors' stamp
 SAMPLE_TIMEOUT = 60.0  # s by the steady clock without a sample, after which a run is given up
 PROGRESS_PERIOD = 5.0  # s between lines of progress, where no bar can be shown
 COMMAND_LIFETIME = SECOND // 2  # ns for which a plan stands in for those that did not come
@@ -63,7 +64,8 @@ class Recorder(BaseNode):
         about |= {"margin": settings.margin, **numbered(notes)}
         car, file = settings.vehicle(), settings.path_file
         event = event_beside(file, path, car) if cones_beside(file).exists() else None
-        self._run = Run(car, road, settings.laps or None, about, event)
+        scene = Scene(settings.boxes, path.grid)
+        self._run = Run(car, road, settings.laps or None, about, event, scene)
         self._plan: Plan | None = None
         self._start = self._commanded = 0  # stamps
         self._sampled = self._told = monotonic()
@@ -72,7 +74,7 @@ class Recorder(BaseNode):
         self._bag = Recording(settings, path, road) if settings.record else None
 
         self._pose = "ground_truth" if settings.ground_truth else "odom"
-        self._topics = {self._pose, *SAMPLED, *(BAGGED if settings.record else ())}
+        self._topics = {self._pose, *SAMPLED, *(BAGGED if settings.record else ())} - {"scan"}
         expected = self._topics if settings.ground_truth else {"tightened_trajectory"}
         self._ticks = Ticks(self._pose, expected, self._sample)
         offer = RELIABLE if settings.ground_truth else BEST_EFFORT  # a real car's may be either
@@ -80,7 +82,8 @@ class Recorder(BaseNode):
         self._linked = False  # the simulator tells which tick each sensor's stamp belongs to
         if settings.ground_truth:
             self.listen(TimeReference, "odom_time", self._link, qos)
-        for topic in sorted(self._topics):
+        scans = ["scan"] * (settings.record and settings.ground_truth)  # a real one has no tick
+        for topic in (*scans, *sorted(self._topics)):
             self.listen(KINDS[topic], topic, partial(self._take, topic), qos)
         self._recorded = self.create_publisher(Header, "recorded", RELIABLE)
         self.report(WARN, "waiting for the controller's first answer")

@@ -11,7 +11,7 @@ import numpy as np
 from nav_msgs.msg import Odometry
 from nav_msgs.msg import Path as PathMessage
 from rclpy.serialization import deserialize_message, serialize_message
-from sensor_msgs.msg import JointState
+from sensor_msgs.msg import JointState, LaserScan
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from suspkin_ros.bags.writer import BagWriter
@@ -28,6 +28,7 @@ BAGGED = {
     "steering": JointState,
     "steer_rack": JointState,
     "wheel_travel": JointState,
+    "scan": LaserScan,
     "odom": Odometry,
     "wheel_alignment": JointState,
     "tightened_trajectory": JointTrajectory,

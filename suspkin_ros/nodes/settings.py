@@ -91,6 +91,7 @@ class SimulatorNodeSettings(VehicleFile):
     lockstep: bool = setting(False, "Publish `/clock`, and wait for the answers to each tick")
     lockstep_timeout: float = setting(5.0, "Longest wait for an answer", "s", 0.01, 3600)
     wait_for_recorder: bool = setting(False, "Start only once `recorder_node` is recording")
+    map_file: str = setting("", "An occupancy map, whose walls the laser sees")
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,7 @@ class RecorderSettings(PathFiles):
     corridor_left: float | None = _as_in(ControllerSettings, "corridor_left")
     corridor_right: float | None = _as_in(ControllerSettings, "corridor_right")
     margin: str = _as_in(ControllerSettings, "margin")
+    boxes: str = _as_in(SimulatorSettings, "boxes")
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+from array import array
+from collections.abc import Callable
 from importlib.util import find_spec
 from time import monotonic
 from typing import Any
@@ -9,7 +12,7 @@ from typing import Any
 from geometry_msgs.msg import TransformStamped
 from nav_msgs.msg import Odometry
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import JointState, TimeReference
+from sensor_msgs.msg import JointState, LaserScan, TimeReference
 from std_msgs.msg import Header
 from trajectory_msgs.msg import JointTrajectory
 
@@ -59,6 +62,7 @@ class VehicleSim(BaseNode):
             topic: (self.create_publisher(JointState, topic, RELIABLE), JointState())
             for topic in ("steering", "steer_rack", "wheel_travel")
         }
+        self._scan = self._make_laser()
         self._odom = self.create_publisher(Odometry, "odom", RELIABLE)
         self._ground_truth = self.create_publisher(Odometry, "ground_truth", RELIABLE)
         self._tf = None
@@ -96,6 +100,25 @@ class VehicleSim(BaseNode):
 
     def diagnostic_values(self) -> dict[str, object]:
         return {"time": f"{self._car.time:.2f}", "speed": f"{self._truth.vx:.2f}"}
+
+    def _make_laser(self) -> Callable[[int], None] | None:
+        """Give what publishes a scan with a stamp, if the car has a laser."""
+        car, file = self._car, self._settings.map_file
+        if not (reach := car.settings.laser_range(car.vehicle.wheelbase)):
+            return None
+        from suspkin_ros.simulation.scene import BEAM_STEP, Scene  # loads SciPy
+        from suspkin_ros.track.occupancy import OccupancyMap
+
+        scene = Scene(car.settings.boxes, OccupancyMap.load(file) if file else None)
+        publisher = self.create_publisher(LaserScan, "scan", RELIABLE)
+        scan = LaserScan(angle_min=-math.pi, angle_increment=BEAM_STEP, range_max=reach)
+        scan.angle_max, scan.scan_time = math.pi - BEAM_STEP, self._settings.period
+
+        def publish(stamp: int) -> None:
+            scan.ranges = array("f", scene.ranges(car.truth(as_measured=True), reach))
+            publisher.publish(fill_header(scan, stamp, self._settings.base_frame))
+
+        return publish
 
     def _report_silence(self) -> None:
         if self._silent:
@@ -196,6 +219,8 @@ class VehicleSim(BaseNode):
         }
         for topic, (publisher, message) in self._joints.items():
             publisher.publish(fill_joints(message, *joints[topic]))
+        if self._scan:
+            self._scan(measured)
         self._odom.publish(fill_odometry(fill_header(self._odometry, measured, frame), state))
         if self._ground_truth.get_subscription_count():
             truth = fill_odometry(fill_header(self._odometry, stamp, frame), self._truth)

@@ -53,14 +53,14 @@ def simulate(
     placed = (pose, start.start_speed, 0.0) if pose else _place(road, vehicle, start)
     pose, speed, curvature = placed
     car = Simulator(vehicle, simulator, *pose, speed, curvature=curvature)
-    scene = Scene(simulator, path.grid)
+    scene = Scene(car.settings.boxes, path.grid)
     run = Run(vehicle, road, laps, {"margin": chosen.margin, **(about or {})}, event, scene)
     total = math.ceil(run.distance)
     with tqdm(desc=chosen.margin, total=total, unit="m", disable=None, leave=False) as bar:
         while not (run.done or run.ended):
             alignments = car.align()
             truth, measured = car.truth(), car.measure()
-            if reach := scene.reach(vehicle):
+            if reach := car.settings.laser_range(vehicle.wheelbase):
                 ranges = scene.ranges(car.truth(as_measured=True), reach)
                 controller.set_obstacles(scan_points(ranges, measured))
             started = perf_counter()

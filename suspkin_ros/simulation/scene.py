@@ -9,7 +9,6 @@ from functools import cached_property
 import numpy as np
 
 from suspkin_ros.simulation.boxes import read_boxes
-from suspkin_ros.simulation.settings import SimulatorSettings
 from suspkin_ros.track.clearance import body_gaps
 from suspkin_ros.track.folds import Edge
 from suspkin_ros.track.occupancy import OccupancyMap
@@ -19,22 +18,13 @@ from suspkin_ros.vehicle.state import VehicleState
 
 BEAMS = 1080  # round the whole circle, counterclockwise from straight behind
 BEAM_STEP = math.tau / BEAMS  # rad
-RANGE = 40.0  # wheelbases, unless it is set: 13 m for a 1:10 car and 110 m for a saloon
 
 
 class Scene:
     """The solid things round a car. Its laser stands on the rear axle, and has no noise."""
 
-    def __init__(
-        self, settings: SimulatorSettings | None = None, grid: OccupancyMap | None = None
-    ) -> None:
-        self._settings = settings or SimulatorSettings()
-        self.boxes, self.grid = read_boxes(self._settings.boxes), grid
-
-    def reach(self, car: Vehicle) -> float:
-        """Give the laser's range (m); zero if the car has none."""
-        given = self._settings.scan_range
-        return RANGE * car.wheelbase * bool(self.boxes) if given is None else given
+    def __init__(self, boxes: str = "", grid: OccupancyMap | None = None) -> None:
+        self.boxes, self.grid = read_boxes(boxes), grid
 
     def ranges(self, pose: VehicleState, reach: float) -> np.ndarray:
         """Give each beam's distance (m) to what it meets; infinite if that is beyond `reach`."""

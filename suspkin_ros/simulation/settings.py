@@ -10,6 +10,7 @@ from suspkin_ros.simulation.boxes import read_boxes
 from suspkin_ros.simulation.plants import PLANTS
 
 OPTIONAL_SENSORS = ("vy", "yaw_rate", "steer")
+SCAN_RANGE = 40.0  # wheelbases: 13 m for a 1:10 car and 110 m for a saloon, as their lasers have
 
 
 @dataclass(frozen=True)
@@ -94,6 +95,12 @@ class SimulatorSettings(Settings):
     def missing(self) -> list[str]:
         """The names in `missing_sensors`."""
         return self.missing_sensors.replace(",", " ").split()
+
+    def laser_range(self, wheelbase: float) -> float:
+        """Give how far the laser sees (m); zero if the car has none."""
+        if self.scan_range is None:
+            return SCAN_RANGE * wheelbase if self.boxes else 0.0
+        return self.scan_range
 
 
 @dataclass(frozen=True)

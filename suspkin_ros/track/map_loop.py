@@ -30,6 +30,7 @@ from suspkin_ros.track.polyline import arc_lengths_of, around, to_xy
 MAX_WALL_POINTS = 500_000
 MAX_INFIELDS = 50  # that are tried: each takes a pass over all the triangles
 NARROWEST = 3.0  # cells: a narrower gap may be closed, as each wall is known only to a cell
+JOGGLE = 1e-3  # cells: Qhull takes many times as long on points that lie exactly in line
 OUTSIDE = 1  # the label of the wall that surrounds the free space
 SMOOTHING = 0.8  # of the distance to the walls: the Gaussian's sigma, which rounds off kinks
 POINTS_PER_RADIUS = 8  # along the line, in a distance like that to the walls
@@ -86,9 +87,8 @@ def _walls_round(region: np.ndarray) -> _Walls:
     cells = ndimage.label(~framed, np.ones((3, 3)))[0]
     labels = np.max([cells[row + i, column + j] for i in (0, 1) for j in (0, 1)], axis=0)
     points = column + columns.start + 1j * (row + rows.start)
-    # Qhull is slow on a hull of many points in a line, so four far points stand round them all.
-    points = np.r_[points, points[0] + 2 * sum(framed.shape) * 1j ** np.arange(4)]
-    return _Walls(points, np.r_[labels, [OUTSIDE] * 4], Delaunay(to_xy(points)))
+    shifts = np.random.default_rng(0).uniform(-JOGGLE, JOGGLE, (len(points), 2))
+    return _Walls(points, labels, Delaunay(to_xy(points) + shifts))
 
 
 def _gaps(walls: _Walls) -> tuple[np.ndarray, np.ndarray]:
