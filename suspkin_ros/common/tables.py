@@ -27,7 +27,6 @@ SEPARATORS = (";", "\t", ",", "|", " ")
 COMMENT = re.compile(r"\s*#(?!N/A|NAME\?|[A-Z/0]+!)")
 _TOTAL = re.compile(r"\W*((grand |sub-?)?totals?|sum|average)\W*", re.IGNORECASE)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # 1,250 may be a whole number
-_ROW_IN_CELL = re.compile(r"\n[^\n]*\d[;\t,|] ?-?\d")  # as after a quote that is left open
 _CAMEL_HUMP = re.compile(  # as in posX, xPos and LCAFront
     r"(?<=[a-z]{2})(?=[A-Z])|(?<=[a-z])(?=[A-Z][a-z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})"
 )
@@ -159,11 +158,12 @@ class Table:
             yield row
 
     def _text(self, skip: int) -> Iterator[Row]:
+        holds_row = re.compile(rf"\n.*\d[{self.separator}] ?-?\d").search
         with open_text(self.file, MAX_MEGABYTES) as stream:
             reader, line = _reader(islice(stream, skip, None), self.separator), skip + 1
             try:
                 for cells in reader:
-                    if skip + reader.line_num > line and any(map(_ROW_IN_CELL.search, cells)):
+                    if skip + reader.line_num > line and any(map(holds_row, cells)):
                         raise csv.Error("a quotation mark is not closed")
                     if any(map(str.strip, cells)):
                         yield line, cells

@@ -14,6 +14,7 @@ from suspkin_ros.common.guard import FileName, reading
 
 MAX_MEGABYTES = 20.0  # unpacked: some 400,000 cells, which take a few seconds to read
 MAX_CELLS = 5_000_000  # counting the empty ones to the left of each row's last value
+MAX_TEXT = 1000  # characters kept of a cell, since any number of cells can share one long text
 
 Row = tuple[int, list[str]]  # a line's number, and its cells
 
@@ -77,7 +78,7 @@ def _filled_rows(stream: Any) -> Iterator[tuple[str, int, dict[int, str]]]:
 
 def _cell(value: Any) -> str:
     if type(value) not in (int, float):
-        return "" if value is None else str(value).strip()
+        return "" if value is None else str(value)[:MAX_TEXT].strip()
     cell = Number(value)
     cell.value = float(value)
     return cell
