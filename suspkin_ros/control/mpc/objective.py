@@ -29,6 +29,9 @@ FADE_TIME = 1.5  # s in which two thirds of a new margin are brought in
 FADE_SPEED = 2.0  # wheelbases a second, below which that takes a distance and not a time
 SWERVE = 1.5  # times the planned lateral acceleration, to avoid an edge
 NEAR_PEAK = 0.99  # of a tyre's peak force: above the speeds' share, or no error could be corrected
+# Steering reaches the rear slip only through the yaw, so a plan that rode that limit would answer
+# each small overshoot with a jab of opposite lock, and run wide. It therefore only guards a spin.
+REAR_SLIP = 1.5  # times the slip at which the rear tyres hold the front's lateral acceleration
 KEPT = 0.7  # of the grip, at most, that is kept for a bend which the plan does not make
 INTRUSION_SCALE = 0.02  # wheelbases into the margin, from which the cost grows only linearly
 OFFSET_SCALE = 0.1  # wheelbases from the line, likewise; squares would ask for violent returns
@@ -142,11 +145,11 @@ def _slip_limits(problem: Problem, speed: ca.SX, lateral: ca.SX) -> list[ca.SX]:
     car, friction, rows = problem.car, problem.tuned.friction, []
     # A rear axle with more grip than the front keeps it in hand, and the car stays stable.
     lateral = ca.fmin(lateral, NEAR_PEAK * Envelope(car, speed, (friction, friction)).lateral)
-    axles = zip(loaded_tyres(car, problem.learnt, speed, 0.0), car.axle_masses, strict=True)
-    for tyres, mass in axles:
+    axles = loaded_tyres(car, problem.learnt, speed, 0.0)
+    for tyres, mass, allowed in zip(axles, car.axle_masses, (1.0, REAR_SLIP), strict=True):
         per_slip, peak = (car.mass / mass * one for one in tyres)
         slip = peak / per_slip * ca.atanh(ca.fmin(lateral / peak, NEAR_PEAK))
-        rows.append(_within(slip, SWERVE_WEIGHT * lateral / slip))
+        rows.append(_within(allowed * slip, SWERVE_WEIGHT * lateral / slip))
     return rows
 
 
