@@ -42,13 +42,15 @@ def test_links_lead_somewhere(page):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("name", "domain"), [("bag", 91), ("hardpoints", 92), ("stack", 93)])
+@pytest.mark.parametrize(
+    ("name", "domain"), [("bag", 91), ("hardpoints", 92), ("stack", 93), ("map", 94)]
+)
 def test_a_tutorials_commands_run(name, domain, tmp_path):
     blocks = re.findall(
         r"```sh\n(.*?)```", (ROOT / f"docs/tutorial-{name}.md").read_text(), re.DOTALL
     )
     assert len(blocks) > 1
-    if name != "hardpoints":
+    if name in ("bag", "stack"):
         pytest.importorskip("rclpy")
     (tmp_path / "config").symlink_to(ROOT / "config")
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
