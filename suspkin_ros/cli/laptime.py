@@ -10,9 +10,9 @@ from suspkin_ros.cli.outputs import add_output_folder, text_table
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import shipped, write_json
 from suspkin_ros.common.guard import claim
-from suspkin_ros.common.notes import listening, note
+from suspkin_ros.common.notes import listening
 from suspkin_ros.reports import laptime as report
-from suspkin_ros.studies.laptime.limit_lap import FASTEST, LimitLap, has_edges, load_car
+from suspkin_ros.studies.laptime.limit_lap import FASTEST, LimitLap, load_car
 from suspkin_ros.studies.laptime.sweeps import KeySweep
 
 FILES = ("summary.json", "line.csv", "report.html")
@@ -52,9 +52,7 @@ def run(arguments: argparse.Namespace) -> int:
         if len({sweep.key for sweep in sweeps}) < len(sweeps):
             raise SuspkinError("--sweep names a key twice")
         claim(*FILES, within=arguments.output)
-        if (racing := arguments.objective == "racing") and not has_edges(path):
-            note(f"{arguments.path}: it lacks a width to each side, so the car keeps to it")
-        lap = LimitLap(car, path, event, racing, arguments.max_speed)
+        lap = LimitLap(car, path, event, arguments.objective == "racing", arguments.max_speed)
         summary = lap.summary() | {"sweeps": {sweep.key: sweep.run(lap) for sweep in sweeps}}
     files = {name: getattr(arguments, name) for name in ("vehicle", "path", "bounds")}
     about = {name: Path(file).name for name, file in files.items() if file}

@@ -16,7 +16,7 @@ from suspkin_ros.vehicle.envelope import Envelope
 MAX_POINTS = 3000  # of a trace: more than a screen has pixels
 NAMED_CAUSES = 3  # in the opening lines
 OUTLINES = 4  # of the g-g-v diagram, from the lap's lowest speed to its highest
-_COLOURS = (INK, GREY, "#b5651d", BLUE, PURPLE, ORANGE, GREEN, "#12a5a5", "#e377c2", RED)
+_COLOURS = (INK, GREY, "#b5651d", BLUE, PURPLE, "#12a5a5", GREEN, ORANGE, "#e377c2", RED)
 
 
 def answer(summary: Mapping[str, Any]) -> list[str]:
@@ -98,12 +98,13 @@ def _diagram(lap: QuasiSteadyLap, shown: slice) -> str:
         braking = np.minimum(envelope.braking(turning), limits.braking(envelope))
         x, y = np.r_[turning, -turning, turning[0]], np.r_[driving, -braking, driving[0]]
         traces.append({"x": x, "y": y, "mode": "lines", "name": f"{speed:g} m/s"})
-    layout = _axes("Lateral acceleration (m/s², left)", "Forward (m/s²)", scaleanchor="x")
-    return charts.chart("ggv", traces, layout | {"title": {"text": "g-g-v"}}, 340)
+    layout = _axes("g-g-v diagram: lateral acceleration (m/s²)", "Forward (m/s²)", scaleanchor="x")
+    return charts.chart("ggv", traces, layout, 340)
 
 
 def _axes(x: str, y: str, **of_y: str) -> dict[str, Any]:
-    return {"xaxis": {"title": {"text": x}}, "yaxis": {"title": {"text": y}, **of_y}}
+    axes = {"xaxis": {"title": {"text": x}}, "yaxis": {"title": {"text": y}, **of_y}}
+    return axes | {"legend": {"x": 0, "xanchor": "left"}}  # clear of the chart's tools
 
 
 def _pair(*parts: str) -> str:

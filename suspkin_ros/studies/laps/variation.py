@@ -65,10 +65,10 @@ def varied(vehicle: Vehicle, draws: Mapping[str, float]) -> Vehicle:
     if CG_SHIFT in draws:
         for key, sign in (("cg_to_front_axle", -1), ("cg_to_rear_axle", 1)):
             keys[key] = keys.get(key, getattr(vehicle, key)) + sign * draws[CG_SHIFT] / 1e3
-    return _on_the_same_tyres(replace(vehicle, **keys), vehicle)
+    return on_the_same_tyres(replace(vehicle, **keys), vehicle)
 
 
-def _on_the_same_tyres(car: Vehicle, before: Vehicle) -> Vehicle:
+def on_the_same_tyres(car: Vehicle, before: Vehicle) -> Vehicle:
     """A whole car's tyre keys hold at its static loads, so they follow when those change."""
     old, new = tyre_keys(before), tyre_keys(car)
     keys: dict[str, Any] = {key: getattr(car, key) * (new[key] / old[key]) for key in old}

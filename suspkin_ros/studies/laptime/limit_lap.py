@@ -13,10 +13,10 @@ from suspkin_ros.common.files import FileName
 from suspkin_ros.common.notes import note
 from suspkin_ros.control.guidance import LineRequest, Racing
 from suspkin_ros.control.margins.base import Tightening
-from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.planning.lap import QuasiSteadyLap
 from suspkin_ros.planning.line import Line
 from suspkin_ros.planning.speed import Limits
+from suspkin_ros.track.corridor import UNKNOWN
 from suspkin_ros.track.event_result import event_total, timing_crossings
 from suspkin_ros.track.events import RULES, Event
 from suspkin_ros.track.reference import ReferencePath
@@ -34,11 +34,6 @@ def load_car(file: FileName) -> Vehicle:
     if not document.keys() & {"max_power", "drive_curve", "max_acceleration"}:
         note(f"{file}: it has no max_power or drive_curve, so only the tyres limit the drive")
     return from_document(unlimited | {"steer_time_constant": 0.0} | document, file)
-
-
-def has_edges(path: ReferencePath) -> bool:
-    """Tell whether a path says where the road ends on both sides."""
-    return path.bounds is not None or not (path.width_left is None or path.width_right is None)
 
 
 class LimitLap:
@@ -59,7 +54,7 @@ class LimitLap:
         self.car, self.path, self.max_speed = car, path, max_speed
         self.event, self.racing = (
             event if event and event.name else None,
-            racing and has_edges(path),
+            racing,
         )
         pedals = car.max_acceleration, car.max_deceleration
         limits = Limits(max_speed, np.inf, *pedals, car.max_steer_rate, car.axle_friction, False)
@@ -92,19 +87,18 @@ class LimitLap:
             "energy": self.energy,
             "distance": self.total(np.full(len(self.lap.durations), self.lap.line.spacing)),
             "event": self.event.name if self.event else None,
-            "objective": "racing" if self.racing else "tracking",
+            "objective": "racing" if self.racing and not any(self.path.edgeless) else "tracking",
             "limited_by": self.shares(),
         }
 
     def as_path(self) -> ReferencePath:
         """Give the line with its speeds, and with the road's widths if they are known."""
         line = self.lap.line
-        widths = (line.left, line.right) if has_edges(self.path) else None
+        widths = None if any(self.path.edgeless) else (line.left, line.right)
         return ReferencePath.from_arrays(line.x, line.y, widths, self.lap.speeds, line.closed)
 
     def _line(self, limits: Limits) -> Line:
-        settings = ControllerSettings()
-        request = LineRequest(self.path, (settings.corridor_left, settings.corridor_right), None)
+        request = LineRequest(self.path, (UNKNOWN, UNKNOWN), None)
         [(line, _)] = request.lines(self.car)
         if self.racing:
             top = LINE_GAIN * QuasiSteadyLap(self.car, line, limits).speeds.max()

@@ -11,7 +11,12 @@ from suspkin_ros.common.documents import number
 from suspkin_ros.common.errors import SuspkinError, naming
 from suspkin_ros.common.settings import Settings
 from suspkin_ros.studies.inputs import unknown_name
-from suspkin_ros.studies.laps.variation import design_variables, varied, vehicle_names
+from suspkin_ros.studies.laps.variation import (
+    design_variables,
+    on_the_same_tyres,
+    varied,
+    vehicle_names,
+)
 from suspkin_ros.studies.laptime.limit_lap import LimitLap
 from suspkin_ros.track.events import lay_out
 from suspkin_ros.vehicle.chassis import AXLES
@@ -83,5 +88,5 @@ def _changed(car: Vehicle, key: str, value: float) -> Vehicle:
     axle, _, name = key.removeprefix(BLOCK).rpartition("_axle.")
     change: dict[str, Any] = {name: value}
     if axle:
-        return car.with_axle(axle, **change)
+        return on_the_same_tyres(car.with_axle(axle, **change), car)
     return replace(car, suspension=replace(car.suspension, **change))
