@@ -8,6 +8,7 @@ from scipy.interpolate import CubicSpline
 
 from suspkin_ros import ReferencePath, Vehicle
 from suspkin_ros.common.files import shipped
+from suspkin_ros.control.estimation.actuators import Steering
 from suspkin_ros.control.estimation.plan_errors import lead_time
 from suspkin_ros.track.cone_file import read_cones
 from suspkin_ros.track.cones import cone_track
@@ -78,7 +79,7 @@ def random_drive(seed, bends=14, **settings):
 
 def true_errors(car, run):
     """Give how far the body lay from each plan one lead time on, and that plan's margin there."""
-    steps = round(lead_time(car) / 0.05)
+    steps = round(lead_time(car, Steering.of(car)) / 0.05)
     moving = [k for k, plan in enumerate(run.plans[:-steps]) if plan.speed and run.states[k].vx > 1]
     plans = [run.plans[k].trajectory for k in moving]
     times, lead, later = plans[0].time, steps * 0.05, np.add(moving, steps)

@@ -14,7 +14,7 @@ from suspkin_ros.control.plan import Trajectory
 from suspkin_ros.control.planner import Planner, Task, Weights
 from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.planning.progress import Progress
-from suspkin_ros.vehicle.single_track import Parameters, State
+from suspkin_ros.vehicle.single_track import State
 
 
 class KinematicPlanner(Planner):
@@ -49,10 +49,10 @@ class TubePlanner(KinematicPlanner):
     def solve(self, estimate: Estimate, progress: Progress, task: Task) -> Solution:
         return super().solve(self._nominal_car(estimate), progress, task)
 
-    def accept(self, time: float, solution: Solution) -> Trajectory:
+    def accept(self, estimate: Estimate, solution: Solution) -> Trajectory:
         self._planned.add(self._time, solution.trajectory.steer.item(0))
         solution.trajectory.steer[0] += self._feedback
-        return super().accept(time, solution)
+        return super().accept(estimate, solution)
 
     def _nominal_car(self, estimate: Estimate) -> Estimate:
         """Give the nominal car, with the steering commands that it was given."""
@@ -60,7 +60,7 @@ class TubePlanner(KinematicPlanner):
         if self._nominal is None:
             self._planned, nominal = History(real.steer), real
         else:
-            nominal = self._advanced(self._nominal, estimate.time, estimate.parameters)
+            nominal = self._advanced(self._nominal, estimate)
         cos, sin = math.cos(nominal.yaw), math.sin(nominal.yaw)
         lateral = (real.y - nominal.y) * cos - (real.x - nominal.x) * sin
         heading = math.remainder(real.yaw - nominal.yaw, math.tau)
@@ -71,12 +71,12 @@ class TubePlanner(KinematicPlanner):
             x=real.x + lateral * sin, y=real.y - lateral * cos, yaw=nominal.yaw, steer=nominal.steer
         )
         self._time = estimate.time
-        return estimate._replace(state=self._nominal, steering=self._planned)
+        return estimate._replace(state=self._nominal, steer_commands=self._planned)
 
-    def _advanced(self, was: State, time: float, parameters: Parameters) -> State:
-        car, duration = self.car, max(time - self._time, 1e-9)
-        command = self._planned.mean(self._time - car.steer_delay, time - car.steer_delay)
-        lag = max(car.steer_time_constant, 1e-6)
+    def _advanced(self, was: State, estimate: Estimate) -> State:
+        car, time, (delay, lag, _) = self.car, estimate.time, estimate.steering
+        duration, parameters = max(time - self._time, 1e-9), estimate.parameters
+        command = self._planned.mean(self._time - delay, time - delay)
         left = math.exp(-duration / lag)
         mean = command + (was.steer - command) * lag / duration * (1 - left)
         distance = was.vx * duration

@@ -101,7 +101,7 @@ class Controller:
 
     def resume(self) -> None:
         """Lift a fault that holds the car until someone has looked. What was learnt is kept."""
-        self._supervisor.reset()
+        self._planner.monitor.reset()
 
     def step(self, state: VehicleState, now: float | None = None) -> Plan:
         """Give the command that takes effect at `now` (s), with the trajectory behind it.
@@ -183,13 +183,17 @@ class Controller:
         """Plan, hold the first steering command to the lock and the rate, and record both."""
         car = self._car
         trajectory, status, reason = self._supervisor.plan(estimate, self._guidance, fault)
-        latest, elapsed = estimate.steering.latest, estimate.time - estimate.steering.time
-        reach = car.max_steer_rate * min(elapsed, self.settings.period)
+        latest, elapsed = (
+            estimate.steer_commands.latest,
+            estimate.time - estimate.steer_commands.time,
+        )
+        reach = estimate.steering.rate * min(elapsed, self.settings.period)
         steer = min(max(trajectory.steer.item(0), latest - reach), latest + reach)
         trajectory.steer[0] = steer = min(max(steer, -car.max_steer), car.max_steer)
         commands = steer, trajectory.acceleration.item(0), trajectory.speed.item(0)
         self._observer.record(*commands)
-        self._plan = Plan(*commands, status, reason, trajectory, self._telemetry(estimate))
+        report = self._telemetry(estimate), self._observer.findings.texts
+        self._plan = Plan(*commands, status, reason, trajectory, *report)
         return self._plan
 
     def _telemetry(self, estimate: Estimate) -> Telemetry:
@@ -208,4 +212,7 @@ class Controller:
             stiffness_rear=math.exp(learnt.rear),
             friction=min(estimate.friction),
             speed_lead=estimate.speed_leads[1 if estimate.gear * estimate.acceleration > 0 else 0],
+            steer_delay=estimate.steering.delay,
+            steer_time_constant=estimate.steering.lag,
+            max_steer_rate=estimate.steering.rate,
         )

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from suspkin_ros.common.notes import note
+from suspkin_ros.control.estimation.estimate import AT_REST
 from suspkin_ros.control.margins.base import Margin, Tightening
-from suspkin_ros.control.modes.base import AT_REST
 from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.planning.line import WALL_GAP, Demands, Line
 from suspkin_ros.planning.obstacles import Obstacles

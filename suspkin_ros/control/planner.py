@@ -10,19 +10,16 @@ import numpy as np
 from suspkin_ros.control.estimation.estimate import Estimate
 from suspkin_ros.control.estimation.plan_errors import PlanErrors
 from suspkin_ros.control.margins.base import Margin, Tightening
+from suspkin_ros.control.monitor import Monitor
 from suspkin_ros.control.mpc.mpc import Mpc, Reference, Solution
 from suspkin_ros.control.mpc.problem import Tuning
 from suspkin_ros.control.plan import Trajectory
 from suspkin_ros.control.scaling import size
 from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.planning.progress import Progress
-from suspkin_ros.vehicle.parameters import GRAVITY, Vehicle
+from suspkin_ros.vehicle.parameters import Vehicle
 
 OVERHANG_MEMORY = 0.9  # share kept from one step to the next, or the speeds would flicker
-DETUNING_ERROR = 0.015  # m on a straight, beyond which the corridor softens in proportion
-MAX_DETUNING = 3.0  # times: a softer corridor would be cut by much of the margin
-DETUNING_USAGE = 0.8  # of the grip: a car that uses more could not make up for a soft corridor
-STEERING_DETUNING = 0.2  # power of that on the steering's weight; more would give lane away
 LEAST_BRAKING = 0.2  # of the grip, at the lateral limit: more would send the tail out
 EMERGENCY_BRAKING = 0.35  # likewise, for a car that will miss its bend unless it slows
 EMERGENCY_JERK = 1e4  # m/s^3: no limit
@@ -53,7 +50,8 @@ class Planner:
     def __init__(self, car: Vehicle, settings: ControllerSettings, margin: Margin) -> None:
         self.car, self.settings, self.margin = car, settings, margin
         self.mpc = Mpc(car, settings, self.dynamic)
-        self.errors = PlanErrors(car, self.mpc.times)
+        self.errors = PlanErrors(car)
+        self.monitor = Monitor(car)
         self.configure(settings)
         self.reset()
 
@@ -63,11 +61,10 @@ class Planner:
             self.margin.configure(settings)
         self.settings, weights = settings, self.weights()
         self.deceleration, self.jerk = settings.deceleration(self.car), settings.jerk
+        self._sigmas = settings.position_sigmas
         # Half of the grip that the speeds leave may correct errors.
         self.correcting_usage = (1 + settings.grip_usage) / 2
         self._lateral_limit = settings.lateral_limit(self.car)
-        usage = self._lateral_limit / (GRAVITY * min(self.car.axle_friction))
-        self._max_detuning = MAX_DETUNING if usage < DETUNING_USAGE else 1.0
         self._weights = (
             settings.lateral_weight,
             settings.heading_weight * weights.heading,
@@ -84,6 +81,8 @@ class Planner:
     def reset(self) -> None:
         """Forget all that was learnt."""
         self.margin.reset()
+        self.monitor.reset()
+        self.room = math.inf, math.inf  # m from the body to the left and right of the corridor
         self.last: tuple[float, Trajectory] | None = None  # with its time
         self.restart()
 
@@ -106,26 +105,24 @@ class Planner:
             self.errors.shift(excused * jump[0], excused * jump[1])
         if score := self.errors.score(time, *pose):
             self.margin.learn(score)
+            self.monitor.learn(score)
 
     def uncertainty(self, sigma: float) -> float:
         """Give the position's largest error (m), where it is reported to have `sigma`."""
-        return max(self.settings.position_uncertainty, self.settings.covariance_sigmas * sigma)
+        return max(self.settings.position_uncertainty, self._sigmas * sigma)
 
     def solve(self, estimate: Estimate, progress: Progress, task: Task) -> Solution:
         """Plan along the line, or raise `SolverError`."""
-        hardest, direction = self.car.max_deceleration, progress.direction
+        hardest = min(estimate.gains[0], 1.0) * self.car.max_deceleration
+        direction = progress.direction
         service = self.deceleration + max(direction * estimate.parameters.slope, 0.0)
-        # A stiff corridor answers noise and play with a weave. A wide margin has no need of one.
         lateral, heading, steer_rate, speed, corridor = self._weights
-        detuning = min(
-            math.hypot(1, self.margin.straight_error / DETUNING_ERROR), self._max_detuning
-        )
         tuning = Tuning(
             lateral=lateral,
             heading=heading,
-            steer_rate=steer_rate * detuning**STEERING_DETUNING,
+            steer_rate=steer_rate,
             speed=speed,
-            corridor=corridor / detuning,
+            corridor=corridor,
             floor=task.tightening.floor,
             gain=task.tightening.gain,
             uncertainty=task.uncertainty,
@@ -139,6 +136,8 @@ class Planner:
             friction=min(estimate.friction),
             front_friction=self.correcting_usage * estimate.friction[0],
             rear_friction=self.correcting_usage * estimate.friction[1],
+            brake_gain=estimate.gains[0],
+            drive_gain=estimate.gains[1],
             braking_lead=estimate.speed_leads[0],
             driving_lead=estimate.speed_leads[1],
         )
@@ -147,12 +146,18 @@ class Planner:
         overhang = min(solution.fit.outside_ahead, self.car.wheelbase)  # more could slow no further
         self.overhang = max(overhang, OVERHANG_MEMORY * self.overhang)
         self._fade = solution.fit.relief, solution.fit.phase if solution.fit.relief else 0.0
-        self.clearance = -solution.fit.outside_now
+        left, right, margin = (
+            -solution.fit.left,
+            -solution.fit.right,
+            solution.prediction.item(1, 0),
+        )
+        self.clearance, self.room = min(left, right), (left - margin, right - margin)
+        self.monitor.watch(estimate, solution.fit, self.settings.shadow)
         return solution
 
-    def accept(self, time: float, solution: Solution) -> Trajectory:
+    def accept(self, estimate: Estimate, solution: Solution) -> Trajectory:
         """Give a solution's trajectory as it is to be driven, and keep it to brake along."""
         trajectory = solution.trajectory
-        self.errors.expect(time, solution.prediction)
-        self.last = time, trajectory
+        self.errors.expect(estimate.time, estimate.steering, self.mpc.times, solution.prediction)
+        self.last = estimate.time, trajectory
         return trajectory

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from statistics import NormalDist
 
 from suspkin_ros.common.settings import Settings, setting
 from suspkin_ros.planning.speed import Limits
@@ -99,13 +100,21 @@ class ControllerSettings(Settings):
     position_uncertainty: float = setting(
         0.0, "Largest error of the position, added to the margin", "m", 0, 5, live=True
     )
-    covariance_sigmas: float = setting(
-        2.0,
-        "Standard deviations of the reported position that replace `position_uncertainty` when"
-        " they are more; 0 ignores the covariance",
+    covariance_sigmas: float | None = setting(
+        None,
+        "Standard deviations of the reported position that the margin adds; 0 ignores them; unset,"
+        " as many as `margin_risk` asks",
         "",
         0,
         10,
+        live=True,
+    )
+    goal_tolerance: float | None = setting(
+        None,
+        "Distance from the goal that counts as arrived; unset, a tenth of the wheelbase",
+        "m",
+        0,
+        100,
         live=True,
     )
     lateral_weight: float = _weight("distance from the reference")
@@ -123,6 +132,16 @@ class ControllerSettings(Settings):
         live=True,
     )
     suspension_aware: bool = setting(True, "Use the cornering stiffness that the sweeps give")
+
+    @property
+    def risk_sigmas(self) -> float:
+        """The standard deviations that a normal error passes, on one side, at `margin_risk`."""
+        return -NormalDist().inv_cdf(self.margin_risk)
+
+    @property
+    def position_sigmas(self) -> float:
+        """The standard deviations of the reported position that the margin adds."""
+        return self.risk_sigmas if self.covariance_sigmas is None else self.covariance_sigmas
 
     def lateral_limit(self, car: Vehicle) -> float:
         """Give the lateral acceleration (m/s^2) to plan with."""

@@ -48,13 +48,17 @@ def critical_speed(car: Vehicle, parameters: Parameters) -> float:
 def doubt(planner: Planner, estimate: Estimate, solution: Solution) -> str:
     """Say why the margin may not hold; give an empty string if there is no such reason."""
     car, fit, speed = planner.car, solution.fit, abs(estimate.state.vx)
-    if fit.outside_now > OUTSIDE_NOW * car.wheelbase:
-        return f"the body is {fit.outside_now:.2f} m outside the corridor"
+    if estimate.trouble:
+        return estimate.trouble
+    if -planner.clearance > OUTSIDE_NOW * car.wheelbase:
+        return f"the body is {-planner.clearance:.2f} m outside the corridor"
     if fit.outside_ahead > OUTSIDE_AHEAD * car.wheelbase:
         return f"the best plan leaves the corridor by {fit.outside_ahead:.2f} m"
     margin = solution.trajectory.margin_left.item(0)
     if planner.dynamic and -fit.outside_ahead < MARGIN_LEFT * margin:
         return "the best plan uses up most of the margin"
+    if planner.dynamic and planner.monitor.warning:
+        return planner.monitor.warning
     if speed > OVERSPEED * planner.settings.max_speed + SPEED_NOISE:
         return f"{speed:.1f} m/s is above max_speed, for which the margin is set"
     usage = speed * abs(estimate.state.yaw_rate) / (min(estimate.friction) * GRAVITY)

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from suspkin_ros.control.estimation.actuators import Steering
 from suspkin_ros.control.estimation.history import History
 from suspkin_ros.vehicle.single_track import Parameters, State
+
+AT_REST = 0.1  # m/s: three times the noise of most speed sensors
 
 
 class Estimate(NamedTuple):
@@ -14,12 +17,15 @@ class Estimate(NamedTuple):
     time: float  # s
     state: State
     parameters: Parameters
-    steering: History  # the commands given so far
+    steering: Steering
+    steer_commands: History
     acceleration: float  # m/s^2: the latest command
     gear: int  # 1 or -1
+    gains: tuple[float, float]  # the shares of their commands that brakes and drive deliver
     speed_leads: tuple[float, float]  # s by which a speed command leads, to brake and to drive
-    friction: tuple[float, float]  # of each axle: what the car has shown, up to the file's
+    friction: tuple[float, float]  # of each axle, up to the file's
     age: float  # s since the last measurement
     nose_sigma: float  # m across the car, that the heading's uncertainty makes at the nose
     position_sigma: float  # m, as the odometry reports it
     lost: bool  # the state could not be carried forward to `time`
+    trouble: str  # a sensor or an actuator that has failed, in words; empty if none has

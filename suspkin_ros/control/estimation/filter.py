@@ -3,41 +3,46 @@
     predict    z = f(z, u)            P = F P F' + Q dt         F = df/dz
     correct    z += K (y - H z)       P -= K H P                K = P H' / (H P H' + R)
 
-f is the single-track model; parameters and biases are random walks. Each sensor corrects in turn,
-so a missing one is left out. Three things are added to the textbook's filter:
+f is the single-track model behind its actuators; parameters and biases are random walks. Each
+sensor corrects in turn, so a missing one is left out. Three things are added to the textbook's:
 
 - R is measured from the innovations, so it follows an exact sensor closely and smooths a noisy one.
-- An innovation beyond `JUMP` moves only the state that jumped.
-- On a straight the tyres cannot be told from crossfall, offset and bias. Their columns of F fade
-  out there, so they are learnt only from bends that excite them.
+- Each innovation is gated. A large one is dropped as an outlier unless the one before was like it.
+  Any other beyond `GATE` is a jump, and moves only the state that jumped.
+- On a straight the tyres cannot be told from crossfall, offset and bias, and a car that stands says
+  nothing of the slope or its drive. Their columns of F fade out there, so they are not learnt.
 """
 
 from __future__ import annotations
 
 import math
+from itertools import accumulate
 
 import casadi as ca
 import numpy as np
 
 from suspkin_ros.common.compiled import Workspace, clip
 from suspkin_ros.control.estimation import priors
+from suspkin_ros.control.estimation.actuators import Actuators, Inputs, predict
+from suspkin_ros.control.estimation.estimate import AT_REST
 from suspkin_ros.control.estimation.priors import Biases
 from suspkin_ros.vehicle.parameters import Vehicle
-from suspkin_ros.vehicle.single_track import Parameters, State, advance, pack, parts
+from suspkin_ros.vehicle.single_track import Parameters, State, parts
 from suspkin_ros.vehicle.state import VehicleState
 
-STATES, PARAMETERS = len(State._fields), len(Parameters._fields)
-MODEL = STATES + PARAMETERS
-SIZE = MODEL + len(Biases._fields)
-STATE, PARAMETER = State(*range(STATES)), Parameters(*range(STATES, MODEL))  # indices into z
-BIAS = Biases(*range(MODEL, SIZE))
+STATES, PLANT, MODEL, SIZE = accumulate(
+    len(kind._fields) for kind in (State, Parameters, Actuators, Biases)
+)
+STATE, PARAMETER = State(*range(STATES)), Parameters(*range(STATES, PLANT))  # indices into z
+ACTUATOR, BIAS = Actuators(*range(PLANT, MODEL)), Biases(*range(MODEL, SIZE))
 SENSORS = STATE.drive  # every state before it may be measured
 BIASED = {STATE.yaw: BIAS.heading, STATE.vy: BIAS.vy, STATE.yaw_rate: BIAS.yaw_rate}
 POSITION = [STATE.x, STATE.y]
 GRIPS = [PARAMETER.front_grip, PARAMETER.rear_grip]
 TYRES = [PARAMETER.front, PARAMETER.rear, PARAMETER.load_sensitivity, *GRIPS]
+TRACTION = [PARAMETER.slope, ACTUATOR.drive_gain, ACTUATOR.brake_gain]
 
-JUMP = 4.0  # standard deviations of the innovation; noise passes it once in 16,000 steps
+GATE = 4.0  # standard deviations of the innovation; noise passes it once in 16,000 steps
 NOISE_MEMORY = 2.0  # s over which a sensor's noise is averaged
 FIRST_NOISE = 5.0  # times the best sensor's, until it has been measured
 EXCITING = (0.6, 1.5)  # m/s^2 of cornering over which the tyres' learning fades in: above crossfall
@@ -49,7 +54,7 @@ TURNING_SPEED = 0.2  # wheelbases a second, above which a yaw rate tells the ste
 
 
 class KalmanFilter:
-    """`estimate` is z: a `State`, its `Parameters` and the `Biases`."""
+    """`estimate` is z: a `State`, its `Parameters`, the `Actuators` and the `Biases`."""
 
     def __init__(self, car: Vehicle, learn_tyres: bool) -> None:
         self._car = car
@@ -57,6 +62,7 @@ class KalmanFilter:
             [
                 *priors.state_priors(car),
                 *priors.parameter_priors(car, learn_tyres),
+                *priors.actuator_priors(car),
                 *priors.bias_priors(car),
             ]
         )
@@ -66,18 +72,28 @@ class KalmanFilter:
         self.estimate, estimate = workspace.declare("estimate", SIZE)
         self.covariance, covariance = workspace.declare("covariance", SIZE, SIZE)
         # Each sensor's variance, and its last innovation.
-        self._noise, noise = workspace.declare("noise", 2, SENSORS)
-        self._held, held = workspace.declare("held", 4)
+        self.noise, noise = workspace.declare("noise", 2, SENSORS)
+        # Variance that is added to each sensor's, because it disagrees with the pose.
+        self.distrust, distrust = workspace.declare("distrust", SENSORS)
+        self._inputs, inputs = workspace.declare("inputs", len(Inputs._fields))
         self._measured, measured = workspace.declare("measured", SENSORS)
-        self._step = workspace.compile(self._build(estimate, covariance, noise, held, measured))
+        step = self._build(estimate, covariance, noise, distrust, inputs, measured)
+        self._step = workspace.compile(step)
         self.jump = self._step.results["jump"]  # m in x and y, by which the last position jumped
+        self.outliers = self._step.results["outliers"]  # each sensor's last error, if it was one
         self.reset()
 
     def reset(self) -> None:
         """Return to what the vehicle file says."""
-        self.estimate[:] = self._mean
-        self.covariance[:] = np.diag(self._deviation**2)
-        self._noise[:] = (FIRST_NOISE * self._least_noise) ** 2, np.zeros(SENSORS)
+        self.forget(list(range(SIZE)))
+        self.noise[:] = (FIRST_NOISE * self._least_noise) ** 2, np.zeros(SENSORS)
+        self.distrust[:] = 0
+
+    def forget(self, entries: list[int]) -> None:
+        """Return some entries of z to their priors."""
+        self.estimate[entries] = self._mean[entries]
+        self.covariance[entries] = self.covariance[:, entries] = 0
+        self.covariance[entries, entries] = self._deviation[entries] ** 2
 
     def start(self, state: VehicleState, steer: float | None) -> None:
         """Take the state from a measurement, with `steer` if it has none. Keep what is learnt."""
@@ -95,79 +111,89 @@ class KalmanFilter:
         vy = state.vy
         if vy is None:  # that of a steady bend
             vy = -abs(state.vx) * state.vx * rate * car.axle_masses[1] / car.effective_stiffness[1]
+        self.forget(list(range(STATES)))
         self.estimate[:STATES] = state.x, state.y, state.yaw, state.vx, vy, rate, steer, 0.0
-        self.covariance[:STATES] = self.covariance[:, :STATES] = 0
-        self.covariance[:STATES, :STATES] = np.diag(self._deviation[:STATES] ** 2)
         # The heading is the reading less its bias, and is as uncertain.
         self.estimate[STATE.yaw] -= self.estimate[BIAS.heading]
         self.covariance[STATE.yaw] -= self.covariance[BIAS.heading]
         self.covariance[:, STATE.yaw] -= self.covariance[:, BIAS.heading]
 
-    def step(self, held: tuple[float, float, float, int], state: VehicleState | None) -> None:
-        """Predict under the arguments of `predict`, and correct by `state` if there is one."""
-        self._held[:] = held
-        if state is None:
-            self._measured[:] = math.nan
-        else:  # NumPy reads None as NaN
-            pose = state.x, state.y, state.yaw
-            self._measured[:] = *pose, state.vx, state.vy, state.yaw_rate, state.steer
+    def step(self, inputs: Inputs, readings: list[float | None] | None) -> None:
+        """Predict, and correct by the sensors' readings if there are any."""
+        self._inputs[:], self._measured[:] = inputs, readings  # NumPy reads None as NaN
         self._step()
 
     def sound(self) -> bool:
         """Whether the estimate is still finite, which wild measurements could undo."""
         return math.isfinite(self.estimate.dot(self.estimate))
 
-    def _build(
-        self, estimate: ca.SX, covariance: ca.SX, noise: ca.SX, held: ca.SX, measured: ca.SX
-    ) -> dict[str, ca.SX]:
+    def _build(self, estimate: ca.SX, covariance: ca.SX, *given: ca.SX) -> dict[str, ca.SX]:
         """Give one prediction and correction."""
-        duration, present = held[0], measured < math.inf  # NaN is not
-        predicted = ca.vertcat(predict(self._car, estimate[:MODEL], held), estimate[STATES:])
+        noise, distrust, commands, measured = given
+        inputs, present = Inputs(*parts(commands)), measured < math.inf  # NaN is not
+        predicted = ca.vertcat(predict_model(self._car, estimate, commands), estimate[STATES:])
         innovation = ca.if_else(present, measured - _observed(predicted), 0)
         turn = innovation[STATE.yaw]
         innovation[STATE.yaw] = ca.atan2(ca.sin(turn), ca.cos(turn))
         measured = _observed(predicted) + innovation
 
-        jacobian = ca.jacobian(predicted, estimate)
+        jacobian, by_steering = (ca.jacobian(predicted, by) for by in (estimate, inputs.steer))
+        jacobian[:, ACTUATOR.steer_delay] += by_steering * inputs.steer_slope
         jacobian[:STATES, TYRES] *= _excitation(self._car, State(*parts(estimate[:STATES])))
+        jacobian[:STATES, TRACTION] *= ca.fabs(measured[STATE.vx]) > AT_REST
         # Steering that did not follow its command must not pass for a tyre's doing.
-        missed = COMMAND_ERROR + INNOVATION_GAIN * ca.fabs(innovation[STATE.steer])
+        missed = (
+            COMMAND_ERROR + INNOVATION_GAIN * ca.fabs(noise[STATE.steer, 1]) * present[STATE.steer]
+        )
         missed += UNSEEN_ERROR * (present[STATE.x] - present[STATE.steer])
-        input_noise = ca.jacobian(predicted, held[1]) * missed
-        covariance = _symmetric(covariance)
-        process_noise = self._process_covariance(estimate, covariance) * duration
+        input_noise, covariance = by_steering * missed, _symmetric(covariance)
+        process_noise = self._process_covariance(estimate, covariance) * inputs.duration
         covariance = (
             jacobian @ covariance @ jacobian.T + input_noise @ input_noise.T + process_noise
         )
         covariance = _symmetric(covariance)
 
-        variances, jumps = ca.SX(SENSORS, 1), ca.SX(SENSORS, 1)
+        variances, jumps, outliers = (ca.SX(SENSORS, 1) for _ in range(3))
+        least_outlier = priors.least_outlier(self._car)
         for index in reversed(range(SENSORS)):
             read = [index, BIASED[index]] if index in BIASED else [index]
-            error, variance = measured[index] - ca.sum1(predicted[read]), noise[index, 0]
-            expected = JUMP**2 * (ca.sum1(ca.sum2(covariance[read, read])) + variance)
+            error, (variance, before) = (
+                measured[index] - ca.sum1(predicted[read]),
+                parts(noise[index, :].T),
+            )
+            gate = GATE**2 * (ca.sum1(ca.sum2(covariance[read, read])) + variance + distrust[index])
             # Successive innovations differ by the noise alone; a model error changes slowly.
-            change = ca.fmin((innovation[index] - noise[index, 1]) ** 2 / 3, expected)
-            variance += present[index] * duration / NOISE_MEMORY * (change - variance)
+            change = (innovation[index] - before) ** 2
+            learning = present[index] * inputs.duration / NOISE_MEMORY
+            variance += learning * (ca.fmin(change / 3, gate) - variance)
             variances[index] = ca.fmax(variance, self._least_noise[index] ** 2)
-            jumps[index] = present[index] * (error**2 > expected) * error
+            lone = change > ca.fmax(innovation[index] ** 2 / 2, least_outlier[index] ** 2)
+            outliers[index] = (
+                present[index]
+                * lone
+                * (error**2 > ca.fmax(gate, least_outlier[index] ** 2))
+                * error
+            )
+            taken = present[index] * (outliers[index] == 0)
+            jumps[index] = taken * (error**2 > gate) * error
             covariance[index, index] += jumps[index] ** 2
             shared = ca.sum2(covariance[:, read])
-            gain = shared * (present[index] / (ca.sum1(shared[read]) + variances[index]))
+            gain = shared * (taken / (ca.sum1(shared[read]) + variances[index] + distrust[index]))
             predicted += gain * error
             covariance = _symmetric(covariance - gain @ shared.T)
         predicted[STATES:] = clip(predicted[STATES:], self._low[STATES:], self._high[STATES:])
         return {
             "estimate": predicted,
             "covariance": covariance,
-            "noise": ca.horzcat(variances, innovation),
+            "noise": ca.horzcat(variances, ca.if_else(present, innovation, noise[:, 1])),
             "jump": jumps[POSITION],
+            "outliers": outliers,
         }
 
     def _process_covariance(self, estimate: ca.SX, covariance: ca.SX) -> ca.SX:
         """Give Q. What the road does not show is never less known than it was at the start."""
         growing = ca.diag(covariance) < self._deviation**2
-        growing[:STATES] = growing[PARAMETER.slope] = 1
+        growing[:STATES] = 1
         rates = ca.diag(growing * self._process_noise**2)
         rates[GRIPS, GRIPS] += ca.mmin(growing[GRIPS]) * self._road_noise**2
         yaw, speed = estimate[STATE.yaw], estimate[STATE.vx]
@@ -176,20 +202,11 @@ class KalmanFilter:
         return rates
 
 
-def predict(car: Vehicle, model: ca.SX, held: ca.SX) -> ca.SX:
-    """Advance a `State` that its `Parameters` follow in `model`.
-
-    `held` is the duration, the steering and acceleration commands, and the gear (1 or -1).
-    """
-    now, parameters = State(*parts(model[:STATES])), Parameters(*parts(model[STATES:]))
-    duration, steer, acceleration, gear = parts(held)
-    # Brakes hold a car at rest; they do not reverse it.
-    stops = ca.fmin(gear * now.vx, 0) > gear * (
-        now.vx + duration * (acceleration + parameters.slope)
-    )
-    moved = advance(car, now, parameters, steer, acceleration, duration, dynamic=True)
-    resting = now._replace(vx=0, vy=0, yaw_rate=0, steer=moved.steer, drive=moved.drive)
-    return ca.if_else(stops, pack(resting), pack(moved))
+def predict_model(car: Vehicle, model: ca.SX, inputs: ca.SX) -> ca.SX:
+    """Give the `State` after a step, from the first `MODEL` entries of z and the `Inputs`."""
+    now, parameters = State(*parts(model[:STATES])), Parameters(*parts(model[STATES:PLANT]))
+    actuators = Actuators(*parts(model[PLANT:MODEL]))
+    return predict(car, now, parameters, actuators, Inputs(*parts(inputs)))
 
 
 def _excitation(car: Vehicle, now: State) -> ca.SX:

@@ -16,7 +16,7 @@ USAGE_EXPONENT = 6  # power of the grip in use: only a bend near the limit shows
 SWING = 0.25  # of the friction: a fall beyond that is the road's, and is followed at once
 
 
-class ShownFriction:
+class FrictionEstimate:
     """`friction` holds the front and the rear axle's."""
 
     def __init__(self, car: Vehicle) -> None:

@@ -4,20 +4,27 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 from suspkin_ros.common.compiled import Workspace
-from suspkin_ros.control.estimation.estimate import Estimate
+from suspkin_ros.control.estimation.actuators import Actuators, Inputs, Steering
+from suspkin_ros.control.estimation.consistency import Consistency
+from suspkin_ros.control.estimation.estimate import AT_REST, Estimate
 from suspkin_ros.control.estimation.filter import (
+    ACTUATOR,
     BIAS,
     GRIPS,
     MODEL,
     PARAMETER,
+    PLANT,
+    SIZE,
     STATE,
     STATES,
     KalmanFilter,
-    predict,
+    predict_model,
 )
-from suspkin_ros.control.estimation.friction import ShownFriction
+from suspkin_ros.control.estimation.findings import Findings
+from suspkin_ros.control.estimation.friction import FrictionEstimate
 from suspkin_ros.control.estimation.history import History
 from suspkin_ros.control.estimation.speed_drive import SpeedDrive
 from suspkin_ros.control.settings import ControllerSettings
@@ -29,8 +36,9 @@ MAX_AGE = 0.75  # s: an older state is too stale to drive on
 LONGEST_GAP = 0.5  # s between two commands, beyond which the car may have been driven by others
 LONGEST_STEP = 0.06  # s: a longer interval is predicted in parts, about one for each command
 DISORDER = 0.1  # s by which time may go back without having started again
-INSTANT = 1e-5  # s
-FROZEN_TIME = 0.3  # s for which a moving car's pose may stay the same
+INSTANT = 1e-5  # s: times closer than this are the same
+FROZEN_TIME = 0.3  # s for which a moving car's pose may stay the same: a slow localiser's period
+MOVING_OFF = 1.0  # s of drive, beyond the drivetrain's lag, after which a standing car is held
 
 
 class Observer:
@@ -45,21 +53,24 @@ class Observer:
         self.filter = KalmanFilter(car, settings.learn_tyres)
         workspace = Workspace()
         self._model, model = workspace.declare("model", MODEL)
-        self._held, held = workspace.declare("held", 4)
-        self._predict = workspace.compile({"state": predict(car, model, held)})
+        self._inputs, inputs = workspace.declare("inputs", len(Inputs._fields))
+        self._predict = workspace.compile({"state": predict_model(car, model, inputs)})
         self.reset()
 
     def reset(self) -> None:
         """Forget everything."""
         self.filter.reset()
+        self._consistency = Consistency(self._car, self.filter)
+        self.findings = Findings(self._car, self.filter)
         self._speed_drive = SpeedDrive(self.settings.speed_lead)
+        self._friction = FrictionEstimate(self._car)
         self.measurement: VehicleState | None = None  # the last that was taken
         self._steering, self._driving, self._speed_gaps = History(0.0), History(0.0), History(0.0)
         self.time = self.filtered = -math.inf
         self._gear, self._lost = 1, True
         self._moved = math.inf  # when the pose last changed
+        self._stalled = 0.0  # s for which the car has stood under drive
         self._frozen = False
-        self._shown = ShownFriction(self._car)
 
     @property
     def heading_bias(self) -> float:
@@ -80,28 +91,31 @@ class Observer:
         return last is None or (state.time >= last.time and state != last)
 
     def take(self, state: VehicleState, now: float) -> bool:
-        """Correct the estimate by a measurement. Give True if it had to start afresh from it."""
+        """Correct the estimate by a measurement. Give True if the car has to be searched for."""
         last, self.measurement, kalman = self.measurement, state, self.filter
         in_step = -DISORDER <= now - self.time <= LONGEST_GAP
         afresh = self._lost or not in_step or state.time < self.filtered - DISORDER
-        if last is not None:
-            moved = math.hypot(state.x - last.x, state.y - last.y)
-            afresh |= moved - abs(last.vx * (state.time - last.time)) > self._car.wheelbase
-            if moved or not state.vx:
-                self._moved = state.time if moved else math.inf
+        moved = math.hypot(state.x - last.x, state.y - last.y) if last else 0.0
+        if moved or not state.vx:
+            self._moved = state.time if moved else math.inf
         if not afresh and not self.settings.shadow:
             self._filter_to(max(state.time, self.filtered + INSTANT), state)
-            if kalman.sound():
+            if not kalman.sound():
+                kalman.reset()
+            elif math.hypot(*kalman.jump.tolist()) < self._car.wheelbase:
                 return False
-            kalman.reset()
             afresh = True
+        elif last is not None:
+            afresh |= moved - abs(last.vx * (state.time - last.time)) > self._car.wheelbase
         obeyed = not self.settings.shadow and math.isfinite(self.time)
-        kalman.start(state, self._steering.latest if obeyed else None)
+        doubted = dict.fromkeys(self._consistency.dropped.keys() - {"vx"})
+        kalman.start(replace(state, **doubted), self._steering.latest if obeyed else None)
+        self._consistency.restart(state)
         if not (obeyed and in_step):
             self._steering = History(float(kalman.estimate[STATE.steer]))
         if not in_step:
             self._driving, self._speed_gaps, self.time = History(0.0), History(0.0), -math.inf
-        self.filtered, self._lost = state.time, False
+        self.filtered, self._lost, self._stalled = state.time, False, 0.0
         return afresh
 
     def estimate(self, now: float) -> Estimate:
@@ -112,24 +126,28 @@ class Observer:
         if not self._lost and now - self.filtered > 2 * MAX_AGE:  # dead reckoning
             self._filter_to(now - MAX_AGE, None)
         model[:] = kalman.estimate[:MODEL]
-        for held in () if self._lost else self._commands(self.filtered, now):
-            self._held[:] = held
+        for inputs in () if self._lost else self._commands(self.filtered, now):
+            self._inputs[:] = inputs
             self._predict()
             model[:STATES] = self._predict.results["state"]
         values, yaw_variance = model.tolist(), kalman.covariance.item(STATE.yaw, STATE.yaw)
+        delay, lag, slowness, drive_gain, brake_gain = values[PLANT:]
         return Estimate(
             time=now,
             state=State._make(values[:STATES]),
-            parameters=Parameters._make(values[STATES:]),
-            steering=self._steering,
+            parameters=Parameters._make(values[STATES:PLANT]),
+            steering=Steering(delay, lag, min(1 / slowness, self._car.max_steer_rate)),
+            steer_commands=self._steering,
             acceleration=self._gear * self._driving.latest,
             gear=self._gear,
+            gains=(brake_gain, drive_gain),
             speed_leads=self._speed_drive.leads,
-            friction=self._shown.friction,
+            friction=self._friction.friction,
             age=now - measured.time if measured else 0.0,
             nose_sigma=self._car.nose * abs(yaw_variance) ** 0.5,
             position_sigma=measured.position_sigma if measured else 0.0,
             lost=self._lost,
+            trouble=self.findings.trouble,
         )
 
     def record(self, steer: float, acceleration: float, speed: float) -> None:
@@ -144,24 +162,49 @@ class Observer:
     def _filter_to(self, time: float, state: VehicleState | None) -> None:
         kalman, start, before = self.filter, self.filtered, self.filter.estimate.item(STATE.vx)
         *earlier, last = self._commands(start, time)
-        for held in earlier:
-            kalman.step(held, None)
-        kalman.step(last, state)
+        for inputs in earlier:
+            kalman.step(inputs, None)
+        kalman.step(last, state and self._readings(state, last.steer))
         self.filtered = time
         if state is not None and time - start > 2 * INSTANT and kalman.sound():
-            gear, slope = self._gear, kalman.estimate.item(PARAMETER.slope)
-            achieved = (kalman.estimate.item(STATE.vx) - before) / (time - start)
-            gap = self._speed_gaps.mean(start, time)
-            self._speed_drive.learn(gear * gap, gear * achieved, gear * slope, time - start)
-            grips = [kalman.estimate.item(grip) for grip in GRIPS]
-            lateral = before * kalman.estimate.item(STATE.yaw_rate)
-            self._shown.learn(grips, lateral, time - start)
+            self._learn(start, before, last.effort, abs(state.vx) < AT_REST)
 
-    def _commands(self, start: float, end: float) -> Iterator[tuple[float, float, float, int]]:
-        """Give the steps from one time to another: each one's duration, commands and gear."""
-        count, delay = math.ceil((end - start) / LONGEST_STEP), self._car.steer_delay
+    def _readings(self, state: VehicleState, commanded: float) -> list[float | None]:
+        """Give each sensor's reading, or None where it is missing or has been dropped."""
+        if self._consistency.check(state, commanded):  # what was learnt from it is wrong
+            self.filter.forget(list(range(STATES, SIZE)))
+        readings = [state.x, state.y, state.yaw, state.vx, state.vy, state.yaw_rate, state.steer]
+        for name in self._consistency.dropped:
+            # A pose that slips behind the wheels must not make the car speed up.
+            if name != "vx" or abs(state.vx) < abs(self.filter.estimate[STATE.vx]):
+                readings[getattr(STATE, name)] = None
+        return readings
+
+    def _learn(self, start: float, speed_before: float, effort: float, stands: bool) -> None:
+        """Learn what lies outside the filter, from its step since `start`."""
+        learnt, gear, duration = self.filter.estimate.tolist(), self._gear, self.filtered - start
+        speed, slope = learnt[STATE.vx], learnt[PARAMETER.slope]
+        self._stalled = (self._stalled + duration) * (stands and effort > max(-gear * slope, 0))
+        held = self._stalled > MOVING_OFF + self._car.acceleration_time_constant
+        if held:  # whoever stopped the car has passed for a hill, or for a weak drive
+            self.filter.forget([PARAMETER.slope, ACTUATOR.drive_gain])
+        achieved = (speed - speed_before) / duration
+        if not stands:
+            gap = self._speed_gaps.mean(start, self.filtered)
+            self._speed_drive.learn(gear * gap, gear * achieved, gear * slope, duration)
+        self._friction.learn(
+            [learnt[grip] for grip in GRIPS], speed * learnt[STATE.yaw_rate], duration
+        )
+        self.findings.update(Actuators._make(learnt[PLANT:MODEL]), self._consistency.dropped, held)
+
+    def _commands(self, start: float, end: float) -> Iterator[Inputs]:
+        """Give the filter's steps from one time to another."""
+        count = math.ceil((end - start) / LONGEST_STEP)
+        delay, period = self.filter.estimate.item(ACTUATOR.steer_delay), self.settings.period
         for part in range(count):
             step = (end - start) / count
             begins = start + part * step
             steer = self._steering.mean(begins - delay, begins + step - delay)
-            yield step, steer, self._gear * self._driving.mean(begins, begins + step), self._gear
+            older = self._steering.mean(begins - delay - period, begins + step - delay - period)
+            effort = self._driving.mean(begins, begins + step)
+            yield Inputs(step, steer, (older - steer) / period, effort, self._gear)

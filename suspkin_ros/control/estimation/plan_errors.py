@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from suspkin_ros.control.estimation.actuators import Steering
 from suspkin_ros.control.scaling import size
 from suspkin_ros.vehicle.parameters import Vehicle
 
@@ -20,25 +21,23 @@ class PlanError(NamedTuple):
     """One plan's score, and the driving in which it was earned."""
 
     error: float  # m across the car, at the nose or the tail
+    margin: float  # m that the plan kept there
     demand: float  # m/s^2: the v^2 |kappa| that set the margin there
     speed: float  # m/s, unsigned
     duration: float  # s since the score before
 
 
-def lead_time(car: Vehicle) -> float:
+def lead_time(car: Vehicle, steering: Steering) -> float:
     """Give the time (s) within which the car cannot correct an error."""
-    response = RESPONSE_TIME * math.sqrt(size(car))
-    return car.steer_delay + car.steer_time_constant + response
+    return steering.delay + steering.lag + RESPONSE_TIME * math.sqrt(size(car))
 
 
 class PlanErrors:
     """Holds each plan until a measurement shows the car one lead time later."""
 
-    def __init__(self, car: Vehicle, times: np.ndarray) -> None:
-        """`times` (s) are those of each plan's rows."""
-        self._car, self._stage = car, int(abs(times - lead_time(car)).argmin())
-        self._lead = float(times[self._stage])
-        self._waiting: deque[list[float]] = deque()  # when due, the demand, and the `State`
+    def __init__(self, car: Vehicle) -> None:
+        self._car = car
+        self._waiting: deque[list[float]] = deque()  # when due, margin, demand, and the `State`
         self.reset()
 
     def reset(self) -> None:
@@ -47,17 +46,20 @@ class PlanErrors:
         self._scored = -math.inf
         self.latest = math.nan  # m
 
-    def expect(self, time: float, prediction: np.ndarray) -> None:
-        """Note a plan made at `time`. Each row of `prediction` is a demand and a `State`."""
-        self._waiting.append([time + self._lead, *prediction[self._stage].tolist()])
+    def expect(
+        self, time: float, steering: Steering, times: np.ndarray, prediction: np.ndarray
+    ) -> None:
+        """Note a plan made at `time`, whose rows at `times` (s) are a margin, demand and state."""
+        stage = abs(times - lead_time(self._car, steering)).argmin()
+        self._waiting.append([time + times.item(stage), *prediction[stage].tolist()])
         if self._waiting[0][0] < time - LONGEST_WAIT:
             self._waiting.popleft()
 
     def shift(self, x: float, y: float) -> None:
         """Move the waiting plans with a jump of the pose (m) that is not theirs to answer for."""
         for plan in self._waiting:
-            plan[2] += x
-            plan[3] += y
+            plan[3] += x
+            plan[4] += y
 
     def score(self, time: float, x: float, y: float, yaw: float) -> PlanError | None:
         """Judge the last plan that is due by the pose at `time`, if there is one."""
@@ -66,7 +68,7 @@ class PlanErrors:
             due = self._waiting.popleft()
         if due is None:
             return None
-        _, demand, planned_x, planned_y, planned_yaw, vx, vy, yaw_rate, *_ = due
+        _, margin, demand, planned_x, planned_y, planned_yaw, vx, vy, yaw_rate, *_ = due
         cos, sin, car = math.cos(planned_yaw), math.sin(planned_yaw), self._car
         along = (x - planned_x) * cos + (y - planned_y) * sin
         across = (y - planned_y) * cos - (x - planned_x) * sin
@@ -75,5 +77,5 @@ class PlanErrors:
         across -= vy * delay + along * yaw_rate * delay / 2
         turn = math.remainder(yaw - planned_yaw - yaw_rate * delay, math.tau)
         self.latest = max(abs(across + car.nose * turn), abs(across - car.rear_overhang * turn))
-        duration, self._scored = min(time - self._scored, self._lead), time
-        return PlanError(self.latest, demand, abs(vx), duration)
+        duration, self._scored = min(time - self._scored, RESPONSE_TIME), time
+        return PlanError(self.latest, margin, demand, abs(vx), duration)

@@ -6,12 +6,13 @@ import math
 from typing import Any, NamedTuple
 
 from suspkin_ros.control import scaling
+from suspkin_ros.control.estimation.actuators import LEAST_LAG, Actuators, Steering
 from suspkin_ros.vehicle.parameters import Vehicle
 from suspkin_ros.vehicle.single_track import Parameters, State
 
 SOFTEST, STIFFEST = 0.4, 20.0  # times the file's stiffness; many simulators have no slip at all
 LEAST_GRIP, MOST_GRIP = 0.25, 5.0  # times the file's friction: from snow to tyres with no limit
-STEEPEST = 0.8  # of the car's drive or brakes: on a steeper slope it could not be driven
+STEEPEST = 6.0  # m/s^2 of slope: no tyre holds a car on more
 ODOMETER_NOISE = 0.01  # of the distance driven in a second: wheel slip, and a worn tyre's radius
 ROAD_GRIP_NOISE = 0.04  # of the friction in a second, on both axles at once: a wet patch
 
@@ -56,7 +57,6 @@ def state_priors(car: Vehicle) -> State:
 def parameter_priors(car: Vehicle, learn_tyres: bool) -> Parameters:
     """Give each parameter's."""
     learn = float(learn_tyres)
-    steepest = STEEPEST * min(car.max_acceleration, car.max_deceleration)
     front, rear = (  # a data sheet's stiffness is often a rule of thumb
         Prior(0.25 * learn, 0.01 * learn, *(math.log(one * k) for k in (1, SOFTEST, STIFFEST)))
         for one in car.effective_stiffness
@@ -67,7 +67,7 @@ def parameter_priors(car: Vehicle, learn_tyres: bool) -> Parameters:
         offset=Prior(0.008, 0.0004, offset, offset - 0.15, offset + 0.15),  # half a degree
         # A steering ratio often comes from a brochure.
         steer_gain=Prior(*(car.steer_gain * k for k in (0.03 * learn, 0.001 * learn, 1, 0.6, 1.6))),
-        slope=Prior(0.15, 0.12, 0.0, -steepest, steepest),
+        slope=Prior(1.0, 0.3, 0.0, -STEEPEST, STEEPEST),  # a hill of 10 %, and its crest
         side_force=Prior(0.3, 0.1, 0.0, -4.0, 4.0),  # a crossfall of 3 % that turns over in 5 s
         front=front,
         rear=rear,
@@ -75,6 +75,19 @@ def parameter_priors(car: Vehicle, learn_tyres: bool) -> Parameters:
         rear_grip=grip,
         # Real tyres gain less stiffness than load; simulated ones gain as much, or none.
         load_sensitivity=Prior(0.3 * learn, 0.01 * learn, 0.6, 0.0, 1.2),
+    )
+
+
+def actuator_priors(car: Vehicle) -> Actuators:
+    """Give each actuator's. Few users have measured theirs, so all start as uncertain."""
+    delay, lag, rate = Steering.of(car)
+    gain = Prior(0.3, 0.03, 1.0, 0.1, 1.5)  # a load, or worn brakes
+    return Actuators(
+        steer_delay=Prior(0.1, 0.003, delay, 0.0, 1.0),
+        steer_lag=Prior(0.05, 0.003, lag, LEAST_LAG, 2.0),
+        steer_slowness=Prior(1 / rate, 0.01 / rate, 1 / rate, 0.3 / rate, 20 / rate),
+        drive_gain=gain,
+        brake_gain=gain,
     )
 
 
@@ -91,3 +104,9 @@ def least_sensor_noise(car: Vehicle) -> State:
     """Give the standard deviation of the best sensor of each state that has one."""
     position = 1e-3 * scaling.size(car)
     return State(position, position, 1e-4, 5e-3, 2e-3, 1e-3, 2e-4, drive=math.inf)
+
+
+def least_outlier(car: Vehicle) -> State:
+    """Give the error of each sensor that the model's own errors do not reach within a step."""
+    root = scaling.size(car) ** 0.5
+    return State(0.1 * root, 0.1 * root, 0.02 / root, 0.5, 0.5, 0.2 / root, 0.1, drive=math.inf)

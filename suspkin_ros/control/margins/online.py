@@ -15,7 +15,6 @@ error that comes near the margin widens it at once.
 from __future__ import annotations
 
 import math
-from statistics import NormalDist
 
 from suspkin_ros.control.estimation.estimate import Estimate
 from suspkin_ros.control.estimation.plan_errors import PlanError
@@ -51,7 +50,7 @@ class MactOnline(Margin):
             gain=chosen(settings.margin_gain, 0.0),
         )
         self._tail = math.log(settings.margin_risk) / math.log(MISSES)
-        self._sigmas = -NormalDist().inv_cdf(settings.margin_risk)
+        self._sigmas = settings.risk_sigmas
 
     def reset(self) -> None:
         self._bound = [self.scaled(first) for first in FIRST_BOUND]
@@ -62,10 +61,6 @@ class MactOnline(Margin):
     def usual(self) -> Tightening:
         size = self.scaled(1.0) ** USUAL_SCALING
         return Tightening(*map(max, self.least, (size * usual for usual in USUAL)))
-
-    @property
-    def straight_error(self) -> float:
-        return self._smooth[0]
 
     def learn(self, score: PlanError) -> None:
         terms = self._bound[0], self._bound[1] * score.demand

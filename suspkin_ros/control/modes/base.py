@@ -8,7 +8,6 @@ from suspkin_ros.control.estimation.estimate import Estimate
 from suspkin_ros.control.plan import Status, Trajectory
 from suspkin_ros.planning.progress import Progress
 
-AT_REST = 0.1  # m/s: below the noise of most speed sensors
 MAX_WIDENING = 0.1  # wheelbases of extra margin: more would swerve a braking car across its lane
 
 

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import math
+
 from suspkin_ros.control.estimation.estimate import Estimate
 from suspkin_ros.control.fallback import braking_along, standing
 from suspkin_ros.control.modes.base import Proposal, Situation
 from suspkin_ros.control.plan import Status, Trajectory
 from suspkin_ros.control.planner import Planner, Task
+from suspkin_ros.planning.progress import Progress
 from suspkin_ros.planning.stops import StopKind
 
-HOLDING_BRAKE = 0.5  # of the car's braking: holds it on any road that it can drive
+HOLDING_RESERVE = 1.5  # times the slope's pull, with which the brakes come on: it is learnt late
+GOAL_TOLERANCE = 0.1  # wheelbases, unless `goal_tolerance` is set
 STANDING_SPAN = 1.0  # s that a plan at rest lasts
 STOP_STATUS = {
     StopKind.END: Status.ARRIVED,
@@ -25,30 +29,31 @@ def brake(planner: Planner, situation: Situation) -> Proposal:
     uncertainty = planner.settings.position_uncertainty + fault.widening
     task = Task(0.0, planner.margin.tighten(estimate), uncertainty, emergency=True)
     solution = planner.solve(estimate, progress, task)
-    return Proposal(planner.accept(estimate.time, solution), fault.status, fault.reason)
+    return Proposal(planner.accept(estimate, solution), fault.status, fault.reason)
 
 
 def stand(planner: Planner, situation: Situation) -> Proposal:
     """Hold the brakes and the wheel, for a fault or at a stop of the path."""
     estimate, progress, fault = situation
-    trajectory = held(planner, estimate, estimate.steering.latest, gently=not fault)
+    trajectory = held(planner, estimate, estimate.steer_commands.latest, gently=not fault)
     if fault:
         return Proposal(trajectory, fault.status, fault.reason)
     assert progress is not None and progress.stop is not None
+    if progress.stop.kind is StopKind.END and _missed(planner, progress):
+        distance = math.hypot(progress.past_stop, progress.offset)
+        return Proposal(trajectory, Status.FAULT, f"the car stopped {distance:.2f} m from its goal")
     return Proposal(trajectory, STOP_STATUS[progress.stop.kind], progress.stop.reason)
 
 
 def held(planner: Planner, estimate: Estimate, steer: float, gently: bool) -> Trajectory:
-    """Give a plan at rest. If `gently`, the brakes come on within the jerk limit."""
+    """Give a plan at rest, with full brakes. If `gently`, they come on within the jerk limit."""
     planner.restart()
     planner.last = None
-    holding = HOLDING_BRAKE * planner.car.max_deceleration
+    holding = planner.car.max_deceleration
     if gently:
-        applied, reach = (
-            -estimate.gear * estimate.acceleration,
-            planner.jerk * planner.settings.period,
-        )
-        holding = min(max(holding, applied - reach), max(applied, 0.0) + reach)
+        rising = -estimate.gear * estimate.acceleration + planner.jerk * planner.settings.period
+        needed = HOLDING_RESERVE * abs(estimate.parameters.slope) / estimate.gains[0]
+        holding = min(max(rising, needed), holding)
     return standing(estimate.state[:3], steer, estimate.gear * holding, STANDING_SPAN)
 
 
@@ -61,9 +66,18 @@ def fall_back(planner: Planner, situation: Situation) -> Proposal:
         progress.lose()
     hardest = planner.car.max_deceleration
     if planner.last is None:
-        pose, steer = estimate.state[:3], estimate.steering.latest
+        pose, steer = estimate.state[:3], estimate.steer_commands.latest
         trajectory = standing(pose, steer, estimate.gear * hardest, STANDING_SPAN)
     else:
         time, last = planner.last
         trajectory = braking_along(last, estimate.time - time, hardest, estimate.gear)
     return Proposal(trajectory, Status.FAULT, fault.reason)
+
+
+def _missed(planner: Planner, progress: Progress) -> bool:
+    """Tell whether the car is away from the line's end, by more than an edge keeps it off."""
+    tolerance = planner.settings.goal_tolerance
+    if tolerance is None:
+        tolerance = GOAL_TOLERANCE * planner.car.wheelbase
+    aside = min(abs(progress.offset), max(planner.room[int(progress.offset > 0)], 0.0))
+    return math.hypot(progress.past_stop, aside) > tolerance

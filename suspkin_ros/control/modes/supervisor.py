@@ -1,13 +1,13 @@
 """The state machine of the driving modes. A new mode is a function, a name and a transition here.
 
     TRACKING  <->  WAITING     at rest at a stop of the path
-       |      <->  TURNING     at rest at a cusp
+       |      <->  TURNING     at rest, with the wheels away from the curve ahead
        | a fault
     BRAKING   -->  HALTED      at rest
        | no estimate, no line, or no solution
     FALLBACK
 
-The last three return to TRACKING on the first step without a fault.
+The last three return to TRACKING on the first step without a fault. The monitor's faults stay.
 """
 
 from __future__ import annotations
@@ -15,11 +15,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from enum import Enum, auto
 
-from suspkin_ros.control.estimation.estimate import Estimate
+from suspkin_ros.control.estimation.estimate import AT_REST, Estimate
 from suspkin_ros.control.guidance import Guidance
-from suspkin_ros.control.modes import cusp, stopping, tracking
-from suspkin_ros.control.modes.base import AT_REST, Fault, Proposal, Situation
+from suspkin_ros.control.modes import setting_off, stopping, tracking
+from suspkin_ros.control.modes.base import Fault, Proposal, Situation
 from suspkin_ros.control.mpc.solvers.base import SolverError
+from suspkin_ros.control.plan import Status
 from suspkin_ros.control.planner import Planner
 from suspkin_ros.planning.progress import AT_STOP
 
@@ -41,7 +42,7 @@ class Mode(Enum):
 PLANS: dict[Mode, Callable[[Planner, Situation], Proposal | Fault]] = {
     Mode.TRACKING: tracking.track,
     Mode.WAITING: stopping.stand,
-    Mode.TURNING: cusp.turn_wheels,
+    Mode.TURNING: setting_off.turn_wheels,
     Mode.BRAKING: stopping.brake,
     Mode.HALTED: stopping.stand,
     Mode.FALLBACK: stopping.fall_back,
@@ -56,15 +57,18 @@ class Supervisor:
         self.reset()
 
     def reset(self) -> None:
-        """Take the car for one that has not stopped anywhere."""
-        self.mode = Mode.TRACKING
+        """Take the car for one that has not stopped at any place of its path."""
+        self.mode = Mode.HALTED
 
     def plan(self, estimate: Estimate, guidance: Guidance | None, fault: Fault | None) -> Proposal:
         """Give the plan of the mode that suits the situation."""
         before = self.mode
+        if latched := self._planner.monitor.fault:
+            fault = (fault or Fault(""))._replace(reason=latched, status=Status.FAULT)
         self.mode, fault = self._transition(estimate, guidance, fault)
         if self.mode is Mode.TRACKING is not before and abs(estimate.state.vx) < AT_REST:
-            estimate = estimate._replace(acceleration=0.0)  # brakes let go at rest without a jolt
+            # At rest the drive takes over from the brakes at once, without a jolt.
+            estimate = estimate._replace(acceleration=-estimate.parameters.slope)
         situation = Situation(estimate, guidance.progress if guidance else None, fault)
         try:
             outcome = PLANS[self.mode](self._planner, situation)
@@ -78,7 +82,7 @@ class Supervisor:
         now = estimate.state
         if guidance is None or estimate.lost or (fault and not fault.can_steer):
             return Mode.FALLBACK, fault
-        if fault and abs(now.vx) < AT_REST:
+        if fault and estimate.gear * now.vx < AT_REST:  # the brakes also stop a car rolling back
             return Mode.WAITING if self.mode is Mode.WAITING else Mode.HALTED, fault
         guidance.locate(now)
         if reason := guidance.progress.off_path(now.vx):
@@ -87,8 +91,6 @@ class Supervisor:
 
     def _without_fault(self, estimate: Estimate, guidance: Guidance) -> Mode:
         car, now, progress = self._planner.car, estimate.state, guidance.progress
-        if self.mode is Mode.TURNING and not cusp.wheels_turned(car, estimate, progress):
-            return Mode.TURNING
         left, last = progress.to_stop(now.vx) / car.wheelbase, self._planner.last
         waiting = left < AT_STOP
         if waiting and self.mode is not Mode.WAITING:
@@ -98,7 +100,16 @@ class Supervisor:
         if waiting and guidance.at_cusp:
             guidance.next_leg(now)
             return Mode.TURNING
-        return Mode.WAITING if waiting else Mode.TRACKING
+        if waiting:
+            return Mode.WAITING
+        standing = self.mode is not Mode.TRACKING and abs(now.vx) < AT_REST
+        if standing and not self._planner.settings.shadow:
+            return (
+                Mode.TRACKING
+                if setting_off.wheels_turned(car, estimate, progress)
+                else Mode.TURNING
+            )
+        return Mode.TRACKING
 
 
 def _without_steering(fault: Fault | None, reason: str) -> Fault:

@@ -12,7 +12,7 @@ from suspkin_ros.control.planner import Planner, Task
 from suspkin_ros.control.validity import doubt
 from suspkin_ros.planning.profile import Conditions
 from suspkin_ros.planning.progress import AT_STOP, Progress
-from suspkin_ros.planning.speed import creep_speed
+from suspkin_ros.planning.speed import STEERING_USED, creep_speed
 from suspkin_ros.planning.stops import StopKind
 
 PROFILE_LIFE = 0.25  # s after which the speeds are worked out again, with what has been learnt
@@ -37,13 +37,15 @@ def track(planner: Planner, situation: Situation) -> Proposal | Fault:
     if excess > 0:
         creep = creep_speed(car)
         speeds = np.minimum(speeds, creep + max(speeds[0] - creep, 0) / (1 + SLOWING * excess) ** 2)
-    emergency = excess > REPORTED_EXCESS or _too_fast(planner, progress, estimate.state.vx)
+    emergency = excess > REPORTED_EXCESS or _too_fast(planner, progress, estimate)
     solution = planner.solve(estimate, progress, Task(speeds, tightening, uncertainty, emergency))
+    if planner.monitor.fault:
+        return Fault(planner.monitor.fault)
     if solution.fit.shortfall > 0 and uncertainty > planner.settings.position_uncertainty:
         reason = f"the corridor is too narrow for a position error of {uncertainty:.2f} m"
         return Fault(reason, MAX_WIDENING * car.wheelbase, Status.BLOCKED)
 
-    trajectory, speed = planner.accept(estimate.time, solution), abs(estimate.state.vx)
+    trajectory, speed = planner.accept(estimate, solution), abs(estimate.state.vx)
     warning = max(speed, WARNING_SPEED) * (speed / planner.deceleration + WARNING_TIME)
     if progress.stop.kind is StopKind.NARROW and progress.to_stop(estimate.state.vx) < warning:
         return Proposal(trajectory, Status.BLOCKED, progress.stop.reason)
@@ -68,9 +70,15 @@ def _speeds(
     if stale or progress.searched or not profile.covers(index):
         front, rear = estimate.friction
         friction = settings.grip_usage * front, settings.grip_usage * rear
-        limits = settings.limits(planner.car)._replace(friction=friction)
+        limits = settings.limits(planner.car)
+        braking, driving = (min(gain, 1.0) for gain in estimate.gains)
+        limits = limits._replace(
+            friction=friction,
+            acceleration=driving * limits.acceleration,
+            steer_rate=STEERING_USED * estimate.steering.rate,
+        )
         conditions = Conditions(
-            brakes=planner.car.max_deceleration,
+            brakes=braking * planner.car.max_deceleration,
             jerk=planner.jerk,
             floor=margin.floor + uncertainty,
             gain=margin.gain,
@@ -82,10 +90,12 @@ def _speeds(
     return profile.ahead(index, progress.stop.row, planner.mpc.times)
 
 
-def _too_fast(planner: Planner, progress: Progress, vx: float) -> bool:
+def _too_fast(planner: Planner, progress: Progress, estimate: Estimate) -> bool:
     """Tell whether service braking would overrun the stop, or the grip in a bend."""
     if not planner.settings.max_speed:  # told to stop, wherever that may be
         return False
+    vx, pull = estimate.state.vx, progress.direction * estimate.parameters.slope
+    service = min(planner.deceleration, estimate.gains[0] * planner.car.max_deceleration - pull)
     room = max(progress.to_stop(vx), 0.0) + AT_STOP * planner.car.wheelbase / 2
-    speed, service = max(progress.direction * vx, 0.0), planner.deceleration
+    speed = max(progress.direction * vx, 0.0)
     return speed**2 / (2 * room) > service or progress.profile.needed > service

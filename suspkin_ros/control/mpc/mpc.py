@@ -8,7 +8,7 @@ import numpy as np
 from scipy.interpolate import make_interp_spline
 
 from suspkin_ros.control.estimation.estimate import Estimate
-from suspkin_ros.control.mpc.problem import POINTS, STAGES, Problem, Tuning
+from suspkin_ros.control.mpc.problem import DELAY_STEPS, POINTS, STAGES, Problem, Tuning
 from suspkin_ros.control.mpc.rollout import Fit, compile_rollout
 from suspkin_ros.control.mpc.solvers import SOLVERS
 from suspkin_ros.control.mpc.solvers.base import SolverError
@@ -20,7 +20,9 @@ from suspkin_ros.vehicle.parameters import Vehicle
 from suspkin_ros.vehicle.single_track import State
 
 COLD_PASSES = 5  # solves that bring a first guess to convergence
+INSTANT = 1e-4  # s: stands for no dead time, whose steps would divide by zero
 PREVIEW = 1.0  # s that the horizon sees beyond the steering's return from its lock
+DELAY_RESOLUTION = 0.004  # s by which the learnt dead time moves before the stages follow it
 LONGEST_HORIZON = 6.0  # s: longer stages would no longer resolve a bend
 
 
@@ -38,7 +40,7 @@ class Solution(NamedTuple):
 
     trajectory: Trajectory
     fit: Fit
-    prediction: np.ndarray  # at `Mpc.times`: v^2 |kappa| and the `State`; the next solve reuses it
+    prediction: np.ndarray  # at `Mpc.times`: the margin, v^2 |kappa| and the `State`
 
 
 class Mpc:
@@ -49,11 +51,10 @@ class Mpc:
         horizon = settings.horizon or min(PREVIEW + unwinding, LONGEST_HORIZON)
         self.problem = problem = Problem(car, settings.period, horizon, dynamic)
         self.solver = SOLVERS[settings.solver](problem)
-        self.times = problem.elapsed  # s from now to the start, and to each stage's end
         self._rollout = compile_rollout(problem)
         middles = problem.times[:-1] + problem.durations / 2
         self._shift = _resampling(middles, np.minimum(middles + settings.period, middles[-1]))
-        self._motion_shift = _resampling(self.times, self.times + settings.period)
+        self._retime(car.steer_delay)
         self._ahead = np.zeros(STAGES * POINTS)  # m from the car to each body point's section
         self._warm = False
 
@@ -67,9 +68,12 @@ class Mpc:
         problem = self.problem
         problem.parameters[:] = estimate.parameters
         problem.speeds[:], problem.tuning[:] = reference.speeds, tuning
-        delay = problem.car.steer_delay
-        pending = estimate.steering.pending(estimate.time, delay, problem.delay_steps)
-        problem.earlier[:] = *pending, tuning.direction * estimate.acceleration
+        if abs(estimate.steering.delay - self._delay) > DELAY_RESOLUTION:
+            self._retime(estimate.steering.delay)
+        problem.steering[:] = self._delay, *estimate.steering[1:]
+        pending = estimate.steer_commands.pending(estimate.time, self._delay, DELAY_STEPS)
+        effort = tuning.direction * estimate.acceleration
+        problem.earlier[:] = *pending, effort * estimate.gains[int(effort > 0)]
         warm, self._warm = self._warm, False
         if warm:
             self._carry_on(estimate.state)
@@ -89,6 +93,13 @@ class Mpc:
     def axle_sections(self) -> Section:
         """Give the sections beside the rear axle at each stage's end, as columns."""
         return Section(*self.problem.sections[::POINTS].T)
+
+    def _retime(self, delay: float) -> None:
+        """Set `times`, from now to the start and to each stage's end, for a dead time (s)."""
+        problem, self._delay = self.problem, max(delay, INSTANT)
+        self.times = problem.times + self._delay * (problem.times > 0)
+        self._motion_shift = _resampling(self.times, self.times + problem.durations[0])
+        problem.to_commands[:] = _resampling(self.times, problem.times)
 
     def _read(self, reference: Reference) -> None:
         self._rows = (self._ahead * (1 / reference.sections.spacing) + reference.position).round()

@@ -12,7 +12,6 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import casadi as ca
-import numpy as np
 
 from suspkin_ros.common.compiled import clip, traced
 from suspkin_ros.control.mpc.problem import STAGES, Placement, Problem, Rows, Tuning
@@ -135,7 +134,7 @@ def _lateral_rows(
         "nose": nose,
         "front_slip": front,
         "rear_slip": rear,
-        "steer_rate_range": _within(car.max_steer_rate, STEER_RATE_LIMIT_WEIGHT * wheelbase),
+        "steer_rate_range": _within(problem.actuator.rate, STEER_RATE_LIMIT_WEIGHT * wheelbase),
         "steer_range": _within(car.max_steer, LOCK_WEIGHT * wheelbase),
     }
 
@@ -157,7 +156,7 @@ def _longitudinal_rows(
     problem: Problem, stage: int, speeds: list[ca.SX], span: Span
 ) -> dict[str, ca.SX]:
     tuned, speed = problem.tuned, speeds[stage + 1]
-    rise = (speed - speeds[stage]) / (problem.elapsed[stage + 1] - problem.elapsed[stage])
+    rise = (speed - speeds[stage]) / problem.intervals[stage]
     # Without a least speed, a car outside the corridor would do best to stand still.
     least = ca.fmin(speed, creep_speed(problem.car))
     return {
@@ -177,7 +176,7 @@ def _spans(problem: Problem) -> list[Span]:
     for stage, (before, after) in enumerate(pairwise(problem.states)):
         slide = after.vy - before.vy + car.cg_to_rear_axle * (after.yaw_rate - before.yaw_rate)
         lateral = after.vx * (before.yaw_rate + after.yaw_rate) / 2
-        lateral += slide / (problem.elapsed[stage + 1] - problem.elapsed[stage])
+        lateral += slide / problem.intervals[stage]
         curvature = problem.section(stage).curvature
         spans.append(Span(*parts(span(after.vx, lateral, curvature, pack(problem.tuned)))))
     return spans
@@ -192,19 +191,20 @@ def _span(car: Vehicle, speed: ca.SX, lateral: ca.SX, curvature: ca.SX, tuning: 
     lateral = ca.fmax(ca.fabs(lateral), asked)
     braking = ca.fmax(envelope.braking(lateral), tuned.least_braking * envelope.lateral)
     braking = ca.fmin(ca.fmin(braking, envelope.stable_braking()), tuned.braking)
-    return pack(Span(-braking, ca.fmin(envelope.traction(lateral), envelope.motor())))
+    motor = ca.fmin(tuned.drive_gain, 1) * envelope.motor()
+    return pack(Span(-braking, ca.fmin(envelope.traction(lateral), motor)))
 
 
 def _reference_speeds(problem: Problem, spans: list[Span]) -> list[ca.SX]:
     """Give speeds that join the profile from the present speed, within each stage's span."""
-    profile, pull, durations = list(problem.profile), problem.pull, np.diff(problem.elapsed)
+    profile, pull, durations = list(problem.profile), problem.pull, problem.intervals
     for stage in reversed(range(STAGES)):  # a plan that corners harder than its line brakes sooner
         shed = ca.fmax(-durations[stage] * (pull + spans[stage].low), 0)
         profile[stage] = ca.fmin(profile[stage], profile[stage + 1] + shed)
     speeds = [problem.settled(problem.states[0])]
-    error = speeds[0] - profile[0]
+    error, left = speeds[0] - profile[0], 1.0
     for stage, span in enumerate(spans, 1):
-        left = math.exp(-problem.elapsed[stage] / SPEED_TIME)
+        left *= ca.exp(-durations[stage - 1] / SPEED_TIME)
         wanted = ca.fmin(
             profile[stage] + left * ca.fmax(error, 0),
             ca.fmax(profile[stage], profile[0]) + left * error,

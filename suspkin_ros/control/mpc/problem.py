@@ -13,19 +13,20 @@ simulated from a slightly different start, would spin it and be no point to line
 
 from __future__ import annotations
 
-import math
 from typing import Any, NamedTuple
 
 import casadi as ca
 import numpy as np
 
 from suspkin_ros.common.compiled import Workspace, traced
+from suspkin_ros.control.estimation.actuators import Steering
 from suspkin_ros.planning.line import body_points
 from suspkin_ros.planning.sections import Section
 from suspkin_ros.vehicle.parameters import Vehicle
 from suspkin_ros.vehicle.single_track import Parameters, State, advance, pack, parts, slip_angles
 
 STAGES = 16  # of the horizon; the step's time grows a little faster than their number
+DELAY_STEPS = 3  # in which the steering's dead time is crossed: each is about a period long
 POINTS = 4  # of the body, from `body_points`
 HEADING_TIME = 1.0  # s: at rest, a heading error counts as if the car drove a wheelbase in this
 
@@ -51,6 +52,8 @@ class Tuning(NamedTuple):
     friction: Any  # of the weaker axle
     front_friction: Any  # that drive and brakes may use
     rear_friction: Any
+    brake_gain: Any  # the share of its command that each delivers
+    drive_gain: Any
     braking_lead: Any  # s by which a speed command leads the speed
     driving_lead: Any
 
@@ -88,6 +91,7 @@ class Placement(NamedTuple):
     offset: ca.SX  # to the left of the line
     least: ca.SX  # offset at which the body touches the right edge
     most: ca.SX  # and the left
+    side: ca.SX  # half of the body's extent across the line
 
 
 def stage_durations(period: float, horizon: float) -> np.ndarray:
@@ -103,16 +107,20 @@ class Problem:
         self.car, self.dynamic = car, dynamic
         self.durations = stage_durations(period, horizon)
         self.times = np.r_[0, np.cumsum(self.durations)]  # at which the commands are given
-        self.elapsed = self.times + car.steer_delay * (self.times > 0)  # at the stages' ends
-        self.delay_steps = math.ceil(car.steer_delay / period - 1e-9)
 
         self.workspace = space = Workspace()
         self.commands, self.command_symbols = space.declare("commands", STAGES, 2)
+        self.steering, steering = space.declare("steering", len(Steering._fields))
+        self.actuator = Steering(*parts(steering))
+        # The time (s) from each motion to the next. The first stage begins with the dead time.
+        self.intervals = [self.durations[0] + self.actuator.delay, *self.durations[1:]]
+        # The matrix that interpolates the motions to the times of the commands.
+        self.to_commands, _ = space.declare("to_commands", STAGES + 1, STAGES + 1)
         # The present motion, then that at each stage's end.
         self.motions, motions = space.declare("motions", STAGES + 1, len(State._fields))
         self.parameters, self._parameters = space.declare("parameters", len(Parameters._fields))
         # Steering still in its dead time, the latest steering, the latest acceleration.
-        self.earlier, self._earlier = space.declare("earlier", self.delay_steps + 2)
+        self.earlier, self._earlier = space.declare("earlier", DELAY_STEPS + 2)
         self.sections, sections = space.declare("sections", STAGES * POINTS, len(Section._fields))
         self.speeds, speeds = space.declare("speeds", STAGES + 1)
         self.tuning, tuning = space.declare("tuning", len(Tuning._fields))
@@ -122,7 +130,7 @@ class Problem:
 
         states, geometry = len(State._fields), self._sections[0].shape
         known = len(Parameters._fields), len(Tuning._fields)
-        self._step = traced(self._one_step, states, known[0], 1, 1, 1)
+        self._step = traced(self._one_step, states, known[0], 1, 1, 1, 1)
         self._place = traced(self._placement, states, geometry)
         self._rows = traced(self._stage_rows, states, 2, 2, 1, geometry, *known)
         self.states = [State(*parts(motion)) for motion in ca.horzsplit(motions)]
@@ -138,12 +146,12 @@ class Problem:
 
     def advance(self, stage: int, motion: State, command: ca.SX) -> State:
         """Give the motion after a stage. The first begins with the steering's dead time."""
-        count, state = self.delay_steps * (stage == 0), pack(motion)
-        steps = [(self._earlier[i], self.car.steer_delay / count) for i in range(count)]
+        state, acceleration = pack(motion), self.tuned.direction * command[1]
+        waiting = range(DELAY_STEPS * (stage == 0))
+        steps = [(self._earlier[i], self.actuator.delay / DELAY_STEPS) for i in waiting]
         for steer, duration in [*steps, (command[0], self.durations[stage])]:
-            state = self._step(
-                state, self._parameters, steer, self.tuned.direction * command[1], duration
-            )
+            inputs = steer, acceleration, duration, self.actuator.lag
+            state = self._step(state, self._parameters, *inputs)
         return State(*parts(state))
 
     def before(self, stage: int) -> ca.SX:
@@ -182,9 +190,9 @@ class Problem:
         return self.tuned.direction * _settled(self.car, motion, self.learnt.slope)
 
     def _one_step(self, state: ca.SX, parameters: ca.SX, *held: ca.SX) -> ca.SX:
-        steer, acceleration, duration = held
+        *inputs, lag = held
         now, known = State(*parts(state)), Parameters(*parts(parameters))
-        return pack(advance(self.car, now, known, steer, acceleration, duration, self.dynamic))
+        return pack(advance(self.car, now, known, *inputs, self.dynamic, lag))
 
     def _placement(self, state: ca.SX, sections: ca.SX) -> ca.SX:
         motion, line = State(*parts(state)), Section(*ca.horzsplit(sections.T))
@@ -194,7 +202,7 @@ class Problem:
         aligned, half = cos * line.cos + sin * line.sin, self.car.width / 2
         side = half * ca.fabs(aligned) + ca.fabs(line.curvature) * (half**2 / 2) * (1 - aligned**2)
         offset = across - line.curvature / 2 * along**2
-        return ca.horzcat(along, offset, side - line.right, line.left - side)
+        return ca.horzcat(along, offset, side - line.right, line.left - side, side)
 
     def _stage_rows(self, state: ca.SX, *given: ca.SX) -> ca.SX:
         command, before, interval, sections, parameters, tuning = given

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import casadi as ca
-import numpy as np
 
 from suspkin_ros.common.compiled import Compiled, clip
 from suspkin_ros.control.mpc.objective import fade, overhang
@@ -14,9 +13,7 @@ from suspkin_ros.control.plan import Trajectory
 from suspkin_ros.planning.sections import LEAST_SCALE, Section
 from suspkin_ros.vehicle.single_track import State, pack
 
-LONGEST_MOVE = (
-    2.0  # wheelbases by which a section moves in one pass: further, it could change branch
-)
+LONGEST_MOVE = 2.0  # wheelbases that a section moves in one pass: further, it could change branch
 SLOW = 0.2  # wheelbases a second, below which the curvature is the steering's
 HELD = [*range(STAGES), STAGES - 1]  # the last point repeats the last stage's commands
 
@@ -24,8 +21,10 @@ HELD = [*range(STAGES), STAGES - 1]  # the last point repeats the last stage's c
 class Fit(NamedTuple):
     """How a plan lies in the corridor."""
 
-    outside_now: float  # m by which the body is past an edge at the end of the first stage
-    outside_ahead: float  # m: the same at its worst
+    left: float  # m by which the body is past the left edge at the end of the first stage
+    right: float  # m: the same of the right edge
+    off_road: float  # m by which even the body's nearest part is past an edge then
+    outside_ahead: float  # m past either edge, at the plan's worst
     shortfall: float  # m by which the corridor is too narrow for the car and its position's error
     relief: float  # this and the next are the next step's, for `Tuning`
     phase: float
@@ -36,18 +35,27 @@ def compile_rollout(problem: Problem) -> Compiled:
     """Give a function for the `trajectory`, its `fit`, and two more results.
 
     `moves` is each body point's way to its section. `prediction` has a row for the start and each
-    stage's end: v^2 |kappa|, then the `State`.
+    stage's end: the margin, v^2 |kappa|, then the `State`.
     """
     car, placements = problem.car, problem.placements
     curvature = Section(*ca.horzsplit(problem.workspace.symbols["sections"].T)).curvature
-    along, offset, least, most = (ca.vertcat(*column) for column in zip(*placements, strict=True))
+    along, offset, least, most, _ = (
+        ca.vertcat(*column) for column in zip(*placements, strict=True)
+    )
     moves = along / ca.fmax(1 - curvature * offset, LEAST_SCALE)
     outside = ca.vertcat(*(ca.fmax(*overhang(placed, 0)) for placed in placements))
     states = ca.horzcat(*map(pack, problem.states))
     trajectory = ca.horzcat(*_trajectory(problem, State(*ca.horzsplit(states.T))))
-    relief, phase = fade(problem)[0]
+    (relief, phase), first = fade(problem)[0], placements[0]
+    margins, demands = (
+        ca.horzcat(0, *map(one, range(STAGES))) for one in (problem.margin, problem.demand)
+    )
     fit = Fit(
-        outside_now=outside[0],
+        *overhang(first, 0),
+        off_road=ca.fmax(
+            ca.mmin(first.offset - first.most - 2 * first.side),
+            ca.mmin(first.least - first.offset - 2 * first.side),
+        ),
         outside_ahead=ca.mmax(outside),
         shortfall=ca.mmax(least - most) + 2 * problem.tuned.uncertainty,
         relief=relief,
@@ -59,7 +67,7 @@ def compile_rollout(problem: Problem) -> Compiled:
             "trajectory": trajectory,
             "fit": pack(fit),
             "moves": clip(moves, -LONGEST_MOVE * car.wheelbase, LONGEST_MOVE * car.wheelbase),
-            "prediction": ca.vertcat(ca.horzcat(0, *map(problem.demand, range(STAGES))), states),
+            "prediction": ca.vertcat(margins, demands, states),
         }
     )
 
@@ -67,15 +75,18 @@ def compile_rollout(problem: Problem) -> Compiled:
 def _trajectory(problem: Problem, states: State) -> Trajectory:
     car, tuned = problem.car, problem.tuned
     # With dead time the stages end later than their commands are given.
-    blend = [np.interp(problem.times, problem.elapsed, unit) for unit in np.eye(STAGES + 1)]
-    earlier = ca.sparsify(ca.DM(np.array(blend).T), 1e-12)
+    earlier = ca.tril(problem.workspace.symbols["to_commands"].T)
     steered = ca.tan(problem.learnt.wheel_angle(states.steer)) / car.wheelbase
     moving = ca.fabs(states.vx) > SLOW * car.wheelbase
     curvature = ca.if_else(moving, states.yaw_rate / states.vx, steered)
     margin = ca.vertcat(*map(problem.margin, range(STAGES)))[[0, *range(STAGES)]]
     steer, acceleration = ca.horzsplit(problem.command_symbols[:, HELD].T)
 
-    before, reach = problem.before(0)[1], tuned.jerk * problem.durations[0]
+    acceleration, before = (
+        wanted / ca.if_else(wanted > 0, tuned.drive_gain, tuned.brake_gain)
+        for wanted in (acceleration, problem.before(0)[1])
+    )
+    reach = tuned.jerk * problem.durations[0]
     acceleration[0] = clip(acceleration[0], before - reach, before + reach)
     acceleration = clip(acceleration, -car.max_deceleration, car.max_acceleration)
     speed = tuned.direction * (earlier @ states.vx)

@@ -103,7 +103,9 @@ def _stage_jacobians(problem: Problem, weights: ca.SX) -> tuple[ca.SX, ca.SX]:
         earlier, own = problem.before(stage), problem.command_symbols[:, stage]
         start, end = (pack(at) for at in problem.states[stage : stage + 2])
         moved = pack(problem.advance(stage, motion, after))
-        transition = ca.horzcat(ca.jacobian(moved, free), moved - end)
+        # The present motion is given, so the first stage needs no slopes in it.
+        by_motion = ca.jacobian(moved, state) if stage else ca.SX(STATES, STATES)
+        transition = ca.horzcat(by_motion, ca.jacobian(moved, free[STATES:]), moved - end)
         jacobians.append(ca.substitute(transition, free, ca.vertcat(start, earlier, earlier, own)))
         rows = problem.rows(stage, motion, command, before)
         both = ca.horzcat(rows, ca.jacobian(rows, free), ca.SX(rows.size1(), 1))
