@@ -77,6 +77,50 @@ def random_drive(seed, bends=14, **settings):
     return car, drive(car, path, 90, max_speed=top, **options, **settings)
 
 
+TROUBLES = {  # the simulator's settings for each, from a generator
+    "late steering": lambda r: {"extra_steer_delay": r.uniform(0.08, 0.3)},
+    "lagging steering": lambda r: {"extra_steer_lag": r.uniform(0.1, 0.3)},
+    "slow steering": lambda r: {"steer_rate_scale": r.uniform(0.25, 0.6)},
+    "outliers": lambda r: {"outlier_size": r.uniform(0.5, 5), "outlier_interval": r.uniform(1, 6)},
+    "bad gyro": lambda r: [{"yaw_rate_scale": 0}, {"yaw_rate_from_command": 1}][r.integers(2)],
+    "uncertain pose": lambda r: {"position_sigma": r.uniform(0.03, 0.1)},
+    "weak brakes": lambda r: {"brake_scale": r.uniform(0.35, 0.7)},
+    "hills": lambda r: {"slope": r.uniform(-0.15, 0.15), "slope_wavelength": r.uniform(100, 400)},
+    "held": lambda r: {"held_after": r.uniform(0, 2), "held_for": r.uniform(1, 4)},
+    "low grip": lambda r: {
+        "friction_scale": r.uniform(0.3, 0.7),
+        "friction_scale_after": r.uniform(50, 200),
+        "friction_scale_length": r.uniform(50, 150),
+    },
+}
+
+
+def troubled_drive(seed, count):
+    """Drive along an edge with noisy, late sensors, wrong tyres, and `count` of the troubles."""
+    random = np.random.default_rng(seed)
+    car, top = random_car(random), random.uniform(10, 30)
+    pieces = zip(random.uniform(20, 60, 7), random.uniform(-1, 1, 7) ** 3 * 0.05, strict=True)
+    path = hugging(*winding((90, 0), *pieces, (40, 0)), car, random.choice(["left", "right"]))
+    faults = {
+        "front_stiffness_scale": random.uniform(0.85, 1.15),
+        "rear_stiffness_scale": random.uniform(0.85, 1.15),
+        "odometry_latency": random.uniform(0, 0.06),
+        "sensor_noise": random.uniform(0, 1.5),
+        "missing_sensors": str(random.choice(["", "vy", "vy,steer"])),
+        "seed": seed,
+    }
+    speed = random.choice([0, min(top, 18)])
+    troubles = random.choice(list(TROUBLES), count, replace=False).tolist()
+    for name in troubles:
+        faults |= TROUBLES[name](random)
+    x, y, yaw = Road(path).start_pose(car, 10.0)
+    start = x, np.sign(y) * (1.75 - car.width / 2), yaw  # in the middle of the lane
+    speed *= "held" not in troubles
+
+    run = drive(car, path, 90, start=start, speed=speed, faults=faults, max_speed=top)
+    return car, troubles, run
+
+
 def true_errors(car, run):
     """Give how far the body lay from each plan one lead time on, and that plan's margin there."""
     steps = round(lead_time(car, Steering.of(car)) / 0.05)

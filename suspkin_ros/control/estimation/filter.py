@@ -40,6 +40,7 @@ BIASED = {STATE.yaw: BIAS.heading, STATE.vy: BIAS.vy, STATE.yaw_rate: BIAS.yaw_r
 POSITION = [STATE.x, STATE.y]
 GRIPS = [PARAMETER.front_grip, PARAMETER.rear_grip]
 TYRES = [PARAMETER.front, PARAMETER.rear, PARAMETER.load_sensitivity, *GRIPS]
+SERVO = [ACTUATOR.steer_lag, ACTUATOR.steer_slowness]
 TRACTION = [PARAMETER.slope, ACTUATOR.drive_gain, ACTUATOR.brake_gain]
 
 GATE = 4.0  # standard deviations of the innovation; noise passes it once in 16,000 steps
@@ -49,7 +50,6 @@ EXCITING = (0.6, 1.5)  # m/s^2 of cornering over which the tyres' learning fades
 OBSERVABLE_SLIP = 0.3  # of the kinematic steering angle: less slip is lost in the linkage's errors
 COMMAND_ERROR = 0.001  # rad by which any steering misses its command
 UNSEEN_ERROR = 0.003  # rad more, where no sensor shows the steering: play, and a servo's dead band
-INNOVATION_GAIN = 3.0  # times the steering's innovation, added to that, as in a replay
 TURNING_SPEED = 0.2  # wheelbases a second, above which a yaw rate tells the steering angle
 
 
@@ -75,9 +75,11 @@ class KalmanFilter:
         self.noise, noise = workspace.declare("noise", 2, SENSORS)
         # Variance that is added to each sensor's, because it disagrees with the pose.
         self.distrust, distrust = workspace.declare("distrust", SENSORS)
+        # The steering angle (rad) that the commands alone would give.
+        self._uncorrected, uncorrected = workspace.declare("uncorrected", 1)
         self._inputs, inputs = workspace.declare("inputs", len(Inputs._fields))
         self._measured, measured = workspace.declare("measured", SENSORS)
-        step = self._build(estimate, covariance, noise, distrust, inputs, measured)
+        step = self._build(estimate, covariance, noise, distrust, uncorrected, inputs, measured)
         self._step = workspace.compile(step)
         self.jump = self._step.results["jump"]  # m in x and y, by which the last position jumped
         self.outliers = self._step.results["outliers"]  # each sensor's last error, if it was one
@@ -105,7 +107,7 @@ class KalmanFilter:
             steer = math.atan(car.wheelbase * turning / state.vx) - offset if turning else 0.0
             steer /= car.steer_gain
         steer = min(max(steer, -car.max_steer), car.max_steer)
-        rate = state.yaw_rate
+        self._uncorrected[0], rate = steer, state.yaw_rate
         if rate is None:
             rate = state.vx * math.tan(car.steer_gain * steer + offset) / car.wheelbase
         vy = state.vy
@@ -129,7 +131,7 @@ class KalmanFilter:
 
     def _build(self, estimate: ca.SX, covariance: ca.SX, *given: ca.SX) -> dict[str, ca.SX]:
         """Give one prediction and correction."""
-        noise, distrust, commands, measured = given
+        noise, distrust, uncorrected, commands, measured = given
         inputs, present = Inputs(*parts(commands)), measured < math.inf  # NaN is not
         predicted = ca.vertcat(predict_model(self._car, estimate, commands), estimate[STATES:])
         innovation = ca.if_else(present, measured - _observed(predicted), 0)
@@ -139,13 +141,16 @@ class KalmanFilter:
 
         jacobian, by_steering = (ca.jacobian(predicted, by) for by in (estimate, inputs.steer))
         jacobian[:, ACTUATOR.steer_delay] += by_steering * inputs.steer_slope
+        # Steering that did not follow its command must not pass for a tyre's doing.
+        missed = COMMAND_ERROR + ca.fabs(estimate[STATE.steer] - uncorrected)
+        missed += UNSEEN_ERROR * (present[STATE.x] - present[STATE.steer])
+        # Nor must play pass for a lag. So these slopes are taken at the angle that the commands
+        # alone give, which serves as an instrumental variable.
+        jacobian[:, SERVO], uncorrected = ca.substitute(
+            [jacobian[:, SERVO], predicted[STATE.steer]], [estimate[STATE.steer]], [uncorrected]
+        )
         jacobian[:STATES, TYRES] *= _excitation(self._car, State(*parts(estimate[:STATES])))
         jacobian[:STATES, TRACTION] *= ca.fabs(measured[STATE.vx]) > AT_REST
-        # Steering that did not follow its command must not pass for a tyre's doing.
-        missed = (
-            COMMAND_ERROR + INNOVATION_GAIN * ca.fabs(noise[STATE.steer, 1]) * present[STATE.steer]
-        )
-        missed += UNSEEN_ERROR * (present[STATE.x] - present[STATE.steer])
         input_noise, covariance = by_steering * missed, _symmetric(covariance)
         process_noise = self._process_covariance(estimate, covariance) * inputs.duration
         covariance = (
@@ -188,6 +193,7 @@ class KalmanFilter:
             "noise": ca.horzcat(variances, ca.if_else(present, innovation, noise[:, 1])),
             "jump": jumps[POSITION],
             "outliers": outliers,
+            "uncorrected": uncorrected,
         }
 
     def _process_covariance(self, estimate: ca.SX, covariance: ca.SX) -> ca.SX:
