@@ -1,9 +1,9 @@
 """Drive random cars that have two or more troubles at once, and untroubled ones beside them.
 
-    python bench/troubles.py [TROUBLED [UNTROUBLED [FIRST_SEED]]]      default: 300 and 100, from 1000
+    python bench/troubles.py [TROUBLED [UNTROUBLED [FIRST_SEED]]]      default: 300, 100, 1000
 
 Every crossing of an edge is listed, with whether the status warned within the 2 s before. A car
-weaves on if, in its last 10 s, its steering reverses through a third of its lock four times or more.
+weaves on if its steering swings through a third of its lock four times in its last 10 s.
 """
 
 from __future__ import annotations
@@ -62,9 +62,7 @@ def report(name: str, seeds: range, counts: list[int]) -> bool:
     print("".join(f"    {one.crossing}\n" for one in crossings), end="")
     print(f"    weaving on: {weaving}\n    ended: {dict(Counter(one.ended for one in outcomes))}")
     degraded = np.array([one.degraded for one in outcomes])
-    print(
-        f"    DEGRADED or FAULT on {np.count_nonzero(degraded)} drives, {degraded.mean():.2%} of steps"
-    )
+    print(f"    alarms on {np.count_nonzero(degraded)} drives, {degraded.mean():.2%} of steps")
     print(f"    findings on {sum(bool(one.findings) for one in outcomes)} drives")
     return not unwarned and not weaving
 
