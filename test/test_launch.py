@@ -40,8 +40,10 @@ def test_it_laps_in_a_namespace_with_a_parameter_file_reports_and_shuts_down(ros
     assert summary["about"]["margin"] == "mact" and (ros.folder / "report.html").exists()
 
 
-@pytest.mark.parametrize("name", ["replay", "twist"])
+@pytest.mark.parametrize("name", ["replay", "twist", "nav2"])
 def test_arguments_beat_a_parameter_file_that_names_the_node(ros, name):
+    if name == "nav2":
+        pytest.importorskip("nav2_msgs", reason="needs the ROS package nav2_msgs")
     (file := ros.folder / "own.yaml").write_text(
         "mact_mpc_node: {ros__parameters: {vehicle_file: absent.yaml, max_speed: 3}}"
     )

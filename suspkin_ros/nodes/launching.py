@@ -105,7 +105,7 @@ def nodes(
         node(
             executable,
             namespace,
-            parameters=[{**defaults, **merged(executable, namespace, files, given)}],
+            parameters=[merged(executable, namespace, files, given, defaults)],
             remappings=list(topics.items()),
         )
         for executable in executables

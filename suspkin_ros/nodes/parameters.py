@@ -56,9 +56,13 @@ def full_name(executable: str, namespace: str) -> str:
 
 
 def merged(
-    executable: str, namespace: str, files: Iterable[FileName], given: Mapping[str, Any]
+    executable: str,
+    namespace: str,
+    files: Iterable[FileName],
+    given: Mapping[str, Any],
+    defaults: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
-    """Give a node's checked parameters: each file's over the last one's, and `given` over all.
+    """Give a node's checked parameters: `given` over each file in turn, over `defaults`.
 
     In `given`, empty text and None set nothing. Names that are not ours are passed on as they are.
     """
@@ -72,6 +76,7 @@ def merged(
             elif name in declared:
                 values[name] = checked(name, declared[name], value)
 
+    take(defaults or {})
     for file in filter(None, files):
         found = read_parameters(file, full_name(executable, namespace))
         with naming(file):
