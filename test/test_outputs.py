@@ -43,6 +43,18 @@ def assert_refused(capsys, cause, *words):
         (["simulate", "-o", "."], "report.html"),
         (["simulate"], "runs/simulate/summary.json"),
         (["compare", "-o", "."], "none/run.csv"),
+        (
+            [
+                "laptime",
+                "--vehicle",
+                shipped("sedan.yaml"),
+                "--path",
+                shipped("track.csv"),
+                "-o",
+                ".",
+            ],
+            "line.csv",
+        ),
         (["handling", "-o", "."], "results.json"),
         (["reproduce", "-o", "."], "scaling.png"),
         (["optimise", shipped("goals/formula_student_front.yaml"), "-o", "."], "suspension.yaml"),
@@ -95,5 +107,16 @@ def test_a_file_that_an_input_names_is_an_input(capsys):
     assert_refused(capsys, "it is the input", *words)
 
 
-def test_two_outputs_cannot_share_a_name(capsys):
-    assert_refused(capsys, "two outputs", "sweep", FRONT, "-o", "a.png", "--plot", "./a.png")
+@pytest.mark.parametrize(
+    ("plot", "cause"),
+    [
+        ("./a.png", "two outputs"),
+        ("b.bmpx", "unknown image format"),
+        ("notes/b.png", "notes is no folder"),
+        ("pictures.png", "is a folder"),
+    ],
+)
+def test_a_second_output_is_refused_before_the_first_is_written(capsys, plot, cause):
+    write_text("notes", "")
+    os.mkdir("pictures.png")
+    assert_refused(capsys, cause, "sweep", FRONT, "-o", "a.png", "--plot", plot)

@@ -26,7 +26,7 @@ COMMANDS = {
     "laptime": ("laptime", "Time a lap or an event at the car's own limit, and sweep its keys"),
     "optimise": ("optimise", "Move hardpoints, rates and angles to meet targets or gain lap time"),
     "sensitivity": ("sensitivity", "Give each figure's change per coordinate, and its spread"),
-    "import": ("import_", "Convert hardpoints from another tool, a Chrono vehicle, or a cone map"),
+    "import": ("import_", "Convert hardpoints from another tool, a Chrono vehicle, or a map"),
     "closed-loop": ("closed_loop", "Drive with the ROS nodes on real topics, without launch"),
     "simulate": ("simulate", "Drive the same loop without ROS"),
     "compare": ("compare", "Drive one path with every margin"),
@@ -79,5 +79,8 @@ def _parse(words: list[str]) -> argparse.Namespace:
     # Parsed again without their defaults, the output options give what the user named.
     commands.choices[words[0]].set_defaults(**dict.fromkeys(OUTPUT_OPTIONS))
     given = vars(parser.parse_args(words))
-    arguments.named = [given[option] for option in OUTPUT_OPTIONS if given[option]]
+    files = OUTPUT_OPTIONS[arguments.holds_output :]  # naming a folder names none of its files
+    arguments.named = [given[option] for option in files if given[option]]
+    if given["plot"]:  # refused now, and not after the command's other files are written
+        import_module("suspkin_ros.reports.plots").image_format(given["plot"])
     return arguments

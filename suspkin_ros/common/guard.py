@@ -46,7 +46,7 @@ def guarding(command: str, named: Iterable[FileName] = ()) -> Iterator[None]:
         for file in named:
             if _real(file) in guard.outputs:
                 raise SuspkinError(f"{file}: it is named for two outputs")
-            _refuse_protected(file)
+            _refuse_unwritable(file)
             guard.outputs[_real(file)] = True
         yield
     finally:
@@ -70,7 +70,7 @@ def claim(*files: FileName, within: FileName = "") -> None:
                 f"{file}: this command would replace it, but did not write it as it is now; "
                 "move or delete it, or choose another output"
             )
-        _refuse_protected(file)
+        _refuse_unwritable(file)
         guard.outputs.setdefault(_real(file), False)
 
 
@@ -106,9 +106,13 @@ def _refuse_input(file: FileName, others: Iterable[Path]) -> None:
         raise SuspkinError(f"{file}: it is the input; choose another name for the output")
 
 
-def _refuse_protected(file: FileName) -> None:
-    if os.path.exists(file) and not os.access(file, os.W_OK):
-        raise SuspkinError(f"{file}: cannot write it: it is write-protected")
+def _refuse_unwritable(file: FileName) -> None:
+    existing = next(place for place in (Path(file), *_real(file).parents) if os.path.exists(place))
+    if existing.is_dir() == (existing == Path(file)):
+        kind = "a folder" if existing.is_dir() else "no folder"
+        raise SuspkinError(f"{file}: cannot write it: {existing} is {kind}")
+    if not os.access(existing, os.W_OK):
+        raise SuspkinError(f"{file}: cannot write it: permission denied")
 
 
 def _is_own(file: Path) -> bool:

@@ -13,11 +13,12 @@ from itertools import islice
 
 import numpy as np
 
+from suspkin_ros.common.decimals import Decimals, is_number
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import FileName, open_text
 from suspkin_ros.common.notes import note
 from suspkin_ros.common.units import UNIT_WORDS
-from suspkin_ros.common.workbooks import Number, Row, is_workbook, read_sheets
+from suspkin_ros.common.workbooks import Row, is_workbook, read_sheets
 
 MAX_MEGABYTES = 600.0
 HEADER_SEARCH_LINES = 100
@@ -25,8 +26,8 @@ MAX_HEADER_LENGTH = 100_000  # characters, below the csv module's limit for one 
 SEPARATORS = (";", "\t", ",", "|", " ")
 # A spreadsheet's error value, such as #N/A, is a bad cell and no comment.
 COMMENT = re.compile(r"\s*#(?!N/A|NAME\?|[A-Z/0]+!)")
+COMMENTED_NUMBERS = "it holds numbers, but is left out as a comment"
 _TOTAL = re.compile(r"\W*((grand |sub-?)?totals?|sum|average)\W*", re.IGNORECASE)
-_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # 1,250 may be a whole number
 _CAMEL_HUMP = re.compile(  # as in posX, xPos and LCAFront
     r"(?<=[a-z]{2})(?=[A-Z])|(?<=[a-z])(?=[A-Z][a-z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})"
 )
@@ -53,9 +54,9 @@ class Table:
     names: list[str] = field(default_factory=list)  # by `column_name`; empty without a header
     skip: int = 0  # lines before the first row
     _is_commented: bool = False  # the header
-    _decimal_mark: str = ""
-    _doubt: str = ""  # about that mark, while every one of them could separate thousands
-    _has_hundreds: bool = False  # written as whole numbers
+
+    def __post_init__(self) -> None:
+        self.decimals = Decimals(self.separator)
 
     @classmethod
     def sheets(cls, file: FileName) -> list[Table]:
@@ -89,17 +90,14 @@ class Table:
                 "table; hide all but the one to be read"
             )
         table = min(found, key=lambda one: (one._is_commented, one.skip))
-        if table.sheet:
-            return table
-
-        def first_row_fits(candidate: tuple[Table, list[Row]]) -> tuple[bool, bool]:
-            rows = [row for n, row in candidate[1] if n > table.skip and not COMMENT.match(row[0])]
-            first = rows[0] if rows else []
-            is_own = candidate[0].separator == table.separator
-            return sum(map(is_number, first)) == len(table.names) or (is_own and not first), is_own
-
         # The rows may have another separator than the header, as numpy.savetxt leaves them.
-        return replace(table, separator=max(tops, key=first_row_fits)[0].separator)
+        fitting = []
+        for other, top in tops if not table.sheet else ():
+            rows = [row for line, row in top if line > table.skip and not COMMENT.match(row[0])]
+            if rows and sum(map(is_number, rows[0])) == len(table.names):
+                fitting.append(other.separator)
+        is_own = table.separator in fitting or not fitting
+        return table if is_own else replace(table, separator=fitting[0])
 
     def _top(self) -> list[Row]:
         """Give the first lines, each split by itself, since a title may hold a stray quote."""
@@ -130,7 +128,10 @@ class Table:
         for index, (_, cells) in enumerate(top):
             filled = [column for column, cell in enumerate(cells) if cell.strip()]
             if len(filled) > 1 and all(is_number(cells[column]) for column in filled):
-                while index and _is_like(top[index - 1][1], cells):  # a damaged row is no title
+                # A row above, of the same width and with some numbers, is damaged and no title.
+                while index and len(row := top[index - 1][1]) == len(cells):
+                    if not any(map(is_number, row)):
+                        break
                     index -= 1
                 return replace(self, names=[""] * (filled[-1] + 1), skip=top[index][0] - 1)
         return None
@@ -182,9 +183,9 @@ class Table:
         width, total, commented = len(self.names), 0, []
         for line, cells in self.lines(max_rows, self.skip):
             if COMMENT.match(cells[0]):
-                numbers = sum(is_number(cells[column]) for column in columns if column < len(cells))
-                is_name = label == 0 or (0 not in columns and any(map(str.isalpha, cells[0])))
-                if not (is_name and numbers and (label == 0 or numbers == len(columns))):
+                numbers = sum(is_number(cell_at(cells, column)) for column in columns)
+                has_name = 0 not in columns and any(map(str.isalpha, cells[0]))
+                if not (numbers if label == 0 else has_name and numbers == len(columns)):
                     commented += [line] * (numbers > 0)
                     continue
             if _TOTAL.fullmatch(next(filter(str.strip, cells))) or _TOTAL.fullmatch(cells[-1]):
@@ -198,64 +199,19 @@ class Table:
             if len(cells) > width and any(map(str.strip, cells[width:])):
                 raise SuspkinError(
                     f"{self.place(line)}: {len(cells)} cells in a table of {width} columns; "
-                    + (self._other_separator("".join(cells)) or "do its numbers hold commas?")
+                    "do its numbers hold commas, or has it two separators?"
                 )
             yield line, cells
         if commented:
             more = f", and so are {len(commented) - 1} more such lines" * (len(commented) > 1)
-            note(
-                f"{self.place(commented[0])}: it holds numbers, but is left out as a comment{more}"
-            )
+            note(f"{self.place(commented[0])}: {COMMENTED_NUMBERS}{more}")
         if total:
             note(f"{self.place(total)}: left out, as a spreadsheet's total or average")
 
-    def _other_separator(self, text: str) -> str:
-        """Name a second separator, if the text shows one between numbers."""
-        found = re.search(r"\d([;\t|]|,(?=.*\.)) ?-?\d", text[:100])
-        if not found or found[1] == self.separator or self.sheet:
-            return ""
-        return f"the file may have two separators, {self.separator!r} and {found[1]!r}"
-
-    def number(self, cell: str, line: int, column: int) -> float:
-        """Read one cell; an empty one gives NaN. A file may use one decimal mark, not both."""
-        if isinstance(cell, Number):
-            self._has_hundreds |= abs(cell.value) >= 100
-            return cell.value
-        if not (text := cell.strip().replace("\N{MINUS SIGN}", "-")):
-            return math.nan
-        name = self.names[column] if column < len(self.names) else ""
-        place = f"{self.place(line)}, column {name or column + 1}: {text[:50]!r}"
-        if not is_number(text):
-            hint = self._other_separator(text)
-            if re.fullmatch(r"[+-]?\d{1,3}([\s.,'\u2019]\d{3})+([.,]\d+)?", text):
-                hint = "save it without thousands separators"
-            raise SuspkinError(f"{place} is not a number" + f"; {hint}" * bool(hint))
-        value, mark = to_number(text), "," if "," in text else "." * ("." in text)
-        if not mark:
-            self._has_hundreds |= abs(value) >= 100
-        elif self._decimal_mark not in ("", mark):
-            raise SuspkinError(
-                f"{place} is ambiguous, since the file has both '.' and ',' in its numbers; "
-                "save it without thousands separators"
-            )
-        elif not _GROUPED.fullmatch(text) or (mark == "." and self.separator in ", "):
-            self._doubt = ""
-        elif not self._decimal_mark:
-            self._doubt = f"{place} may be {value:g} or {1e3 * value:g}"
-        self._decimal_mark = mark or self._decimal_mark
-        return value
-
-    def check_marks(self) -> None:
-        """After the last number, refuse decimal marks that could all separate thousands.
-
-        Points among tabs or bars are decimal, unless whole hundreds stand beside them.
-        """
-        if self._doubt and (
-            self._decimal_mark == "," or self.separator == ";" or self._has_hundreds
-        ):
-            raise SuspkinError(
-                f"{self._doubt}; save without thousands separators, or with a fourth decimal"
-            )
+    def number(self, cells: list[str], line: int, column: int) -> float:
+        """Read one cell of a row."""
+        name = cell_at(self.names, column) or column + 1
+        return self.decimals.read(cell_at(cells, column), f"{self.place(line)}, column {name}")
 
     def numbers(
         self, columns: Sequence[int], max_rows: int, label: int | None = None
@@ -265,16 +221,16 @@ class Table:
         for line, cells in self.rows(columns, max_rows, label):
             lines.append(line)
             values.extend(self._row(cells, line, columns))
-        self.check_marks()
+        self.decimals.finish()
         return np.array(lines), np.frombuffer(values).reshape(len(lines), len(columns))
 
     def _row(self, cells: list[str], line: int, columns: Sequence[int]) -> list[float]:
-        if self._decimal_mark == "." and not self._doubt:
+        if self.decimals.is_plain:
             try:
                 return [float(cells[column]) for column in columns]
             except (ValueError, IndexError):
                 pass  # the slower reading below names the cell
-        return [self.number(cell_at(cells, column), line, column) for column in columns]
+        return [self.number(cells, line, column) for column in columns]
 
 
 def join_units(names: list[str], cells: list[str]) -> list[str] | None:
@@ -299,21 +255,3 @@ def _reader(lines: Iterable[str], separator: str) -> csv._reader:  # type: ignor
     if separator == " ":
         lines = (line.strip() + "\n" for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
-
-
-def _is_like(cells: list[str], numbers: list[str]) -> bool:
-    return len(cells) == len(numbers) and any(map(is_number, cells))
-
-
-def to_number(text: str) -> float:
-    """Read a number with either decimal mark."""
-    return float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
-
-
-def is_number(text: str) -> bool:
-    """Tell whether a cell holds a number, with either decimal mark."""
-    try:
-        to_number(text)
-    except ValueError:
-        return False
-    return True

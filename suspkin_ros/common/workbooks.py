@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
+from suspkin_ros.common.decimals import Number
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.guard import FileName, reading
 
@@ -17,15 +18,6 @@ MAX_CELLS = 5_000_000  # counting the empty ones to the left of each row's last 
 MAX_TEXT = 1000  # characters kept of a cell, since any number of cells can share one long text
 
 Row = tuple[int, list[str]]  # a line's number, and its cells
-
-
-class Number(str):
-    """A cell that the workbook stores as a number. Its text serves only names and messages."""
-
-    value: float
-
-    def __float__(self) -> float:
-        return self.value
 
 
 def is_workbook(file: FileName) -> bool:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -119,6 +120,19 @@ def locate(block: dict[str, Any], name: str) -> tuple[dict[str, Any], str]:
     if name not in block and isinstance(block.get(head), dict):
         return locate(block[head], rest)
     return block, name
+
+
+def document_of(
+    kind: str, points: Mapping[str, np.ndarray], wheel: dict[str, float]
+) -> dict[str, Any]:
+    """Give a hardpoint document in millimetres, from points in metres and the wheel's keys."""
+    document: dict[str, Any] = {"type": kind, "units": "mm"}
+    for name, point in points.items():
+        *path, key = name.split(".")
+        block = reduce(lambda outer, step: outer.setdefault(step, {}), path, document)
+        block[key] = ((1e3 * point).round(6) + 0.0).tolist()
+    document["wheel"] |= wheel
+    return document
 
 
 def likely_units(size: float) -> str:

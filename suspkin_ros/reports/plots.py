@@ -35,13 +35,18 @@ def panels(rows: int, columns: int = 1, height: float = 3.2, **options: Any) -> 
     return figure, axes
 
 
-def save_figure(figure: Figure, file: FileName) -> None:
-    """Write an image atomically, in the format that the file's name asks for."""
+def image_format(file: FileName) -> str:
+    """Give the format that a file's name asks for."""
     suffix = Path(file).suffix.lower().lstrip(".") or "png"
     if suffix not in FORMATS:
         raise SuspkinError(f"{file}: " + unknown("image format", suffix, FORMATS))
+    return suffix
+
+
+def save_figure(figure: Figure, file: FileName) -> None:
+    """Write an image atomically."""
     with replacing(file) as draft:
-        figure.savefig(draft, format=suffix, dpi=110)
+        figure.savefig(draft, format=image_format(file), dpi=110)
 
 
 def legend_above(axis: Axes, columns: int = 6) -> None:

@@ -11,11 +11,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from suspkin_ros.common.columns import Column, Headings
+from suspkin_ros.common.decimals import is_number
 from suspkin_ros.common.documents import YAML_SUFFIXES, load_yaml, number
 from suspkin_ros.common.errors import SuspkinError, unknown
 from suspkin_ros.common.files import FileName, write_csv
 from suspkin_ros.common.notes import note
-from suspkin_ros.common.tables import COMMENT, Table, cell_at, column_name, is_number, join_units
+from suspkin_ros.common.tables import (
+    COMMENT,
+    COMMENTED_NUMBERS,
+    Table,
+    cell_at,
+    column_name,
+    join_units,
+)
 from suspkin_ros.track.cleaning import MAX_COORDINATE
 
 MAX_CONES = 5000
@@ -158,21 +166,19 @@ def _from_table(file: FileName) -> Iterator[tuple[str, complex, str]]:
             if header or COMMENT.match(cells[0]) or sum(map(bool, names)) < 3:  # or a title
                 continue
         if COMMENT.match(cells[0]):
-            note(f"{place}: it holds numbers, but is left out as a comment")
+            note(f"{place}: {COMMENTED_NUMBERS}")
             continue
         if any(map(str.strip, cells[width:])):
             raise SuspkinError(f"{place}: too many cells; do its numbers hold commas?")
         for colour, *axes in layout:
-            texts = [cell_at(cells, axis.position) for axis in axes]
-            if isinstance(colour, str) and not "".join(texts).strip():
+            if isinstance(colour, str) and not any(
+                cell_at(cells, a.position).strip() for a in axes
+            ):
                 continue  # the shorter of two lists side by side
-            x, y = (
-                axis.scale * table.number(text, line, axis.position)
-                for axis, text in zip(axes, texts, strict=True)
-            )
+            x, y = (axis.scale * table.number(cells, line, axis.position) for axis in axes)
             kind = colour if isinstance(colour, str) else cell_at(cells, colour)
             yield _checked_kind(kind, place), complex(x, y), place
-    table.check_marks()
+    table.decimals.finish()
 
 
 def _header_columns(names: list[str], place: object) -> list[_Columns]:

@@ -34,9 +34,9 @@ HEADINGS = Headings(
     loose=("v", "vel", "velocity"),
 )
 NAME_COLUMNS = "name them with --columns x,y,speed (`columns` in Python, path_columns in ROS)"
-# A file whose numbers could be degrees is taken for them if, in metres, it would be ...
-TINY_PATH = 0.2  # ... shorter than any car,
-SMALL_PATH, TINY_STEP = 2.0, 2e-3  # or small, and finer than any map or odometry
+# Numbers that could be degrees are taken for them if the path would be shorter than any car (m), or
+# small and with finer steps than any map or odometry has.
+TINY_PATH, SMALL_PATH, TINY_STEP = 0.2, 2.0, 2e-3
 
 
 def read_columns(

@@ -18,7 +18,7 @@ from suspkin_ros.common.tables import column_name
 from suspkin_ros.common.units import LENGTHS
 from suspkin_ros.kinematics.axle import AXLES
 from suspkin_ros.kinematics.corner import Corner
-from suspkin_ros.kinematics.hardpoints import UNIT_NAMES, point_names
+from suspkin_ros.kinematics.hardpoints import UNIT_NAMES, document_of, point_names
 from suspkin_ros.kinematics.importers.corners import CornerData, choose_corner, label_of
 from suspkin_ros.kinematics.importers.frame import Points, axes_matrix, choose_units, orient
 from suspkin_ros.kinematics.importers.names import identify, listed, meanings_of
@@ -76,7 +76,8 @@ def assemble(
     points = {name: point * LENGTHS[units] for name, point in points.items()}
     _place_moving_ends(kind, points, chosen, notes)
     _complete_rocker(points, notes)
-    wheel = {"static_radius": _millimetres(radius or find_radius(points, settings, units, notes))}
+    radius = radius or find_radius(points, settings, units, notes)
+    wheel = {"static_radius": round(1e3 * float(radius), 6)}
     wheel |= source.angles or find_angles(points, settings, notes)
     document = _working_document(kind, points, wheel, source.file, notes)
     if Corner(document, source.file).linkage.steerable:
@@ -149,7 +150,7 @@ def _working_document(
 ) -> dict[str, Any]:
     """Give the document of the required points, and of each group of others that works."""
     kept = {name: points[name] for name in point_names(kind)[0]}
-    Corner(_document(kind, kept, wheel), file)
+    Corner(document_of(kind, kept, wheel), file)
     tried: list[set[str]] = []
     for title, blocks in GROUPS.items():
         group = {name: point for name, point in points.items() if name.split(".")[0] in blocks}
@@ -157,11 +158,11 @@ def _working_document(
             continue
         tried.append(set(group))
         try:
-            Corner(_document(kind, kept | group, wheel), title)
+            Corner(document_of(kind, kept | group, wheel), title)
             kept |= group
         except SuspkinError as error:
             notes.append(f"Left out: {error}.")
-    return _document(kind, kept, wheel)
+    return document_of(kind, kept, wheel)
 
 
 def _steering(axle: str, told: bool, chosen: dict[str, str], notes: list[str]) -> dict[str, Any]:
@@ -188,19 +189,3 @@ def _other_side(corner: CornerData, used: list[str], axes: str) -> str:
     return "Left out: the other side" + (
         f", which is not the mirror of this one at {', '.join(differing)}." if differing else "."
     )
-
-
-def _document(kind: str, points: Points, wheel: dict[str, float]) -> dict[str, Any]:
-    document: dict[str, Any] = {"type": kind, "units": "mm"}
-    for name, point in points.items():
-        *path, key = name.split(".")
-        block = document
-        for step in path:
-            block = block.setdefault(step, {})
-        block[key] = [_millimetres(value) for value in point]
-    document["wheel"] |= wheel
-    return document
-
-
-def _millimetres(metres: float) -> float:
-    return round(1e3 * float(metres), 6) + 0.0

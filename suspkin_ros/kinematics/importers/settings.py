@@ -6,7 +6,8 @@ import math
 import re
 from collections.abc import Callable, Iterator
 
-from suspkin_ros.common.tables import column_name, is_number, to_number
+from suspkin_ros.common.decimals import is_number, to_number
+from suspkin_ros.common.tables import column_name
 from suspkin_ros.common.units import LENGTH_WORDS, SUFFIXES
 from suspkin_ros.kinematics.importers.corners import label_of
 from suspkin_ros.kinematics.importers.source import Entry, Label, plain_name

@@ -10,11 +10,12 @@ from __future__ import annotations
 import math
 from itertools import pairwise, zip_longest
 
+from suspkin_ros.common.decimals import Number, is_number
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import FileName
-from suspkin_ros.common.tables import COMMENT, Table, column_name, is_number
+from suspkin_ros.common.tables import COMMENT, Table, column_name
 from suspkin_ros.common.units import LENGTH_WORDS
-from suspkin_ros.common.workbooks import Number, is_workbook
+from suspkin_ros.common.workbooks import is_workbook
 from suspkin_ros.kinematics.importers.corners import CORNER_WORDS, heading_label, label_of
 from suspkin_ros.kinematics.importers.names import is_known
 from suspkin_ros.kinematics.importers.settings import amount, is_unit, settings_in
@@ -53,7 +54,7 @@ def read_table(file: FileName) -> Source:
     headed = [sheet for sheet in sheets if sheet.headed]
     for sheet in headed or sheets:
         sheet.read()
-        sheet.table.check_marks()
+        sheet.table.decimals.finish()
     if not headed:
         source.notes.append("Assumed: each row's numbers are x, y and z, since no heading says.")
     elif others := [repr(sheet.table.sheet) for sheet in sheets if sheet.rows and not sheet.headed]:
@@ -189,8 +190,9 @@ class _Sheet:
             return False
         if self.table.separator == "," and any(map(is_number, cells[len(self._header or cells) :])):
             raise SuspkinError(f"{self._place(line)}: too many cells; do its numbers hold commas?")
-        spots = [(self._lines[c], line - 1) if self._turned else (line, c) for c in block]
-        position = [self.table.number(c, *s) for c, s in zip(coordinates, spots, strict=True)]
+        spots = [(self._lines[c], line) if self._turned else (line, c + 1) for c in block]
+        places = (f"{self.table.place(row)}, column {column}" for row, column in spots)
+        position = list(map(self.table.decimals.read, coordinates, places))
         if not name or not all(map(math.isfinite, position)):
             raise SuspkinError(f"{self._place(line)}: a point needs a name and three coordinates")
         for column, cell in others.items():

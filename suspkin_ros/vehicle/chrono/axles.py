@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from suspkin_ros.common.errors import SuspkinError, unknown
-from suspkin_ros.kinematics.hardpoints import point_names
+from suspkin_ros.kinematics.hardpoints import document_of, point_names
 from suspkin_ros.kinematics.importers.chrono import chrono_geometry
 from suspkin_ros.vehicle.chrono.parts import Body, Part
 
@@ -62,17 +62,11 @@ class ChronoAxle:
 
     def document(self, radius: float, **ranges: tuple[float, float]) -> dict[str, Any]:
         """Give its hardpoint file, in Chrono's coordinates, for a loaded radius and ranges (m)."""
-        document: dict[str, Any] = {"type": self._type, "units": "mm"}
-        document |= {name: [round(1e3 * end) for end in ends] for name, ends in ranges.items()}
         required, optional = point_names(self._type)
-        for name in filter(self._points.__contains__, required | optional):
-            *path, key = name.split(".")
-            block = document
-            for step in path:
-                block = block.setdefault(step, {})
-            block[key] = ((1e3 * self._points[name]).round(6) + 0.0).tolist()
-        document["wheel"] |= {"static_radius": round(1e3 * radius, 1), **self._angles}
-        return document
+        points = {name: self._points[name] for name in required | optional if name in self._points}
+        wheel = {"static_radius": round(1e3 * radius, 1), **self._angles}
+        ends = {name: [round(1e3 * end) for end in both] for name, both in ranges.items()}
+        return document_of(self._type, points, wheel) | ends
 
     def _add_masses(self, wheel: Body, tyre: Body) -> None:
         spin = np.array([0.0, 1.0, 0.0])  # a wheel's inertia about its axle does not pitch the car
