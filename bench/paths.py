@@ -49,7 +49,7 @@ def build(x: np.ndarray, y: np.ndarray, edges: bool) -> None:
     path = ReferencePath.from_arrays(x, y, (3, 3))
     if edges:
         path = path.with_edges(*(np.column_stack([x, y + side])[::4] for side in (2, -2)))
-    reference_line(path, CAR, 1.75, 1.75)
+    reference_line(path.with_corridor(1.75, 1.75), CAR)
 
 
 def main() -> None:

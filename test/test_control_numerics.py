@@ -113,8 +113,8 @@ def test_a_long_straight_leaves_the_tyres_alone(faults, side_force):
 def test_the_speed_profile_keeps_to_every_limit_on_random_roads(seed):
     random = np.random.default_rng(seed)
     pieces = zip(random.uniform(15, 60, 8), random.uniform(-0.06, 0.06, 8), strict=True)
-    line = reference_line(ReferencePath.from_arrays(*winding(*pieces)), SEDAN, 2, 2)
-    progress = Progress(line, SEDAN, 1, 17, 0, None)
+    line = reference_line(ReferencePath.from_arrays(*winding(*pieces)).with_corridor(2, 2), SEDAN)
+    progress = Progress(line, SEDAN, 1, 0, None)
     limits, conditions = Limits.of(SEDAN, 17, 3, 0.9, 2), Conditions(3, 4, floor=0, gain=0, pull=0)
     progress.profile.update(0, progress.sections.last, 0, 1000, limits, conditions)
     speeds = progress.profile.speeds

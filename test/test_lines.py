@@ -19,7 +19,7 @@ def through(points, *arguments, **options):
 
 
 def line_of(path):
-    return reference_line(path, CAR, 1.75, 1.75)
+    return reference_line(path.with_corridor(1.75, 1.75), CAR)
 
 
 def arc(radius, spacing, turns=1.0):

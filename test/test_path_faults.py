@@ -27,7 +27,7 @@ def load(tmp_path):
 
 def along(path, car):
     """Give the line, and the body's clearances to the left and right along it."""
-    line = reference_line(path, car, 1.75, 1.75)
+    line = reference_line(path.with_corridor(1.75, 1.75), car)
     return line, np.array(Road(path, 1.75, 1.75).clearances(car, line.x, line.y, line.heading))
 
 

@@ -44,7 +44,7 @@ def through(points, *arguments, **options):
 
 
 def centre(path, car=SEDAN):
-    return reference_line(path, car, 1.75, 1.75)
+    return reference_line(path.with_corridor(1.75, 1.75), car)
 
 
 class Racer:
@@ -161,7 +161,7 @@ def test_in_reverse_the_nose_swings_behind_the_rear_axle():
     bend = np.r_[np.arange(-20, 0), 12j - 12j * np.exp(1j * np.linspace(0, np.pi / 2, 20))]
     path = through(np.r_[bend, bend[-1] + 1j * np.arange(1, 20)], (2.0, 1.8), speeds=-5)
     ((direction, leg),) = path.legs
-    line = reference_line(leg, SEDAN, 0, 0, direction)
+    line = reference_line(leg, SEDAN, direction)
     racer = Racer(SEDAN, 20, 1, 0.9)
     line = minimum_time_line(line, leg, SEDAN, racer.limits, lambda a_y: 0.1 + 0 * a_y, direction)
     sides = np.min(Road(path).clearances(SEDAN, line.x, line.y, line.heading + np.pi), axis=1)

@@ -55,8 +55,8 @@ def test_a_forward_path_is_its_own_one_leg():
 def test_left_is_the_cars_in_a_path_and_the_travels_in_a_leg():
     given, plain = through([0, -20], (3, 1), speeds=-1), through([0, -20], speeds=-1)
     for path in (given, plain):
-        ((direction, leg),) = path.legs
-        line = reference_line(leg, CAR, 3, 1, direction)
+        ((direction, leg),) = path.with_corridor(3, 1).legs
+        line = reference_line(leg, CAR, direction)
         assert (line.left, line.right) == (pytest.approx(1), pytest.approx(3))
         road = Road(path, 3, 1)
         assert np.ravel(road.clearances(CAR, -9, 0, 0)) == pytest.approx([3 - HALF, 1 - HALF])
@@ -134,7 +134,7 @@ def test_a_turn_between_kerbs_is_judged_against_them_whichever_way_it_faces(kerb
     left, right = Road(path).clearances(CAR, points.real, points.imag, yaws)
     assert left == pytest.approx(kerb - heights.max(axis=1))
     assert right == pytest.approx(5 + heights.min(axis=1))
-    first = reference_line(path.legs[0].path, CAR, 1.75, 1.75)
+    first = reference_line(path.legs[0].path, CAR)
     assert first.right[:5] == pytest.approx((5 + first.y[:5]) / np.cos(first.heading[:5]), abs=1e-3)
 
 
@@ -142,7 +142,7 @@ def test_a_manoeuvre_near_full_lock_is_driven_as_it_was_planned():
     radius = CAR.wheelbase / np.tan(CAR.max_steer) / 0.95
     points, _, directions = three_point_turn(radius)
     for direction, leg in through(points, (3, 3), directions).legs:
-        line = reference_line(leg, CAR, 0, 0, direction)
+        line = reference_line(leg, CAR, direction)
         assert np.abs(line.curvature) == pytest.approx(1 / radius, rel=0.02)
 
 
@@ -151,7 +151,7 @@ def test_a_manoeuvre_near_full_lock_is_driven_as_it_was_planned():
 def test_the_shipped_manoeuvres_join_up_and_fit(name, turned, vehicle, suffix):
     car = Vehicle.load(shipped(f"{vehicle}.yaml"))
     path = ReferencePath.load(shipped(f"{name}{suffix}.csv"))
-    lines = [(way, reference_line(leg, car, 0, 0, way)) for way, leg in path.legs]
+    lines = [(way, reference_line(leg, car, way)) for way, leg in path.legs]
     x, y, yaw = np.hstack([[one.x, one.y, one.heading + np.pi * (way < 0)] for way, one in lines])
     assert np.abs(np.diff(np.unwrap(yaw))).max() < np.radians(4)
     assert np.degrees(np.unwrap(yaw)[-1]) == pytest.approx(turned, abs=0.2)

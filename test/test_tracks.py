@@ -60,7 +60,7 @@ def test_a_cone_track_is_lapped_from_a_rolling_15_m_path_with_bounds(cones):
 
 def test_a_figure_of_eight_is_driven_whole():
     angle = np.linspace(0, 2 * np.pi, 200)
-    path = ReferencePath.from_arrays(45 * np.sin(angle), 18 * np.sin(2 * angle))
+    path = ReferencePath.from_arrays(45 * np.sin(angle), 18 * np.sin(2 * angle), (1.75, 1.75))
     assert safe_lap("sedan", path, max_speed=10) > Road(path).length / 10
 
 

@@ -17,8 +17,8 @@ from suspkin_ros.planning.progress import Progress
 from suspkin_ros.planning.racing import minimum_time_line
 from suspkin_ros.planning.reference_line import reference_line
 from suspkin_ros.planning.speed import Limits
-from suspkin_ros.track.corridor import known, widths_or_unknown
-from suspkin_ros.track.reference import ReferencePath
+from suspkin_ros.track.corridor import UNKNOWN, known
+from suspkin_ros.track.reference import ReferencePath, Widths
 from suspkin_ros.vehicle.parameters import Vehicle
 from suspkin_ros.vehicle.single_track import State
 
@@ -36,7 +36,7 @@ class LineRequest(NamedTuple):
     """All that the lines depend on, beside the car. Equal requests give equal lines."""
 
     path: ReferencePath
-    corridor: tuple[float, float]  # m, left and right, for a path without widths
+    corridor: Widths  # m, left and right, for a path without widths
     racing: Racing | None
 
     @classmethod
@@ -47,17 +47,18 @@ class LineRequest(NamedTuple):
         floor = margin.usual.floor + settings.position_uncertainty + _wall_allowance(path)
         usual = margin.usual._replace(floor=floor)
         racing = Racing(settings.limits(car), usual) if settings.objective == "racing" else None
-        return cls(path, widths_or_unknown(settings.corridor_left, settings.corridor_right), racing)
+        return cls(path, (settings.corridor_left, settings.corridor_right), racing)
 
     def lines(self, car: Vehicle) -> list[tuple[Line, int]]:
         """Make each leg's line, and give it with its direction. This can take seconds."""
-        return [(self._line(leg.path, car, leg.direction), leg.direction) for leg in self.path.legs]
+        legs = self.path.with_corridor(*self.corridor).legs
+        return [(self._line(leg, car, direction), direction) for direction, leg in legs]
 
     def _line(self, leg: ReferencePath, car: Vehicle, direction: int) -> Line:
-        line = reference_line(leg, car, *self.corridor, direction=direction)
+        line = reference_line(leg, car, direction)
         if self.racing is not None and not known(np.maximum(line.left, line.right).min()):
             note("a racing line needs both edges of the road; the car keeps to its reference")
-        elif self.racing is not None:
+        elif self.racing is not None and (line.left + line.right).min() > 0:
             limits, (floor, gain) = self.racing
             line = minimum_time_line(line, leg, car, limits, lambda a: floor + gain * a, direction)
         for text in line.notes:
@@ -71,10 +72,14 @@ class Lines(NamedTuple):
     request: LineRequest
     legs: list[tuple[Line, int]]
 
-    def within(self, corridor: tuple[float, float]) -> list[tuple[Line, int]]:
+    def within(self, corridor: Widths) -> list[tuple[Line, int]]:
         """Give the same lines, with the room that the walls and another `corridor` leave."""
         path, legs = self.request.path, []
-        wider = np.subtract(corridor, self.request.corridor) * path.edgeless - _wall_allowance(path)
+        now, then = (
+            [UNKNOWN if width is None else width for width in widths]
+            for widths in (corridor, self.request.corridor)
+        )
+        wider = np.subtract(now, then) * path.edgeless - _wall_allowance(path)
         for line, direction in self.legs:
             left, right = wider[::direction]
             legs.append((replace(line, left=line.left + left, right=line.right + right), direction))
@@ -100,7 +105,7 @@ class Guidance:
     ) -> None:
         """`before` is what this replaces under a moving car."""
         self.lines, self.obstacles, self._car = lines, obstacles, car
-        self._room: tuple[tuple[float, float], float] | None = None
+        self._room: tuple[Widths, float] | None = None
         self._configure(settings, margin, before)
 
     def configure(self, settings: ControllerSettings, margin: Margin) -> None:
@@ -114,7 +119,7 @@ class Guidance:
         car, floor = self._car, margin.least.floor + settings.position_uncertainty
         limits = settings.max_speed, settings.lateral_limit(car), settings.deceleration(car)
         self._demands = Demands(*limits, floor)
-        corridor = widths_or_unknown(settings.corridor_left, settings.corridor_right)
+        corridor = (settings.corridor_left, settings.corridor_right)
         if self._room == (corridor, floor):
             return
         self._room, lines = (corridor, floor), self.lines.within(corridor)

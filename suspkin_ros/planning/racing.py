@@ -69,12 +69,7 @@ class _Race:
         lock = np.clip(
             np.abs(line.curvature).max(), LOCK_USED * tightest(car), usable_lock(car, path)
         )
-        if path.manoeuvre or (
-            path.bounds is None and any(w is None for w in (path.width_left, path.width_right))
-        ):
-            # Only the reference line knows the corridor of a path without widths.
-            path = ReferencePath(line.x, line.y, line.closed, line.left, line.right)
-        self._shaper = Shaper(line, road_edges(path, (0.0, 0.0)), car, lock, direction)
+        self._shaper = Shaper(line, road_edges(path), car, lock, direction)
         self._line, self._car, self._margin = line, car, margin
         self._limits = limits._replace(speed=max(limits.speed, creep_speed(car)))
         self._slip = car.axle_masses[1] / car.effective_stiffness[1] * (direction > 0)  # rad s^2/m

@@ -44,7 +44,8 @@ DAMPING, LOCK_PENALTY, TRUST_PENALTY, END_PENALTY = 1e-6, 1e6, 1e8, 1e9
 
 def usable_lock(car: Vehicle, path: ReferencePath) -> float:
     """Give the tightest curvature (1/m) that a line along a path may have."""
-    return (MANOEUVRE_LOCK_USED if path.manoeuvre else LOCK_USED) * tightest(car)
+    exact = path.whole or all(path.edgeless)  # without edges, only the path is known to be free
+    return (MANOEUVRE_LOCK_USED if exact else LOCK_USED) * tightest(car)
 
 
 class Linearisation:

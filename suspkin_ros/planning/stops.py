@@ -61,6 +61,8 @@ class Stops:
         if not sections.closed and row >= sections.last:
             return Stop(sections.last, StopKind.END, "at the end of the path")
         width, lacking = self._widths[sections.row(row)], self._lacking[sections.row(row)]
+        if width <= 0:
+            return Stop(row, StopKind.NARROW, "a bend is too tight for the car, or the edges meet")
         if lacking > 0:
             needs = f"the car and its margin need {width + lacking:.2f} m"
             return Stop(row, StopKind.NARROW, f"the corridor is {width:.2f} m wide; {needs}")

@@ -158,9 +158,11 @@ class Rows:
         self.given = self.given[rows]
 
 
-def leeway(*widths: np.ndarray | None) -> float:
+def leeway(*widths: np.ndarray | float | None) -> float:
     """Give how far aside (m) an end may lie and still be on the road of the rest of the path."""
-    return min(LEEWAY if width is None else float(width[[0, -1]].min()) for width in widths)
+    return min(
+        LEEWAY if width is None else float(np.take(width, [0, -1]).min()) for width in widths
+    )
 
 
 def _lap(points: np.ndarray) -> int:

@@ -55,11 +55,9 @@ def _rectangle_gaps(
     outside = np.hypot(np.maximum(along, 0), np.maximum(across, 0))
     depth = np.minimum(np.maximum(along, across), 0)
     gaps = (outside + depth + edge.setback(line.arc_lengths[index])).min(axis=1)
-    unturn, lengths = headings[:, None] / line.tangents[index], line.lengths[index]
     poses, count = np.arange(len(middles)), len(line.lengths)
     for corner in (half, -half, half.conjugate(), -half.conjugate()):
-        local = (corner - vertices) * unturn
-        offsets = local - np.clip(local.real, 0.0, lengths)
+        feet, offsets = line.feet((middles + corner * headings)[:, None], index)
         best = (offsets.real**2 + offsets.imag**2).argmin(axis=1)
         offset, segment = offsets[poses, best], index[poses, best]
         # Nearest to a vertex, the side is that of the two segments' mean direction.
@@ -67,6 +65,5 @@ def _rectangle_gaps(
         neighbour = neighbour % count if line.closed else np.clip(neighbour, 0, count - 1)
         mean = 1 + line.tangents[neighbour] / line.tangents[segment]
         gap = np.copysign(np.abs(offset), -side * (offset * mean.conj()).imag)
-        foot = line.arc_lengths[segment] + (local[poses, best] - offset).real
-        gaps = np.minimum(gaps, gap + edge.setback(foot))
+        gaps = np.minimum(gaps, gap + edge.setback(feet[poses, best]))
     return gaps

@@ -35,11 +35,6 @@ def known(room: Any) -> Any:
     return room < UNKNOWN / 2
 
 
-def widths_or_unknown(left: float | None, right: float | None) -> tuple[float, float]:
-    """Give the settings `corridor_left` and `corridor_right` as widths (m)."""
-    return UNKNOWN if left is None else left, UNKNOWN if right is None else right
-
-
 def lower(samples: np.ndarray, places: np.ndarray, values: np.ndarray) -> None:
     """Lower the sample nearest each fractional index to its value, so that none is missed."""
     np.minimum.at(samples, np.rint(places).astype(np.intp), values)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from suspkin_ros.track.cleaning import SAME_POINT
-from suspkin_ros.track.corridor import SIDES, known, lower, resample
+from suspkin_ros.track.corridor import SIDES, UNKNOWN, known, lower, resample
 from suspkin_ros.track.curve import subdivide
 from suspkin_ros.track.folds import Edge, offset_edge, run_off, unfold
 from suspkin_ros.track.polyline import Polyline, arc_lengths_of, around
@@ -23,24 +23,33 @@ VOTES = 15  # places at which an edge's direction is compared with a line's
 NEAR_SHARE, NEAR_FLOOR = 0.25, 1.0  # -, m: the nearest share of them, and this, soften the weights
 
 
-def own_widths(
-    path: ReferencePath, corridor: tuple[float, float], parameters: np.ndarray
-) -> list[np.ndarray]:
+def room_along(path: ReferencePath, parameters: np.ndarray) -> list[np.ndarray]:
+    """Give the room (m) to the left and right of a leg's curve, from whatever bounds it."""
+    if path.bounds is None and all(edge is None for edge in path.edges):
+        return _widths(path, parameters)
+    points, tangents = path.curve.at(parameters), path.curve.tangents(parameters)
+    return [
+        room_to_edge(edge, side, points, tangents, places_on(edge.line, points, tangents))
+        for side, edge in zip(SIDES, road_edges(path), strict=True)
+    ]
+
+
+def _widths(path: ReferencePath, parameters: np.ndarray) -> list[np.ndarray]:
     """Give the room to the left and right of the path's curve that its own widths leave (m).
 
-    A manoeuvre crosses the road, so its widths reach to whichever given edge lies to each side.
+    A manoeuvre crosses the road, so its legs reach to whichever given edge lies to each side.
     """
     curve = path.curve
     offsets = curve.offsets(parameters)
     room = [
-        np.full(len(parameters), default)
+        np.full(len(parameters), UNKNOWN if default is None else default)
         if widths is None
         else side * offsets + resample(around(widths, path.closed), curve.parameters, parameters)
         for side, widths, default in zip(
-            SIDES, (path.width_left, path.width_right), corridor, strict=True
+            SIDES, (path.width_left, path.width_right), path.corridor, strict=True
         )
     ]
-    if path.manoeuvre and (given := list(filter(None, given_edges(path)))):
+    if path.whole and (given := list(filter(None, given_edges(path.whole)))):
         points, normals = curve.at(parameters), 1j * curve.tangents(parameters)
         for index, side in enumerate(SIDES):
             hits, nearest = np.abs([edge.survey(points, side * normals) for edge in given]).min(0)
@@ -53,7 +62,7 @@ def given_edges(path: ReferencePath) -> list[Polyline | None]:
     given = [edge if edge is None else _as_polyline(edge, path.closed) for edge in path.edges]
     if path.bounds is None:
         return given
-    bounds = [edge.outline for edge in road_edges(path.bounds, (0.0, 0.0))]
+    bounds = [edge.outline for edge in road_edges(path.bounds)]
     curve = path.legs[0].path.curve
     knots = np.linspace(0, curve.knots[-1], VOTES)
     centre = Polyline(path.bounds.x + 1j * path.bounds.y, False)
@@ -62,17 +71,16 @@ def given_edges(path: ReferencePath) -> list[Polyline | None]:
     return [edge or bound for edge, bound in zip(given, bounds, strict=True)]
 
 
-def road_edges(path: ReferencePath, corridor: tuple[float, float]) -> list[Edge]:
+def road_edges(path: ReferencePath) -> list[Edge]:
     """Give the left and the right edge of one leg, each running its way and along all of it."""
     curve = path.curve
-    coarse = np.array(own_widths(path, corridor, curve.knots))
+    coarse = np.array(_widths(path, curve.knots))
     widest = coarse.max(initial=0.0, where=known(coarse))
     parameters = fine_parameters(path, widest)
     points, tangents = curve.at(parameters), curve.tangents(parameters)
-    widths = own_widths(path, corridor, parameters)
-    given = [None, None] if path.manoeuvre else given_edges(path)
+    widths = _widths(path, parameters)
     edges = []
-    for side, width, edge in zip(SIDES, widths, given, strict=True):
+    for side, width, edge in zip(SIDES, widths, given_edges(path), strict=True):
         if edge and _opposed(edge, points, tangents):
             edge = edge.reversed()
         if edge and not edge.closed:
@@ -156,8 +164,7 @@ def _as_polyline(points: np.ndarray, closed: bool) -> Polyline:
 def _opposed(edge: Polyline, points: np.ndarray, tangents: np.ndarray) -> bool:
     """Tell whether an edge runs against a line, by the places where they are nearest."""
     picks = np.linspace(0, len(points) - 1, VOTES).astype(int)
-    local = (points[picks, None] - edge.points[:-1]) / edge.tangents
-    distances = np.abs(local - np.clip(local.real, 0.0, edge.lengths))
+    distances = np.abs(edge.feet(points[picks, None])[1])
     agreement = (edge.tangents[distances.argmin(axis=1)] / tangents[picks]).real
     nearest = distances.min(axis=1)
     softening = np.quantile(nearest, NEAR_SHARE) + NEAR_FLOOR

@@ -56,32 +56,39 @@ class Polyline:
         within = np.searchsorted(self.arc_lengths[1:-1], rest, "right")
         return within + laps.astype(int) * len(self.lengths)
 
+    def feet(
+        self, points: np.ndarray | complex, segments: np.ndarray | slice = slice(None)
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Project points on segments. Give each foot's arc length, and the way from it (m).
+
+        That way is in the segment's frame. Its real part is zero unless the foot is at an end.
+        """
+        local = (points - self.points[:-1][segments]) / self.tangents[segments]
+        along = np.minimum(np.maximum(local.real, 0.0), self.lengths[segments])
+        return self.arc_lengths[:-1][segments] + along, local - along
+
     def nearest(self, point: complex, arc_length: float, reach: float) -> tuple[float, float]:
         """Give the arc length and distance of the nearest place within `reach` of `arc_length`."""
         reach = min(reach, self.length / 3) if self.closed else reach
         first, last = self.segment(np.array([arc_length - reach, arc_length + reach]))
         laps, index = np.divmod(np.arange(first, last + 1), len(self.lengths))
-        local = (point - self.points[index]) / self.tangents[index]
-        along = np.minimum(np.maximum(local.real, 0.0), self.lengths[index])
-        distances = np.abs(local - along)
-        best = distances.argmin()
-        found = laps[best] * self.length + self.arc_lengths[index[best]] + along[best]
-        return float(found), float(distances[best])
+        along, offsets = self.feet(point, index)
+        best = np.abs(offsets).argmin()
+        return float(laps[best] * self.length + along[best]), float(abs(offsets[best]))
 
     def match(self, point: complex, tangent: complex, hint: float = 0.0) -> tuple[float, float]:
         """Search everywhere for a pose. Give its arc length, and a distance that counts heading.
 
         Of places that are equally good, such as the laps of a spiral, that nearest `hint` is taken.
         """
-        local = (point - self.points[:-1]) / self.tangents
-        along = np.clip(local.real, 0.0, self.lengths)
-        distances = np.abs(local - along)
+        along, offsets = self.feet(point)
+        distances = np.abs(offsets)
         costs = distances + (2 * distances.min() + HEADING_WORTH) * np.abs(self.tangents - tangent)
         good = np.flatnonzero(costs <= TIE_RATIO * costs.min() + TIE_DISTANCE)
         passes = np.split(good, np.flatnonzero(np.diff(good) > 1) + 1)
         bests = (group[costs[group].argmin()] for group in passes)
         best = min(bests, key=lambda index: abs(self.arc_lengths[index] - hint))
-        return float(self.arc_lengths[best] + along[best]), float(costs[best])
+        return float(along[best]), float(costs[best])
 
     def follow(self, points: np.ndarray, arc_length: float) -> np.ndarray:
         """Give the arc lengths of a sequence of points, the first of which is near `arc_length`."""
@@ -121,8 +128,7 @@ class Polyline:
             before, after = local[cut], local[cut + 1]
             along = (after * before.conj()).imag / (after - before).imag
             hits[index] = along[along >= 0].min(initial=np.inf)
-            local = (point - self.points[:-1]) / self.tangents
-            offsets = local - np.clip(local.real, 0.0, self.lengths)
+            offsets = self.feet(point)[1]
             offset = offsets[np.abs(offsets).argmin()]
             nearest[index] = np.copysign(abs(offset), offset.imag)
         return hits, nearest

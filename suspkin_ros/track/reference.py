@@ -24,6 +24,8 @@ from suspkin_ros.track.path_file import CELL, COLUMNS, read_columns
 from suspkin_ros.track.points import FINE_GAP, KNOT_GAP, grid_cell, without_kinks
 from suspkin_ros.track.polyline import around
 
+Widths = tuple[float | None, float | None]  # left and right
+
 
 class Leg(NamedTuple):
     """A stretch between cusps. Its path has unsigned speeds, and the sides of the travel."""
@@ -51,7 +53,8 @@ class ReferencePath:
     edges: tuple[np.ndarray | None, np.ndarray | None] = field(default=(None, None), repr=False)
     direction: int = 1  # in which the car sets off: +1 forward, -1 in reverse
     cusps: tuple[int, ...] = ()  # the indices of the points at which that changes
-    manoeuvre: bool = False  # it is a leg of a path that reverses
+    corridor: Widths = (None, None)  # m from the smooth curve, where there are no widths
+    whole: ReferencePath | None = field(default=None, repr=False)  # of which this is one leg
     cell: float = 0.0  # m: if the edges are a map's walls, they are known only to this
     grid: OccupancyMap | None = field(default=None, repr=False)  # that gave the widths
 
@@ -170,6 +173,10 @@ class ReferencePath:
         first, second = (old if new is None else new for new, old in given)
         return replace(self, edges=(first, second))
 
+    def with_corridor(self, left: float | None, right: float | None) -> ReferencePath:
+        """Give this path with widths (m) from its smooth curve, on the sides that have none."""
+        return self if (left, right) == self.corridor else replace(self, corridor=(left, right))
+
     @property
     def edgeless(self) -> tuple[bool, bool]:
         """Whether the left side, and the right, has no edge: neither a width nor a bound."""
@@ -193,21 +200,28 @@ class ReferencePath:
     @cached_property
     def _content(self) -> tuple[object, ...]:
         arrays = (self.x, self.y, self.width_left, self.width_right, self.speed, *self.edges)
-        kind = self.closed, self.direction, self.cusps, self.manoeuvre, self.cell
+        kind = self.closed, self.direction, self.cusps, self.corridor, self.whole, self.cell
         return kind, self.bounds, *(a if a is None else a.tobytes() for a in arrays)
 
     @cached_property
     def curve(self) -> FittedCurve:
         """The smooth curve that the points stand for."""
         points = self.x + 1j * self.y
-        if self.manoeuvre:  # its legs must meet at one heading, so every detail counts
+        if self.whole:  # a manoeuvre's legs must meet at one heading, so every detail counts
             return FittedCurve(points, self.closed, FINE_GAP, leeway=0.0)
-        return FittedCurve(points, self.closed, KNOT_GAP, leeway(self.width_left, self.width_right))
+        sides = zip((self.width_left, self.width_right), self.corridor, strict=True)
+        widths = (corridor if own is None else own for own, corridor in sides)
+        return FittedCurve(points, self.closed, KNOT_GAP, leeway(*widths))
+
+    @property
+    def reverses(self) -> bool:
+        """Whether any of the path is driven backward."""
+        return bool(self.cusps) or self.direction < 0
 
     @property
     def legs(self) -> tuple[Leg, ...]:
         """The stretches between cusps, in order. A path that never reverses is its own one leg."""
-        return self._legs if self.cusps or self.direction < 0 else (Leg(1, self),)
+        return self._legs if self.reverses else (Leg(1, self),)
 
     @cached_property
     def _legs(self) -> tuple[Leg, ...]:
@@ -230,10 +244,8 @@ class ReferencePath:
             speed = speed[np.clip(np.arange(len(speed)), low, high)]
         left, right = (left, right)[::direction]
         columns: dict[str, Any] = dict(zip(COLUMNS, (x, y, left, right, speed), strict=True))
-        edges = self.edges if direction > 0 else (self.edges[1], self.edges[0])
-        return Leg(
-            direction, replace(self, edges=edges, direction=1, cusps=(), manoeuvre=True, **columns)
-        )
+        columns["corridor"] = self.corridor[::direction]
+        return Leg(direction, ReferencePath(closed=self.closed, whole=self, **columns))
 
 
 def path_columns(path: ReferencePath) -> dict[str, np.ndarray]:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from suspkin_ros.track.clearance import body_gaps
-from suspkin_ros.track.corridor import SIDES, known, widths_or_unknown
+from suspkin_ros.track.corridor import SIDES, known
 from suspkin_ros.track.edges import (
     VOTES,
     fine_parameters,
@@ -35,8 +35,8 @@ class Road:
         corridor_left: float | None = None,
         corridor_right: float | None = None,
     ) -> None:
-        corridor = widths_or_unknown(corridor_left, corridor_right)
-        self._legs = [_LegRoad(leg, corridor) for leg in path.legs]
+        path = path.with_corridor(corridor_left, corridor_right)
+        self._legs = [_LegRoad(leg) for leg in path.legs]
         self._start = complex(path.x[0], path.y[0])
         self.closed = path.closed
         self.centre = Polyline(
@@ -44,7 +44,7 @@ class Road:
         )
         self.length = self.centre.length  # m: one lap, or the whole of an open path
         # A manoeuvre may face any part of an edge that was given, whatever leg it is on.
-        given = given_edges(path) if path.legs[0].path.manoeuvre else [None, None]
+        given = given_edges(path) if path.reverses else [None, None]
         self._given = [
             edge and _facing(edge, side, self.centre)
             for edge, side in zip(given, SIDES, strict=True)
@@ -140,13 +140,13 @@ class LegTracker:
 class _LegRoad:
     """The road of one leg. Its methods speak of the car's heading, and the car's left and right."""
 
-    def __init__(self, leg: Leg, corridor: tuple[float, float]) -> None:
+    def __init__(self, leg: Leg) -> None:
         self.direction, path = leg
         parameters = fine_parameters(path, 0.0)
         points, self._tangents = path.curve.at(parameters), path.curve.tangents(parameters)
         self.centre = Polyline(points, path.closed)
         self._along = arc_lengths_of(points)
-        self._edges = road_edges(path, corridor if self.direction > 0 else corridor[::-1])
+        self._edges = road_edges(path)
         self._places = [places_on(edge.line, points, self._tangents) for edge in self._edges]
 
     def heading(self, arc_length: float) -> complex:
