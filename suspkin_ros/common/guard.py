@@ -39,8 +39,8 @@ _guards: list[_Guard] = []
 
 
 @contextmanager
-def guarding(command: str, named: Iterable[FileName] = ()) -> Iterator[None]:
-    """Apply the rule within the block. `named` are the outputs that the user named."""
+def guarding(command: str, named: Iterable[FileName] = ()) -> Iterator[set[Path]]:
+    """Apply the rule within the block, and gather its inputs. The user has `named` some outputs."""
     _guards.append(guard := _Guard(command))
     try:
         for file in named:
@@ -48,7 +48,7 @@ def guarding(command: str, named: Iterable[FileName] = ()) -> Iterator[None]:
                 raise SuspkinError(f"{file}: it is named for two outputs")
             _refuse_unwritable(file)
             guard.outputs[_real(file)] = True
-        yield
+        yield guard.inputs
     finally:
         _guards.remove(guard)
 

@@ -20,11 +20,13 @@ from suspkin_ros.kinematics.solver import Solution, Solver
 from suspkin_ros.kinematics.springs import mount_bar, mount_springs
 from suspkin_ros.kinematics.topologies import TOPOLOGIES
 
-DEFAULT_TRAVEL = 0.25  # of the wheel's radius, each way
-DEFAULT_LOCK = 0.7  # rad, mean of the two wheels
-SEARCHED_RACKS = np.linspace(0.0, 0.4, 201)  # of the linkage's size: past any steering arm's reach
-USED_REACH = 0.92  # of the rack's way to a dead point, near which the toe runs away
-STEPS = 20  # of the default grid, from design to the further end
+DEFAULT_TRAVEL = 0.25  # The default travel each way, as a share of the wheel's radius.
+DEFAULT_LOCK = 0.7  # rad. The default rack range gives this mean angle of the two wheels.
+# Rack travels that are tried, as shares of the linkage's size. No steering arm reaches the last.
+SEARCHED_RACKS = np.linspace(0.0, 0.4, 201)
+# The rack stops at this share of its travel to a dead point, since toe grows without bound there.
+USED_REACH = 0.92
+STEPS = 20  # The default grid has this many steps from design to its further end.
 
 
 class Corner:

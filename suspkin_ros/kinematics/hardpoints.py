@@ -20,10 +20,10 @@ from suspkin_ros.kinematics.vectors import unit
 UNITS = {name: LENGTHS[name] for name in ("m", "mm", "in")}
 UNIT_NAMES = {"m": "metres", "mm": "millimetres", "in": "inches"}
 RADIUS_RANGE = (0.015, 2.5)  # m: from a model car's wheel to a mining truck's
-TYPICAL_SIZE = 0.4  # m: between a car's wheel radius and its half track
-MIN_HALF_TRACK = 0.2  # wheel radii: any nearer, the two tyres would meet
-MAX_SPAN = 12.0  # wheel radii from the wheel centre to any point
-MIN_STIFFNESS = 2e4  # N/m
+TYPICAL_SIZE = 0.4  # m. This lies between a car's wheel radius and its half track.
+MIN_HALF_TRACK = 0.2  # wheel radii. Any nearer to the centre plane, the two tyres would meet.
+MAX_SPAN = 12.0  # wheel radii. A point further from the wheel centre is in another unit.
+MIN_STIFFNESS = 2e4  # N/m. A softer bushing was probably stated in another unit.
 MAX_STATIC_ANGLE = 30.0  # deg
 _SETTINGS = (
     *("type", "side", "units", "travel_range", "rack_range"),

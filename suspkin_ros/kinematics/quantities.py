@@ -16,8 +16,8 @@ NOTABLE = {
     **{"deg": 0.5, "mm": 5.0, "%": 10.0, "": 0.1, "mm/mm": 0.1, "deg/deg": 0.1, "deg/mm": 0.01},
     **{"deg/kN": 0.05, "deg/100 N m": 0.05, "mm/kN": 0.5},
 }
-AXIS_SPAN = 1.1  # of the values' own, which keeps a curve off the frame
-NOTABLE_DIGITS = 20  # in any other unit, this many of the last printed digit
+AXIS_SPAN = 1.1  # An axis is this much longer than its values span, so curves clear the frame.
+NOTABLE_DIGITS = 20  # In any other unit, this many steps of the last printed digit matter.
 
 
 @dataclass(frozen=True)
@@ -129,7 +129,7 @@ GROUPS = {
     },
 }
 FIGURES = {name: item for group in GROUPS.values() for name, item in group.items()}
-# With what only the curves of the tests hold.
+# The figures, and the quantities that only the curves of the K&C tests have.
 QUANTITIES = FIGURES | {
     "wheel_travel": _length("Wheel travel"),
     "steer_rack_dy": _length("Rack travel"),

@@ -23,9 +23,10 @@ TOLERANCE = 1e-11  # m, on every constraint
 MAX_ITERATIONS = 25
 MAX_TURN = 0.2  # rad in one iteration
 MAX_CONDITION = 1e5
-INVOLVED = 0.02  # of the unit null vector: a constraint with more is named as a cause
-LATTICE_STEP = 0.03  # of the linkage's size
-LATTICE_REACH = 70  # steps from design
+# A singular linkage is blamed on the constraints with more than this weight in the null vector.
+INVOLVED = 0.02
+LATTICE_STEP = 0.03  # The spacing of the lattice, as a share of the linkage's size.
+LATTICE_REACH = 70  # The lattice ends this many steps from design, which bounds the work.
 _NEIGHBOURS = sorted(product((-1, 0, 1), repeat=2), key=np.linalg.norm)[1:]
 
 
@@ -41,7 +42,7 @@ class Solution:
 
 
 class Solver:
-    """Solves one linkage. `reaches` tells the poses that what it drives, a rocker, can follow."""
+    """Solves one linkage. `reaches` tells which poses its rocker and anti-roll bar can follow."""
 
     def __init__(
         self, linkage: Linkage, reaches: Callable[[Pose], np.ndarray] | None = None

@@ -21,7 +21,7 @@ from suspkin_ros.kinematics.hardpoints import UNITS, locate
 from suspkin_ros.kinematics.sweep import Sweep
 from suspkin_ros.kinematics.sweep_file import MAX_MOTION, MAX_POSES, MIN_STEP, batches
 
-DECIMALS = 12  # of a changed number in the document: drops the noise of converting units
+DECIMALS = 12  # A changed number is rounded to this, which drops the noise of converting units.
 
 
 class Suspension:

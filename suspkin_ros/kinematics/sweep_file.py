@@ -20,7 +20,7 @@ MAX_POSES = 1_100_000
 MAX_MOTION = 1.0  # m of travel or rack
 MIN_STEP = 1e-7  # m between two grid values; closer ones in a file are float noise
 MAX_TYPICAL = {"camber": 0.5, "toe": 1.0, "caster": 1.2, "camber gain per metre": 10.0}  # rad
-BATCH = 2048  # poses: their arrays stay in the processor's cache
+BATCH = 2048  # The arrays of this many poses stay in the processor's cache.
 
 Grid = tuple[list[np.ndarray], dict[str, np.ndarray]]  # the axes, and the columns over them
 

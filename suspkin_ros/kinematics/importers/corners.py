@@ -26,8 +26,11 @@ CORNER_WORDS = {
     **dict.fromkeys(("rl", "lr"), Label("rear", "left")),
     "rr": Label("rear", "right"),
 }
-TAGGED_SHARE = 0.75  # of the names; `front` and `rear` as a pivot's name mark under half of them
-MIRROR_TOLERANCE = 0.05  # of a point's distance from the centre plane, for a measured car
+# A word at one end of the names is a corner's tag if this share of them have one. As names of
+# pivots, `front` and `rear` mark fewer than half.
+TAGGED_SHARE = 0.75
+# The two sides of a measured car may differ by this share of a point's distance from the centre.
+MIRROR_TOLERANCE = 0.05
 _FILLERS = {"axle", "suspension", "side", "corner", "hand", "hardpoints", "points", *LENGTH_WORDS}
 _AXLE_IN_TITLE = re.compile(r"(?:^|_)(front|rear)_(?:axle|susp|corner|hard|left|right)")
 _SIDE_IN_NAME = re.compile(r"(?:^|_)(left|right)(?=_|$)")

@@ -19,9 +19,10 @@ DIRECTIONS = {
     "up": (0, 0, 1),
     "down": (0, 0, -1),
 }
-CAR_SPAN = (0.12, 1.5)  # m from the wheel centre to a typical point, for m or mm to be assumed
-CAR_HALF_TRACK = (0.45, 1.05)  # m: a range so narrow that it tells inches from centimetres
-MAX_OUTBOARD = 1.15  # half tracks: a ball joint may lie within the wheel, beyond its centre
+# Metres or millimetres are assumed if a typical point then lies this far (m) from the wheel centre.
+CAR_SPAN = (0.12, 1.5)
+CAR_HALF_TRACK = (0.45, 1.05)  # m. This range is narrow enough to tell inches from centimetres.
+MAX_OUTBOARD = 1.15  # half tracks. A ball joint may lie inside the wheel, beyond its centre.
 FORWARD, UP = 0, 2
 # Pairs of points, of which the first lies further forward or up than the second.
 _ORDER = (

@@ -12,8 +12,8 @@ from suspkin_ros.kinematics.importers.corners import CORNER_WORDS
 from suspkin_ros.kinematics.importers.source import Entry
 
 ANGLE_SIGNS = "Assumed: static camber and toe are in degrees, top outboard and toe-in positive."
-RADIUS_PER_HALF_TRACK = 0.4  # about right from a Formula Student car to a van
-RADIUS_RATIOS = (0.6, 1.6)  # to that guess, within which a length can be the tyre's radius
+RADIUS_PER_HALF_TRACK = 0.4  # This guess suits anything from a Formula Student car to a van.
+RADIUS_RATIOS = (0.6, 1.6)  # A length can be the radius if it is within these ratios of the guess.
 MAX_TILT = 10.0  # deg: a point that would tilt the wheel further is not what its name suggests
 _PATTERNS = {
     "radius": r"((tire|tyre|wheel|static|loaded|rolling|unloaded)_)+radius",

@@ -14,7 +14,7 @@ from suspkin_ros.studies.laps.record import Record, lost, recorded
 from suspkin_ros.studies.laps.study import Study
 
 CONNECT_TIMEOUT = 10  # s
-IN_FLIGHT = 1000  # laps that the scheduler holds at a time: several for each of many cores
+IN_FLIGHT = 1000  # The scheduler holds this many laps at a time, enough to keep many cores busy.
 
 
 def on_cluster(study: Study, laps: Iterable[int], address: str) -> Generator[Record, None, None]:

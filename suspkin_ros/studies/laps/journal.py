@@ -67,7 +67,8 @@ def _records(file: Path, study: Study) -> Iterator[Record]:
 def _identity(study: Study) -> str:
     """Hash all that decides a lap's result: the settings, the input files, and the program."""
     settings = [repr(replace(study.settings, laps=1)), study.controller, study.simulator]
-    digest = sha256(json.dumps([*settings, study.ranges], sort_keys=True).encode())
-    for file in (*study.sources, *sorted(Path(suspkin_ros.__file__).parent.rglob("*.py"))):
-        digest.update(file.read_bytes())
+    names = {key: file.name for key, file in study.files.items()}
+    digest = sha256(json.dumps([*settings, study.ranges, names], sort_keys=True).encode())
+    files = (*study.sources, *Path(suspkin_ros.__file__).parent.rglob("*.py"))
+    digest.update(b"".join(sorted(sha256(file.read_bytes()).digest() for file in files)))
     return json.dumps({"study": digest.hexdigest()})

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from suspkin_ros.studies.laps.study import Study
 
 INSIDE, CROSSED, INCOMPLETE, FAILED = OUTCOMES = ("inside", "crossed", "incomplete", "failed")
-ATTEMPTS = 3  # a lap that is on this many workers as they die is taken to be the cause
+ATTEMPTS = 3  # A lap is given up once this many workers have died while driving it.
 
 # Cars share compiled functions and their buffers, and a Dask worker may have several threads.
 _ONE_LAP_AT_A_TIME = threading.Lock()
@@ -22,8 +22,8 @@ class Record(NamedTuple):
 
     lap: int
     outcome: str
-    clearance: float = math.nan  # m: the least
-    distance: float = math.nan  # m along the path, where it was least
+    clearance: float = math.nan  # m, the minimum
+    distance: float = math.nan  # m along the path, at that minimum
     duration: float = math.nan  # s
     remark: str = ""
 

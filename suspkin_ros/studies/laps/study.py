@@ -10,6 +10,7 @@ from typing import Any
 from suspkin_ros.common.documents import read_document
 from suspkin_ros.common.errors import SuspkinError, naming, unknown
 from suspkin_ros.common.files import FileName
+from suspkin_ros.common.guard import guarding
 from suspkin_ros.common.settings import Settings, setting
 from suspkin_ros.control.controller import Controller
 from suspkin_ros.control.settings import ControllerSettings
@@ -27,7 +28,7 @@ from suspkin_ros.studies.laps.variation import (
     uniform,
     varied,
 )
-from suspkin_ros.track.events import RULES, Event, cones_beside
+from suspkin_ros.track.events import RULES, Event
 from suspkin_ros.track.reference import ReferencePath
 from suspkin_ros.vehicle.parameters import Vehicle
 
@@ -43,10 +44,10 @@ class StudySettings(Settings):
     """The plain keys of a study file."""
 
     laps: int = setting(100, "How many laps to drive, each from the start", "", 1, MAX_LAPS)
-    seed: int = setting(0, "Of every draw", "", 0, SEEDS - 1)
-    hardpoint_tolerance_mm: float = setting(0.0, "Of every coordinate, each way", "mm", 0, 10)
+    seed: int = setting(0, "Seed of all random draws", "", 0, SEEDS - 1)
+    hardpoint_tolerance_mm: float = setting(0.0, "Tolerance on each coordinate", "mm", 0, 10)
     event: str | None = setting(
-        None, "To drive on a cone map; unset, by its shape", kind=str, choices=tuple(RULES)
+        None, "Event on a cone map; unset, told by its shape", kind=str, choices=tuple(RULES)
     )
 
 
@@ -56,6 +57,7 @@ class Study:
 
     settings: StudySettings
     files: dict[str, Path]  # that the study file names, by key
+    sources: set[Path]  # every file that was read for the car and the path
     vehicle: Vehicle  # as the controller believes it on every lap
     path: ReferencePath
     event: Event | None
@@ -73,17 +75,6 @@ class Study:
     def laps(self) -> range:
         """The laps' numbers."""
         return range(1, self.settings.laps + 1)
-
-    @property
-    def sources(self) -> list[Path]:
-        """Every file that was read for the car and the path."""
-        parts = self.vehicle.suspension
-        named = [parts.front, parts.rear, *(axle.tyre for axle in parts.rates)] if parts else []
-        cones = [cones_beside(self.files["path"])]
-        if self.path.grid and self.path.grid.image:
-            named.append(self.path.grid.image)
-        files = [*(self.files[key] for key in sorted(self.files)), *map(Path, named), *cones]
-        return [file for file in files if file.is_file()]
 
     def draw(self, lap: int, name: str) -> float:
         """Give a lap's value in one range."""
@@ -117,7 +108,7 @@ class Study:
 def read_study(file: FileName) -> Study:
     """Read a study file, and the files that it names relative to itself."""
     document = read_document(file)
-    with naming(file):
+    with naming(file), guarding("study") as sources:
         keys = [*FILE_KEYS, "start", *StudySettings.declarations(), *BLOCKS]
         if strange := [key for key in document if key not in keys]:
             raise SuspkinError(unknown("key", strange[0], keys))
@@ -132,7 +123,9 @@ def read_study(file: FileName) -> Study:
         ControllerSettings.from_mapping(controller, "controller setting")
         stated = ranges(document, "vary", MAX_RANGES)
         built = _tolerances(vehicle, settings.hardpoint_tolerance_mm, stated)
-        study = Study(settings, files, vehicle, path, event, controller, simulator, stated, built)
+        study = Study(
+            settings, files, sources, vehicle, path, event, controller, simulator, stated, built
+        )
         _check_names(study)
         _check_values(study)
     return study

@@ -29,11 +29,12 @@ ACTUATORS = {
     "max_deceleration": 4.0,
 }
 WIDTH_PER_TRACK, OVERHANG_PER_WHEELBASE = 1.16, 0.33
-SEARCH_TRAVEL = 0.5  # of the tyre's radius, each way from design: the car must settle within it
-TRAVEL = 0.3  # of the tyre's radius, each way from where it settles
-SEARCH_RACK = 0.005  # m: enough to steer while the ride height is sought
-REACH = 0.85  # of the travel to a dead point, near which no polynomial follows the linkage
-MIN_OFFSET = 0.005  # m to one side: less is not worth a note
+SEARCH_TRAVEL = 0.5  # The car must settle within this share of the tyre's radius from design.
+TRAVEL = 0.3  # The travel each way from where it settles, as a share of the tyre's radius.
+SEARCH_RACK = 0.005  # m. The car needs some rack travel even while its ride height is sought.
+# Only this share of the travel to a dead point is used, since no polynomial fits the rest.
+REACH = 0.85
+MIN_OFFSET = 0.005  # m. A centre of gravity that is less far to one side gets no note.
 DIGITS = 6
 
 
@@ -122,7 +123,7 @@ class ChronoVehicle:
         for name, axle, load, travel in zip(AXLES, self.axles, loads, travels, strict=True):
             radius, reach = self._tyre.loaded_radius(load), rack if name == "front" else 0.0
             block = block.holding(name, _suspension(axle, name, radius, travel, reach))
-        high = {key: Vehicle.declarations()[key].high for key in TYRE_KEYS}
+        high: dict[str, Any] = {key: Vehicle.declarations()[key].high for key in TYRE_KEYS}
         car = Vehicle(**_rounded(keys), **high, suspension=block)
         own: dict[str, Any] = tyre_keys(car)
         return replace(car, **own)
