@@ -149,6 +149,16 @@ def test_ranges_are_judged_only_with_enough_laps(tmp_path, laps, words):
     assert words in advice and "no range" not in advice
 
 
+def test_without_edges_no_bound_on_crossings_is_claimed(tmp_path):
+    file = written(tmp_path, laps=1)
+    (tmp_path / "lane.csv").write_text("x,y\n0,0\n2,0\n")
+    study = read_study(file)
+    found = Results(study, {1: recorded(pickle.dumps(study), 1)}, str)
+    found.save(tmp_path, [])
+    assert found.verdict() == ["1 of 1 laps finished; no edges are known."] and not found.tables()
+    assert json.loads((tmp_path / "summary.json").read_text())["crossed_share_bound"] is None
+
+
 def test_a_car_that_stops_short_does_not_count_as_inside(tmp_path):
     study = read_study(written(tmp_path, vary={}, simulator={"slope": 0.5, "friction_scale": 0.1}))
     record = recorded(pickle.dumps(study), 1)

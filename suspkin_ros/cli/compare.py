@@ -59,5 +59,5 @@ def run(arguments: argparse.Namespace) -> None:
     tuned = {name: tune(driver, vehicle, clearance) for name, driver in drivers.items()}
     print("As shipped:", text_table(margin_table(shipped)), sep="\n")
     print(f"\nWith the floor tuned to a minimum clearance of {clearance:g} m:")
-    print(text_table(equal_table(tuned)), ranking(tuned, clearance), sep="\n\n")
+    print(text_table(equal_table(tuned)), ranking(shipped, tuned, clearance), sep="\n\n")
     print(f"Report: {save_comparison(shipped, tuned, clearance, arguments.output)}")

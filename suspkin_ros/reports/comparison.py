@@ -50,7 +50,7 @@ def figures(run: Run) -> list[str]:
     """Give a run's cells under `HEADER`."""
     summary = run.summary()
     return [
-        str(summary["violations"]),
+        str(summary["violations"]) if summary["known_edges"] else "-",
         *("-" if summary[key] is None else f"{summary[key]:.3f}" for key in _LENGTHS),
         f"{sum(summary['lap_times']) or summary['duration']:.2f}" if run.done else "unfinished",
         f"{np.degrees(summary['steering_activity']):.2f}",
@@ -105,8 +105,12 @@ def equal_table(margins: Mapping[str, Tuned | None]) -> list[Sequence[str]]:
     return rows
 
 
-def ranking(margins: Mapping[str, Tuned | None], clearance: float) -> str:
+def ranking(
+    shipped: Mapping[str, Run], margins: Mapping[str, Tuned | None], clearance: float
+) -> str:
     """Say which margin does best at the common minimum clearance."""
+    if not any(run.closest() for run in shipped.values()):
+        return "The margins cannot be ranked, because the path has no edges: give it widths."
     if not (reached := {name: tuned for name, tuned in margins.items() if tuned}):
         return f"No margin could be tuned to finish with a minimum clearance of {clearance:g} m."
     figure = "unused width"
@@ -137,7 +141,7 @@ def save_comparison(
     (header, *rows), (equal_header, *equal_rows) = margin_table(shipped), equal_table(tuned)
     parts = [
         page.answer(
-            ranking(tuned, clearance),
+            ranking(shipped, tuned, clearance),
             *(f"As shipped, {text}" for text in failures(shipped)),
             ok=None if any(tuned.values()) else False,
         ),

@@ -65,7 +65,7 @@ def write_report(file: FileName, title: str, run: Run, answer: str = "") -> None
         f'<p>{button}<span id="moment"></span></p>',
         close_up_chart(run, columns),
     ]
-    figures = [page.table((), run.figures())]
+    figures = [page.table((), [row for row in run.figures() if row[0] != "found"])]
     if len(reasons := run.reasons.most_common()) > 1:
         table = page.table(("Reason", "Steps"), reasons)
         figures += [page.folded(f"All {len(reasons)} reasons that the controller reported", table)]
@@ -89,7 +89,7 @@ def write_report(file: FileName, title: str, run: Run, answer: str = "") -> None
 
 
 def _answer(run: Run) -> str:
-    details = run.summary().get("findings", [])
+    details = [f"The controller found: {finding}" for finding in run.findings]
     if closest := run.closest():
         clearance, side, distance = closest
         place = f"Closest place: {clearance:.3f} m from"

@@ -7,15 +7,18 @@ from typing import Any
 
 import numpy as np
 from scipy.signal import find_peaks
+from scipy.spatial import KDTree
 
 from suspkin_ros.reports import charts
 from suspkin_ros.reports.cones import CONE_COLOURS
-from suspkin_ros.reports.plots import BLUE, GREY, ORANGE, RED
+from suspkin_ros.reports.plots import BLUE, GREY, INK, ORANGE, PURPLE, RED
 from suspkin_ros.simulation.run import Run
-from suspkin_ros.track.polyline import to_xy
+from suspkin_ros.track.polyline import around, to_xy
 
 MAX_MARKERS = 2500  # each is an element of its own, and more would slow a browser
 MAX_EDGE_POINTS = 10_000
+MAX_WALL_SIDES = 20_000  # of an occupancy map's cells: those nearest to the drive
+WALL_REACH = 10  # wheelbases from the drive, beyond which a wall would only shrink the picture
 MAX_NEAR_MISSES = 5  # more labels would hide the track
 NEAR = 0.25  # car widths: a dip of the clearance below this is a near miss
 APART = 20  # near misses are at least the run's duration over this apart, so labels stay legible
@@ -54,7 +57,9 @@ def track_chart(run: Run, columns: Mapping[str, np.ndarray]) -> str:
 def close_up_chart(run: Run, columns: Mapping[str, np.ndarray]) -> str:
     """Give the road and the rear axle's trail. The page's script adds the body and zooms in."""
     trail = _line(np.c_[columns["x"], columns["y"]], BLUE)
-    return charts.chart("close-up", [*_surroundings(run), trail], _LAYOUT, 220)
+    return charts.chart(
+        "close-up", [*_surroundings(run), trail], _LAYOUT | {"showlegend": False}, 220
+    )
 
 
 def closest_of_each_stretch(clearance: np.ndarray, count: int) -> np.ndarray:
@@ -74,6 +79,18 @@ def _near_misses(clearance: np.ndarray, limit: float) -> np.ndarray:
 
 
 def _surroundings(run: Run) -> Iterator[dict[str, Any]]:
+    """Give the traces of the walls, boxes, edges and cones that the run has."""
+    if grid := run.scene.grid:
+        sides, columns = grid.sides(), run.columns()
+        gaps = KDTree(np.c_[columns["x"], columns["y"]]).query(to_xy(sides[0]))[0]
+        near = gaps.argsort()[
+            : min(MAX_WALL_SIDES, (gaps < WALL_REACH * run.vehicle.wheelbase).sum())
+        ]
+        broken = np.vstack([sides[:, near], np.full(len(near), np.nan)])
+        yield _line(to_xy(broken.T.ravel()).round(3), INK)
+    for number, corners in enumerate(run.scene.boxes, 1):
+        look = {"fill": "toself", "name": "box", "showlegend": number == 1}
+        yield _line(to_xy(around(corners, True)), PURPLE) | look
     for edge in run.edges():
         yield _line(edge[:: len(edge) // MAX_EDGE_POINTS + 1], GREY)
     for kind, colour in CONE_COLOURS.items():

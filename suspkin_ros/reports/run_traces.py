@@ -12,8 +12,8 @@ from suspkin_ros.kinematics.axle import AXLES
 from suspkin_ros.kinematics.quantities import DEGREES
 from suspkin_ros.reports import charts
 from suspkin_ros.reports.plots import GREY, ORANGE, RED
+from suspkin_ros.simulation.run import SIDES
 
-SIDES = ("left", "right")
 MILLI, KILO = 1e3, 1e-3  # of each in the SI unit
 WIDE_ROAD = 8  # margins: beyond that the clearance's axis is cut, so that centimetres show
 HEIGHT = 170  # pixels
@@ -90,7 +90,9 @@ def trace_charts(columns: Mapping[str, np.ndarray]) -> dict[str, str]:
     time, drawn = columns["time"], {}
     if "yaw_rate" in columns:
         columns = {**columns, "lateral_acceleration": columns["speed"] * columns["yaw_rate"]}
-    for name, panel in PANELS.items():
+    first = ["steer"] * ("recorded_steer_command" in columns)  # what a replay is made to show
+    for name in dict.fromkeys([*first, *PANELS]):
+        panel = PANELS[name]
         traces = [
             {"x": time, "y": panel.factor * columns[column], "name": label, "line": {"width": 1.3}}
             for column, label in panel.labels.items()

@@ -41,7 +41,9 @@ def tune(drive: Callable[..., Run], vehicle: Vehicle, clearance: float) -> Tuned
     while floor not in runs and len(runs) < MAX_RUNS:
         believed = replace(vehicle, width=vehicle.width + 2 * min(floor, 0))
         runs[floor] = drive(believed, margin_floor=max(floor, 0))
-        excess[floor] = float(runs[floor].clearance().min()) - clearance
+        if not (closest := runs[floor].closest()):
+            return None
+        excess[floor] = closest.clearance - clearance
         if abs(excess[floor]) > TOLERANCE:
             floor = max(_next_floor(excess), LOWEST_FLOOR * vehicle.width)
             floor = min(floor, HIGHEST_FLOOR * vehicle.width)

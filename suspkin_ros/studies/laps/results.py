@@ -31,9 +31,10 @@ class Results:
     ) -> None:
         self._study, self._command = study, command
         self._records = [records[lap] for lap in study.laps]
-        self._driven = [record for record in self._records if record.outcome != FAILED]
+        self._driven = [record for record in self._records if not math.isnan(record.clearance)]
         self._clearance = np.array([record.clearance for record in self._driven])
         self.counts = Counter(record.outcome for record in self._records)
+        self._edgeless = not self._driven and self.counts[FAILED] < len(self._records)
         self._worst = min(self._driven, key=lambda record: record.clearance, default=None)
         # Tested apart, or a hundred coordinates would raise the bar for the few stated ranges.
         families = study.stated, study.tolerances
@@ -47,8 +48,8 @@ class Results:
             "laps": laps,
             **{outcome: self.counts[outcome] for outcome in OUTCOMES},
             "confidence": CONFIDENCE,
-            "crossed_share": crossed / laps,
-            "crossed_share_bound": upper_bound(crossed, laps),
+            "crossed_share": None if self._edgeless else crossed / laps,
+            "crossed_share_bound": None if self._edgeless else upper_bound(crossed, laps),
             "not_inside_share_bound": upper_bound(laps - self.counts[INSIDE], laps),
             "clearance_percentiles": {
                 percent: np.percentile(self._clearance, percent)
@@ -62,7 +63,9 @@ class Results:
         """Say how often the car crossed an edge, and what else went wrong."""
         summary = self.summary()
         lines = [
-            f"{summary[CROSSED]} of {summary['laps']} laps crossed an edge: "
+            f"{summary[INSIDE]} of {summary['laps']} laps finished; no edges are known."
+            if self._edgeless
+            else f"{summary[CROSSED]} of {summary['laps']} laps crossed an edge: "
             f"{_percent(summary['crossed_share'])}, and at most "
             f"{_percent(summary['crossed_share_bound'])} with {_percent(CONFIDENCE)} confidence."
         ]
@@ -70,7 +73,7 @@ class Results:
         for outcome, text in words.items():
             if first := next((r for r in self._records if r.outcome == outcome), None):
                 lines.append(f"{summary[outcome]} {text}. Lap {first.lap}: {first.remark}")
-        if lines[1:]:
+        if lines[1:] and not self._edgeless:
             bound = _percent(summary["not_inside_share_bound"])
             lines.append(f"If those count as crossings, the bound is {bound}.")
         return lines
@@ -92,6 +95,8 @@ class Results:
 
     def advice(self) -> list[str]:
         """Say what matters most, and how to look at the worst lap."""
+        if self._edgeless:
+            return ["To study the clearance, give the path widths or bounds."]
         if not (worst := self._worst):
             return [f"To see the first failure: {self._command(1)}"]
         return [
