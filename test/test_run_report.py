@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from suspkin_ros.cli import main
 from suspkin_ros.reports import run as run_report
 from suspkin_ros.reports.run import save_run
 from suspkin_ros.simulation.run import Run
+from suspkin_ros.simulation.scene import Scene
 from suspkin_ros.track.road import Road
 
 
@@ -90,6 +92,19 @@ def test_the_map_rings_each_near_miss_but_not_a_crossing(tmp_path):
         y = 2 - SEDAN.width / 2 - clearances.get(step, 1.0)
         run.add(VehicleState(step / 10, step, y, 0, 10), plan())
     assert '"text":["0.050 m","0.100 m"]' in save_run(run, tmp_path).read_text()
+
+
+@pytest.mark.slow
+def test_without_edges_the_page_shows_boxes_and_findings_but_no_edge(open_page, tmp_path):
+    scene = Scene(f"30,{1.3 + SEDAN.width / 2},2")
+    run = Run(SEDAN, Road(ReferencePath.from_arrays([0, 60], [0, 0])), None, scene=scene)
+    for step in range(50):
+        run.add(VehicleState(step / 10, step, 0, 0, 10), replace(plan(), findings=("<b>late",)))
+    browser = open_page(save_run(run, tmp_path))
+    answer = browser.find_element("class name", "answer").text
+    assert "a box: 0.300 m" in answer and "found: <b>late" in answer and "inside" not in answer
+    assert "to an edge" not in answer and not browser.find_elements("css selector", "#left, #right")
+    assert len(browser.find_elements("css selector", "#track .js-fill")) == 1
 
 
 def test_a_long_run_is_thinned_without_losing_its_crossing(weave, tmp_path, monkeypatch):

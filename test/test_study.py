@@ -261,6 +261,14 @@ def test_a_bad_study_is_named_and_writes_nothing(tmp_path, capsys, changes, mess
 
 
 @pytest.mark.slow
+def test_the_page_of_a_few_laps_opens_with_what_the_command_printed(tmp_path, open_page, capsys):
+    assert main(["study", written(tmp_path, laps=8), "--workers=1", "-o", str(tmp_path)]) == 0
+    answer = open_page(tmp_path / "report.html").find_element("css selector", ".answer.failure")
+    assert set(answer.text.splitlines()) <= set(capsys.readouterr().out.splitlines())
+    assert "too few laps" in answer.text and "of 8 laps crossed" in answer.text.splitlines()[0]
+
+
+@pytest.mark.slow
 def test_the_page_shows_every_bar_and_the_worst_of_many_laps(tmp_path, open_page):
     study = read_study(written(tmp_path))
     study = replace(study, settings=replace(study.settings, laps=3000))

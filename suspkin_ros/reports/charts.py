@@ -25,13 +25,13 @@ _LOOK = {
     "font": {"family": "system-ui, sans-serif", "size": 12, "color": INK},
     "title": {"x": 0.02, "font": {"size": 14}},
     "colorway": COLOURS,
-    "margin": {"l": 50, "r": 10, "t": 40, "b": 40},
+    "margin": {"l": 50, "r": 30, "t": 40, "b": 40},
     "legend": {"orientation": "h", "x": 1, "xanchor": "right", "y": 1, "yanchor": "bottom"},
     "hoverlabel": {"namelength": -1},
     "xaxis": _AXIS,
     "yaxis": _AXIS,
 }
-_CONFIG = {"responsive": True, "displaylogo": False, "showSendToCloud": False}
+_CONFIG = {"responsive": True, "displaylogo": False, "modeBarButtons": [["toImage"]]}
 _NO_PLOTLY = "the charts need Plotly: apt install python3-plotly, or pip install plotly"
 
 

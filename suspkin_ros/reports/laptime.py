@@ -54,8 +54,9 @@ def write_report(
     road = _axes("x (m)", "y (m)", scaleanchor="x") | {"showlegend": False}
     shares = [(name, f"{share:.1%}") for name, share in summary["limited_by"].items()]
     parts = [
-        page.answer(*answer(summary), *(f"Note: {text}." for text in dict.fromkeys(notes))),
+        page.answer(*answer(summary)),
         page.inputs({**about, "objective": summary["objective"]}),
+        page.notes(list(dict.fromkeys(notes))),
         charts.chart("speed", _by_cause(distances, speeds, causes), speed, 260),
         _pair(
             charts.chart("road", _by_cause(line.x[shown], line.y[shown], causes), road, 340),

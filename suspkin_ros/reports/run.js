@@ -2,7 +2,7 @@
 // about its rear axle, `panels` the ids of the traces' charts, and `closest` a sample's index.
 
 const element = (id) => document.getElementById(id);
-const reach = 1.2 * Math.max(...body.flat().map(Math.abs)); // m shown to each side in the close-up
+const size = Math.max(...body.flat().map(Math.abs));
 const wholeRun = panels.map((id) => ({
   "xaxis.range": [...element(id).layout.xaxis.range],
   "yaxis.range": [...element(id).layout.yaxis.range],
@@ -25,6 +25,7 @@ function show(index) {
   const [from, to] = element(panels[0]).layout.xaxis.range;
   if (time < from || time > to) zoom(time - (to - from) / 2, time + (to - from) / 2);
   Plotly.relayout("track", { annotations: [{ x, y, text: "", arrowcolor: red, ax: 18, ay: 18 }] });
+  const reach = 1.2 * size + Math.min(Math.abs(clearance) || 0, 6 * size); // m: to the edge, if near
   Plotly.relayout("close-up", {
     shapes: [outline(index)],
     "xaxis.range": [x - reach, x + reach],

@@ -25,7 +25,6 @@ STYLE = """<style>
 #maps { position: sticky; top: 0; align-self: start; font-size: 14px }
 #drive table { font-size: 14px; line-height: 1.2; width: 100% }
 #drive td:first-child { white-space: nowrap }
-#drive .modebar { display: none !important }
 </style>"""
 GUIDE = (
     "Clearance is the distance from the whole body to the true edge. Where the corridor binds, the "
@@ -59,7 +58,8 @@ def write_report(file: FileName, title: str, run: Run, answer: str = "") -> None
     columns, vehicle = _for_the_page(run), run.vehicle
     traces = trace_charts(columns)
     tail, nose, half = -vehicle.rear_overhang, vehicle.nose, vehicle.width / 2
-    button = '<button id="closest">Show the closest place</button> ' * bool(run.closest())
+    known = np.isfinite(columns["clearance"]).any()
+    button = '<button id="closest">Show the closest place</button> ' if known else ""
     maps = [
         track_chart(run, columns),
         f'<p>{button}<span id="moment"></span></p>',
@@ -72,7 +72,7 @@ def write_report(file: FileName, title: str, run: Run, answer: str = "") -> None
     figures += [page.folded("How to read and use the charts", page.paragraph(GUIDE))]
     parts = [
         STYLE,
-        answer or _answer(run),
+        answer or _answer(run, columns),
         *run_inputs(run.about),
         f'<div id="drive"><div id="maps">{"".join(maps)}</div>',
         f"<div>{''.join([*figures, *traces.values()])}</div></div>",
@@ -88,14 +88,18 @@ def write_report(file: FileName, title: str, run: Run, answer: str = "") -> None
     charts.write_page(file, title, parts)
 
 
-def _answer(run: Run) -> str:
-    details = [f"The controller found: {finding}" for finding in run.findings]
+def _answer(run: Run, columns: Mapping[str, np.ndarray]) -> str:
+    """Give the verdict, the closest places to an edge and to a box, and the findings."""
+    details = []
     if closest := run.closest():
         clearance, side, distance = closest
-        place = f"Closest place: {clearance:.3f} m from"
-        if clearance < 0:
-            place = f"Worst place: {-clearance:.3f} m beyond"
-        details = [f"{place} the {side} edge, {distance:.1f} m along the path.", *details]
+        how = "Closest to an edge: {:.3f} m from" if clearance >= 0 else "Worst: {:.3f} m beyond"
+        place = f"the {side} edge, {distance:.1f} m along the path"
+        details.append(f"{how.format(abs(clearance))} {place}.")
+    if run.scene.boxes:
+        time, gap = columns["time"][columns["boxes"].argmin()], run.summary()["box_clearance"]
+        details.append(f"Closest to a box: {gap:.3f} m, after {time:.1f} s.")
+    details += [f"The controller found: {finding}" for finding in run.findings]
     return page.answer(run.verdict(), *details, ok=run.succeeded)
 
 
@@ -107,8 +111,15 @@ def run_inputs(about: Mapping[str, Any]) -> list[str]:
 
 
 def _for_the_page(run: Run) -> dict[str, np.ndarray]:
-    """Give the columns, thinned, with a time from the start that carries on across a jump back."""
+    """Give the columns, thinned, with a time from the start that carries on across a jump back.
+
+    `clearance` is to whichever is nearest, an edge or a box.
+    """
     columns = run.columns() | {"clearance": run.clearance()}
+    if run.scene.boxes:
+        poses = columns["x"] + 1j * columns["y"], np.exp(1j * columns["yaw"])
+        columns["boxes"] = run.scene.box_gaps(run.vehicle, *poses).min(axis=0)
+        columns["clearance"] = np.fmin(columns["clearance"], columns["boxes"])
     columns["time"] = np.cumsum(np.maximum(np.diff(columns["time"], prepend=columns["time"][0]), 0))
     kept = closest_of_each_stretch(columns["clearance"], MAX_SAMPLES)
     return {name: values[kept] for name, values in columns.items()}

@@ -42,6 +42,7 @@ def _wheels(axle: str, angle: str) -> Panel:
 
 PANELS = {
     **{side: _side(side) for side in SIDES},
+    "boxes": Panel("Nearest box (m)", {"boxes": "clearance"}),
     "margin": Panel(
         "The margin and the errors that size it (m)",
         {"plan_error": "plan's error", "margin_left": "margin"},
