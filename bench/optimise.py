@@ -1,7 +1,8 @@
 """Five targets for the Formula Student front: python bench/optimise.py.
 
 The peer is the script that an engineer would write: SciPy's SLSQP on the same figures, boxes and
-limits, for the least sum of squared offsets. Times are of the CPU.
+limits, for the least sum of squared offsets.
+Neither holds the other figures. Times are of the CPU.
 """
 
 from __future__ import annotations
@@ -11,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -18,14 +20,14 @@ from scipy.optimize import minimize
 
 from suspkin_ros.common.files import shipped
 from suspkin_ros.studies.design.goals import Goals, read_goals
-from suspkin_ros.studies.design.search import Search
+from suspkin_ros.studies.design.search import optimise
 
 FILE = shipped("goals/formula_student_front.yaml")
 
 
 def ours(goals: Goals) -> np.ndarray:
     """Give the offsets (m) that `suspkin optimise` finds."""
-    return np.array(list(Search(goals).run().offsets.values()))
+    return np.array(list(optimise(goals).offsets.values()))
 
 
 def slsqp(goals: Goals) -> np.ndarray:
@@ -60,7 +62,7 @@ def command_time() -> float:
 
 def main() -> None:
     """Print the table."""
-    goals, times = read_goals(FILE), []
+    goals, times = replace(read_goals(FILE), holds=[]), []
     print("           time (s)  met  moved  sum (mm)  root of squares (mm)")
     for search in (ours, slsqp):
         start = time.process_time()

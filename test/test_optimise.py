@@ -52,7 +52,7 @@ def test_the_shipped_five_targets_are_met_inside_the_boxes(tmp_path):
 def test_only_the_strongest_coordinate_moves_and_only_to_the_bands_edge(optimise):
     front = Suspension.load(FRONT)
     vary = {"tie_rod.rack.z_mm": [-40, 40], "lca.chassis_front": {"z_mm": [-40, 40]}}
-    result, _ = optimise(vary, {"bump_steer_deg_mm": [0.02, 0.03]})
+    result, _ = optimise(vary, {"bump_steer_deg_mm": [0.02, 0.03]}, free="all")
     needed = brentq(
         lambda z: front.moved({"tie_rod.rack": (0, 0, z)}).figures()["bump_steer"] * DEG_MM - 0.02,
         -0.02,
@@ -112,14 +112,35 @@ def test_an_impossible_target_gives_the_nearest_design_and_names_the_box(optimis
     result, text = optimise(vary, targets, status=1)
     assert result.document["lca"]["chassis_front"][2] == 132
     assert "Boxes that bind: lca.chassis_front.z_mm at +10, lca.chassis_rear.z_mm at +0." in text
-    assert "caster_deg is 4.574, not 6 to 7; nothing under vary changes it" in text
+    assert "caster_deg is 4.574, not 6 to 7. Nothing under vary changes it" in text
 
 
 def test_targets_in_conflict_are_named(optimise):
     targets = {"bump_steer_deg_mm": [-0.001, 0.001], "roll_steer_deg_deg": [0.1, 0.2]}
     _, text = optimise({"tie_rod.rack.z_mm": [-40, 40]}, targets, status=1)
     assert "Missed: bump_steer_deg_mm" in text
-    assert "Targets in conflict: roll_steer_deg_deg." in text and "Boxes" not in text
+    assert "1 of 2 targets: bump_steer_deg_mm was given up for roll_steer_deg_deg." in text
+    assert "Boxes" not in text
+
+
+def test_a_figure_without_a_target_stays_near_today_s_unless_it_is_freed(optimise):
+    vary = {"uca.chassis_front.z_mm": [-40, 40], "uca.chassis_rear.z_mm": [-40, 40]}
+    vary["tie_rod.rack.z_mm"] = [-40, 40]
+    today, targets = Suspension.load(FRONT).figures(), {"camber_gain_deg_mm": [-0.07, -0.06]}
+    for free, moves in (([], False), (["bump_steer_deg_mm"], True)):
+        result, text = optimise(vary, targets, free=free)
+        change = abs(result.figures()["bump_steer"] - today["bump_steer"]) * DEG_MM
+        assert (change > 0.002) == moves
+        assert "bump_steer_deg_mm" in text.partition("Also changed")[2]
+        assert "Moved far from today's, to meet the targets: roll_center_height_mm" in text
+
+
+@pytest.mark.parametrize(
+    ("free", "message"),
+    [(["castor_deg"], "did you mean 'caster_deg'"), (True, "a list of figures")],
+)
+def test_a_mistaken_free_figure_is_named(optimise, free, message):
+    assert message in optimise({"wheel.toe_deg": [0, 1]}, {"toe_deg": [0, 1]}, 2, free=free)[1]
 
 
 @pytest.mark.parametrize(

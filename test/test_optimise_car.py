@@ -13,6 +13,7 @@ from suspkin_ros.cli import main
 from suspkin_ros.common.files import shipped
 from suspkin_ros.studies.design.goals import read_goals
 from suspkin_ros.studies.design.lap import LapComparison
+from suspkin_ros.studies.design.search import optimise
 
 SEDAN = shipped("sedan.yaml")
 RADIUS = 12.0  # m, of the skid pad
@@ -76,12 +77,12 @@ def test_the_saloons_rack_goes_where_chrono_confirms_two_degrees_of_understeer(d
 
 @pytest.mark.slow
 def test_camber_for_the_limiting_axle_gains_time_in_both_kinds_of_lap(tmp_path, capsys):
-    file = goals_file(tmp_path, **ROUND_THE_CIRCLE, controller={"objective": "tracking"})
+    file = goals_file(tmp_path, **ROUND_THE_CIRCLE, free="all")
     assert main(["optimise", file, "-o", str(tmp_path / "out")]) == 0
     text, car = capsys.readouterr().out, Vehicle.load(tmp_path / "out" / "vehicle.yaml")
     assert np.degrees(car.suspensions[0].figures()["camber"]) == pytest.approx(-2.5)
     after = next(line for line in text.splitlines() if line.startswith("Quasi")).split()[-1]
-    speed = np.sqrt(0.9 * car.whole_car.limit.lateral_acceleration * RADIUS)
+    speed = np.sqrt(car.whole_car.limit.lateral_acceleration * RADIUS)
     assert float(after) == pytest.approx(2 * np.pi * RADIUS / speed, rel=0.01)
     assert "the closed loop confirms it" in text
 
@@ -93,6 +94,35 @@ def test_a_gain_is_not_confirmed_by_a_car_that_leaves_the_lane(tmp_path):
     better = goals.design.moved(dict.fromkeys(goals.boxes, -0.02))
     assert "cannot confirm" in LapComparison(goals.lap, goals.design, better).verdict()
     assert "no faster" in LapComparison(goals.lap, better, goals.design).verdict()
+
+
+@pytest.mark.parametrize(
+    ("after", "words"),
+    [
+        ([9.90, 9.91, 9.89], "confirms it with 1.00%, above its scatter of 0.40%"),
+        ([9.90, 9.99, 9.96], "gain of 0.50% is within its scatter of 1.10%"),
+        ([10.1, 10.1, 10.1], "loses 1.00%"),
+    ],
+)
+def test_only_a_gain_above_the_scatter_is_confirmed(tmp_path, after, words):
+    goals = read_goals(goals_file(tmp_path, **ROUND_THE_CIRCLE))
+    laps = LapComparison(goals.lap, goals.design, goals.design)
+    laps.times, laps.driven = [10.0, 9.9], list(zip([10.0, 10.01, 9.99], after, strict=True))
+    assert words in laps.verdict() and laps.confirmed == ("confirms" in words)
+
+
+@pytest.mark.slow
+def test_the_lap_buys_its_gain_with_bump_steer_only_if_that_is_freed(tmp_path):
+    car, vary = shipped("formula_student.yaml"), {"rear.tie_rod.rack.z_mm": [-6, 6]}
+    changes = []
+    for free in (["understeer_deg_g"], "all"):
+        goals = read_goals(
+            goals_file(tmp_path, car, **ROUND_THE_CIRCLE | {"vary": vary}, free=free)
+        )
+        designs = goals.design, goals.design.moved(optimise(goals).offsets)
+        before, after = (each.suspensions["rear"].figures()["bump_steer"] for each in designs)
+        changes.append(abs(np.degrees(after - before)) / 1e3)
+    assert changes[0] <= 0.002 < changes[1]
 
 
 @pytest.mark.parametrize(

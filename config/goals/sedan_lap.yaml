@@ -8,4 +8,4 @@ vary:  # offsets from today's value
   front.bar_rate_percent: [-50, 60]
 targets:
   understeer_deg_g: [1.5, 3]  # it must stay a safe road car
-  front.caster_deg: [null, 7]
+  rack_force_gradient_n_g: [null, 3600]  # and steer no more heavily

@@ -14,7 +14,10 @@ from suspkin_ros.reports.suspension import suspension_parts
 class Findings(NamedTuple):
     """What the page shows."""
 
-    lines: list[str]
+    lines: list[str]  # the answer, and then what supports it
+    ok: bool | None  # None where nothing has passed or failed
+    inputs: Mapping[str, str]
+    notes: list[str]
     tables: list[list[list[str]]]  # each begins with its header
     axles: Mapping[str, tuple[Analysis, Analysis]]  # before and after
     bands: Mapping[tuple[str, str, str], tuple[float, float]]  # SI, by axle, test and quantity
@@ -23,7 +26,9 @@ class Findings(NamedTuple):
 def write_design_report(file: FileName, findings: Findings) -> None:
     """Write the page."""
     parts = [
-        *map(page.paragraph, findings.lines),
+        page.answer(*findings.lines, ok=findings.ok),
+        page.inputs(findings.inputs),
+        page.notes(findings.notes),
         page.grid(page.table(header, rows) for header, *rows in findings.tables),
         page.paragraph("In the plots, target bands are green: narrow if they hold at design only."),
     ]

@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-import numpy as np
-
 from suspkin_ros.common.documents import read_document
 from suspkin_ros.common.errors import SuspkinError, naming, unknown
 from suspkin_ros.common.files import FileName
-from suspkin_ros.kinematics.quantities import QUANTITIES
 from suspkin_ros.kinematics.suspension import Suspension
+from suspkin_ros.studies.design.bands import Band, linkage_limits, near_today
 from suspkin_ros.studies.design.design import Design
 from suspkin_ros.studies.design.lap import Lap, whole_car
 from suspkin_ros.studies.design.names import TESTS, Figure, Variable, name_of
@@ -23,7 +20,7 @@ from suspkin_ros.studies.inputs import block, named_files, path_and_event, range
 from suspkin_ros.vehicle.parameters import Vehicle
 
 FILE_KEYS = ("suspension", "vehicle", "path", "bounds")
-KEYS = (*FILE_KEYS, "axle", "vary", "targets", "minimise", "start", "controller")
+KEYS = (*FILE_KEYS, "axle", "vary", "targets", "free", "minimise", "start", "controller")
 NEEDS = {
     "axle": ("suspension", "vehicle"),
     "minimise": ("path",),
@@ -34,63 +31,21 @@ NEEDS = {
 }
 MAX_VARIABLES, MAX_TARGETS = 60, 40
 MAX_OFFSET = 200.0  # notable changes: 1 m, or 100 deg
-INSET = 0.005  # notable changes inside its band that a figure is aimed at, to survive rounding
-LOCK_KEPT = 0.95  # of today's lock: any move of a steering point changes it a little
-MIN_TRANSMISSION = 0.06  # the linkage is then four times as highly geared as at design
 
 _Item = TypeVar("_Item", Variable, Figure)
 
 
-@dataclass(frozen=True, eq=False)
-class Band:
-    """The range, in SI, that a figure or a whole curve should keep to."""
-
-    figure: Figure
-    low: float
-    high: float
-    defined: np.ndarray  # which of the curve's points have a value today
-
-    @classmethod
-    def on(cls, design: Design, figure: Figure, low: float, high: float) -> Band:
-        """Make a band. One narrower than the figure's last printed digit is widened to that."""
-        digit = 10.0**-figure.quantity.decimals / figure.quantity.factor
-        more = max(digit - (high - low), 0.0) / 2
-        return cls(figure, low - more, high + more, np.isfinite(design.measure(figure)))
-
-    @property
-    def inset(self) -> float:
-        """How far inside the band to aim, in notable changes."""
-        return min(INSET, (self.high - self.low) / self.figure.quantity.notable / 4)
-
-    def values(self, design: Design) -> np.ndarray:
-        """Give the values that the band judges."""
-        return design.measure(self.figure)[self.defined]
-
-    def margins(self, design: Design) -> np.ndarray:
-        """Give how far each value lies inside each finite edge, in notable changes."""
-        values = self.values(design)
-        edges = [
-            sign * (values - edge)
-            for sign, edge in ((1, self.low), (-1, self.high))
-            if math.isfinite(edge)
-        ]
-        return np.hstack(edges) / self.figure.quantity.notable
-
-    def met(self, design: Design) -> bool:
-        """Whether every value is inside."""
-        return bool((self.margins(design) >= 0).all())
-
-
 @dataclass(frozen=True)
 class Goals:
-    """What a goals file asks for. `limits` are added to it, to keep the travel and the lock."""
+    """What a goals file asks for."""
 
     file: FileName
     files: dict[str, Path]  # that it names, by key
     design: Design
     boxes: dict[Variable, tuple[float, float]]  # offsets, in SI
     targets: list[Band]
-    limits: list[Band]
+    limits: list[Band]  # that keep the linkage's travel and lock
+    holds: list[Band]  # that keep the figures without a target near today's
     lap: Lap | None
 
 
@@ -110,7 +65,11 @@ def read_goals(file: FileName) -> Goals:
             lap = Lap(car, *course, block(document, "controller"))
         elif not targets:
             raise SuspkinError("missing targets, such as 'bump_steer_deg_mm: [-0.005, 0.005]'")
-    return Goals(file, files, design, boxes, targets, list(_limits(design, targets)), lap)
+        targeted = [band.figure for band in targets]
+        holds = list(near_today(design, targeted + _freed(document, design)))
+    return Goals(
+        file, files, design, boxes, targets, [*linkage_limits(design, targeted)], holds, lap
+    )
 
 
 def _check_keys(document: dict[str, Any]) -> None:
@@ -158,16 +117,14 @@ def _targets(document: dict[str, Any], design: Design) -> list[Band]:
     return targets
 
 
-def _limits(design: Design, targets: list[Band]) -> Iterator[Band]:
-    """Keep each linkage clear of dead points, and its lock unless a target says otherwise."""
-    targeted = [band.figure for band in targets]
-    for axle in design.suspensions:
-        transmission = Figure(axle, "extremes", "transmission", QUANTITIES["transmission"])
-        least = min(MIN_TRANSMISSION, np.nanmin(design.measure(transmission)) / 2)
-        yield Band.on(design, transmission, least, math.inf)
-        lock = Figure(axle, "", "lock", QUANTITIES["lock"])
-        if axle != "rear" and lock not in targeted and (today := design.measure(lock)[0]) > 0:
-            yield Band.on(design, lock, LOCK_KEPT * today, math.inf)
+def _freed(document: dict[str, Any], design: Design) -> list[Figure]:
+    """Give the figures that may change as they will."""
+    names = document.get("free") or []
+    if names == "all":
+        return list(design.figures())
+    if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
+        raise SuspkinError("free must be 'all' or a list of figures, such as [caster_deg]")
+    return list(_in_si(dict.fromkeys(names, (0.0, 0.0)), "free", design.figures()))
 
 
 def _in_si(

@@ -1,52 +1,56 @@
-"""A design's lap time: quasi-steady for the search, and in closed loop to confirm it."""
+"""A design's lap time: that of `suspkin laptime` for the search, and driven to confirm it."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from suspkin_ros.common.errors import SuspkinError
-from suspkin_ros.control.guidance import LineRequest
-from suspkin_ros.control.presets import make_margin
 from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.planning.lap import QuasiSteadyLap
 from suspkin_ros.simulation.loop import simulate
 from suspkin_ros.simulation.run import Run
 from suspkin_ros.simulation.settings import SimulatorSettings
 from suspkin_ros.studies.design.design import Design
+from suspkin_ros.studies.laptime.limit_lap import FASTEST, LimitLap
 from suspkin_ros.track.events import Event
 from suspkin_ros.track.reference import ReferencePath
 from suspkin_ros.vehicle.parameters import Vehicle
 
-# Unless the goals say otherwise, the car races, and only the grip limits the bends. A tenth of that
-# is kept in hand, since a design that leaves the lane confirms nothing.
+# Unless the goals say otherwise, the driven car races, and only the grip limits the bends. A tenth
+# of that is kept in hand, since a design that leaves the lane confirms nothing.
 AT_THE_LIMIT = {
     "objective": "racing",
     "max_lateral_acceleration": ControllerSettings.declarations()["max_lateral_acceleration"].high,
     "grip_usage": 0.9,
 }
 LAPS = 2  # the first starts from rest, and in it the controller learns the grip
+MASSES = (1.0, 0.99, 1.01)  # factors on the mass of the driven cars: about a tank of fuel
 
 
 class Lap:
-    """One path, driven with one set of controller settings."""
+    """One path, with the controller settings under which it is driven."""
 
     def __init__(
         self, car: Vehicle, path: ReferencePath, event: Event | None, settings: Mapping[str, Any]
     ) -> None:
         """The line is made once, for today's car: to first order, its change costs no time."""
-        if path.direction < 0 or path.cusps:
-            raise SuspkinError("a lap's path must not reverse")
-        self._path, self._event, self._given = path, event, AT_THE_LIMIT | dict(settings)
-        self._settings = chosen = ControllerSettings.from_mapping(self._given, "controller setting")
-        [(self._line, _)] = LineRequest.of(path, car, chosen, make_margin(car, chosen)).lines(car)
-        self.today = self._time(car)
+        chosen = ControllerSettings.from_mapping(AT_THE_LIMIT | {**settings}, "controller setting")
+        top = chosen.max_speed if "max_speed" in settings else FASTEST
+        self._today = LimitLap(car, path, event, chosen.objective == "racing", top)
+        reached = min(self._today.lap.speeds.max(), chosen.declarations()["max_speed"].high)
+        self._path, self._event = path, event
+        self._settings = AT_THE_LIMIT | {"max_speed": math.ceil(reached), **settings}
+        self.today = self._today.time
 
-    def time(self, design: Design) -> float:
-        """Give the quasi-steady time (s), at the grip that the whole car has on each axle."""
-        return self._time(whole_car(design))
+    def at_the_limit(self, car: Vehicle) -> LimitLap:
+        """Give a car's quasi-steady lap on today's line."""
+        today = self._today
+        return LimitLap(car, self._path, self._event, today.racing, today.max_speed, today.lap.line)
 
     def times(self, design: Design) -> np.ndarray:
         """Give the time (s) if the front axle set the limit of grip, and if the rear did.
@@ -54,56 +58,84 @@ class Lap:
         The greater is the lap's time.
         """
         car = whole_car(design)
-        return np.array([self._time(car, mu / min(car.axle_friction)) for mu in car.axle_friction])
+        own, frictions = self.at_the_limit(car), np.array(car.axle_friction)
+        front, rear = frictions * frictions.max() / frictions.min()
+        gripping = QuasiSteadyLap(
+            car, own.lap.line, own.lap.limits._replace(friction=(front, rear))
+        )
+        return np.roll([own.time, own.total(gripping.durations)], frictions.argmin())
 
-    def drive(self, design: Design) -> Run:
+    def drive(self, car: Vehicle) -> Run:
         """Let the controller drive the four-wheel car: twice round a loop, or once along a path."""
-        car, plant = whole_car(design), SimulatorSettings(plant="four_wheel")
-        return simulate(car, self._path, self._given, plant, LAPS, event=self._event)
-
-    def _time(self, car: Vehicle, more_grip: float = 1.0) -> float:
-        limits = self._settings.limits(car)
-        front, rear = (more_grip * friction for friction in limits.friction)
-        return QuasiSteadyLap(car, self._line, limits._replace(friction=(front, rear))).time
+        plant = SimulatorSettings(plant="four_wheel")
+        return simulate(car, self._path, self._settings, plant, LAPS, event=self._event)
 
 
 class LapComparison:
-    """Two designs' laps. Where the second promises a gain, making this drives both."""
+    """Two designs' laps. Where the second promises a gain, making this drives both.
+
+    A driven lap moves a little with any change to the car. To measure that scatter, each design is
+    driven at several masses, and the effect that mass has on the quasi-steady lap is taken out.
+    """
 
     def __init__(self, lap: Lap, before: Design, after: Design) -> None:
-        self.times = lap.time(before), lap.time(after)
-        faster = self.times[1] < self.times[0]
-        self.runs = {"before": lap.drive(before), "after": lap.drive(after)} if faster else {}
+        cars = {"Before": whole_car(before), "After": whole_car(after)}
+        self.times = [lap.at_the_limit(car).time for car in cars.values()]
+        self.driven: list[list[float]] = []  # s: before and after, for each of MASSES
+        self._failure = ""
+        for factor in MASSES if self.times[1] < self.times[0] else ():
+            times = []
+            for (label, car), nominal in zip(cars.items(), self.times, strict=True):
+                run = lap.drive(loaded := replace(car, mass=factor * car.mass))
+                if not run.succeeded:
+                    self._failure = f"{label}: {run.verdict()}"
+                    return
+                times.append(_lap_time(run) * nominal / lap.at_the_limit(loaded).time)
+            self.driven.append(times)
+
+    @property
+    def confirmed(self) -> bool:
+        """Whether every drive succeeded, and the mean gain exceeds the scatter."""
+        return bool(self.driven) and not self._failure and self._gain > self._scatter
+
+    @property
+    def _gain(self) -> float:
+        before, after = np.mean(self.driven, axis=0)
+        return float(1 - after / before)
+
+    @property
+    def _scatter(self) -> float:
+        """The two designs' ranges of driven time together, as a share of the time."""
+        return float(np.ptp(self.driven, axis=0).sum() / np.mean(self.driven))
 
     def rows(self) -> list[list[str]]:
         """Give a table under its header."""
-        values = {
-            "Quasi-steady (s)": self.times,
-            "Closed loop (s)": [_lap_time(run) for run in self.runs.values()],
-            "Minimum clearance (m)": [run.clearance().min() for run in self.runs.values()],
-        }
-        rows = [[label, *(f"{v:.2f}" for v in pair)] for label, pair in values.items() if pair]
+        values = {"Quasi-steady (s)": self.times}
+        if self.driven and not self._failure:
+            values[f"Driven, mean of {len(MASSES)} (s)"] = np.mean(self.driven, axis=0).tolist()
+            values["Driven, range (s)"] = np.ptp(self.driven, axis=0).tolist()
+        rows = [[label, *(f"{time:.3f}" for time in pair)] for label, pair in values.items()]
         return [["Lap", "Before", "After"], *rows]
 
     def verdict(self) -> str:
         """Say what is gained, and whether the closed loop confirms it."""
-        if not self.runs:
+        if self.times[1] >= self.times[0]:
             return "The lap is no faster than before."
         claim = f"The quasi-steady lap gains {1 - self.times[1] / self.times[0]:.2%}"
-        for label, run in self.runs.items():
-            if not run.succeeded:
-                how = f"{label.title()}: {run.verdict()}"
-                return f"{claim}, which the closed loop cannot confirm. {how}"
-        before, after = map(_lap_time, self.runs.values())
-        if after >= before:
-            return f"{claim}, but the closed loop loses {after / before - 1:.2%}."
-        return f"{claim}, and the closed loop confirms it with {1 - after / before:.2%}."
+        if self._failure:
+            return f"{claim}, which the closed loop cannot confirm. {self._failure}"
+        gain, scatter = self._gain, f"its scatter of {self._scatter:.2%}"
+        if self.confirmed:
+            return f"{claim}, and the closed loop confirms it with {gain:.2%}, above {scatter}."
+        if -gain > self._scatter:
+            return f"{claim}, but the closed loop loses {-gain:.2%}."
+        return f"{claim}, but the closed loop's gain of {gain:.2%} is within {scatter}."
 
 
 def _lap_time(run: Run) -> float:
-    """Give the time (s) of a loop's last lap, or of a whole path; NaN if it was not finished."""
-    summary = run.summary()
-    return [summary["duration"], *summary["lap_times"]][-1] if run.done else np.nan
+    """Give the time (s) of an event, of a loop's last lap, or of a whole path."""
+    summary, event = run.summary(), run.event_result()
+    return (event and event.time) or [summary["duration"], *summary["lap_times"]][-1]
 
 
 def whole_car(design: Design) -> Vehicle:

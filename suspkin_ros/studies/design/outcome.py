@@ -11,11 +11,12 @@ import numpy as np
 from suspkin_ros.common.documents import read_document
 from suspkin_ros.common.editing import write_edited
 from suspkin_ros.reports.design import Findings, write_design_report
+from suspkin_ros.studies.design.bands import Band
 from suspkin_ros.studies.design.design import Design
-from suspkin_ros.studies.design.goals import Band, Goals
-from suspkin_ros.studies.design.lap import LapComparison
-from suspkin_ros.studies.design.names import name_of
-from suspkin_ros.studies.design.search import Search
+from suspkin_ros.studies.design.goals import Goals
+from suspkin_ros.studies.design.lap import Lap, LapComparison
+from suspkin_ros.studies.design.names import Figure, name_of
+from suspkin_ros.studies.design.search import Obstacles, optimise
 from suspkin_ros.vehicle.chassis import AXLES
 
 
@@ -23,8 +24,9 @@ class Outcome:
     """The best design for some goals. Making one runs the search."""
 
     def __init__(self, goals: Goals) -> None:
-        self.goals, self._result = goals, Search(goals).run()
-        bands, exact = [*goals.targets, *goals.limits], goals.design.moved(self._result.offsets)
+        self.goals, self._result = goals, optimise(goals)
+        bands = [*goals.targets, *goals.limits, *goals.holds]
+        exact = goals.design.moved(self._result.offsets)
         for more_digits in (0, 2, 9):  # as few as leave every verdict as it is
             self.offsets = {
                 variable: round(offset * unit.factor, unit.decimals + more_digits) / unit.factor
@@ -34,13 +36,15 @@ class Outcome:
             self.design = goals.design.moved(self.offsets)
             if all(band.met(self.design) for band in bands if band.met(exact)):
                 break
-        self.missed = [band for band in bands if not band.met(self.design)]
+        outside = [band for band in bands if not band.met(self.design)]
+        self.missed = [band for band in outside if band not in goals.holds]
+        self._strayed = [band.figure for band in outside if band in goals.holds]
         self.laps = LapComparison(goals.lap, goals.design, self.design) if goals.lap else None
 
     def tables(self) -> list[list[list[str]]]:
         """Give the tables that have rows, each under its header."""
         tables = self._target_rows(), self.laps.rows() if self.laps else [], self._move_rows()
-        return [rows for rows in tables if rows[1:]]
+        return [rows for rows in (*tables, self._change_rows()) if rows[1:]]
 
     def _target_rows(self) -> list[list[str]]:
         rows = [
@@ -55,47 +59,86 @@ class Outcome:
         return [["Target", "Band", "Before", "After", ""], *rows]
 
     def _move_rows(self) -> list[list[str]]:
+        binding = {box for found in self._result.obstacles.values() for box in found.boxes}
         rows = [
             [
                 name_of(variable),
                 " to ".join(f"{end * variable.quantity.factor:g}" for end in box),
                 variable.quantity.text(self.offsets[variable]),
-                "binds" if variable in self._result.binding_boxes else "",
+                "binds" if variable in binding else "",
             ]
             for variable, box in self.goals.boxes.items()
         ]
         return [["Varied", "Box", "Offset", ""], *rows]
 
-    def verdict(self) -> list[str]:
-        """Say whether the targets are met and the lap is faster, and what stands in the way."""
-        met = ["Every target is met."] if self.goals.targets else []
-        lines = self._obstacles() if self.missed else met
-        return [*lines, self.laps.verdict()] if self.laps else lines
+    def _change_rows(self) -> list[list[str]]:
+        """List every figure without a target that has changed in its printed digits."""
+        designs, goals, rows = (self.goals.design, self.design), self.goals, []
+        targeted, held = ({band.figure for band in bands} for bands in (goals.targets, goals.holds))
+        for figure in goals.design.figures():
+            before, after = (figure.quantity.text(each.measure(figure)[0]) for each in designs)
+            if before != after and figure not in targeted:
+                remark = "MOVED" if figure in self._strayed else "held" if figure in held else ""
+                rows.append([name_of(figure), before, after, remark])
+        rows.sort(key=lambda row: ["MOVED", "held", ""].index(row[-1]))
+        return [["Also changed", "Before", "After", ""], *rows]
 
-    def _obstacles(self) -> list[str]:
-        result, lines = self._result, []
+    def verdict(self) -> list[str]:
+        """Give the answer in one sentence, and then what stands in the way of a better one."""
+        targets, lap, obstacles = self.goals.targets, self.goals.lap, self._result.obstacles
+        lines = [self._summary()] if targets else []
+        if self.laps:  # its verdict leads, unless a target is missed
+            lines.insert(len(lines) if self.missed else 0, self.laps.verdict())
         for band in self.missed:
-            cause = "; nothing under vary changes it" if band in result.immovable else ""
-            lines.append(
-                f"Missed: {name_of(band.figure)} is {_value_text(band, self.design)}, "
-                f"not {_band_text(band)}{cause}."
-            )
-        boxes = [
-            f"{name_of(variable)} at {self.offsets[variable] * variable.quantity.factor:+g}"
-            for variable in result.binding_boxes
+            state = f"{name_of(band.figure)} is {_value_text(band, self.design)}"
+            lines.append(f"Missed: {state}, not {_band_text(band)}. {self._reason(band)}".strip())
+        if lap in obstacles and (reason := self._reason(lap)):
+            lines.append(f"The lap could gain no more. {reason}")
+        if self._strayed:
+            lines.append(f"Moved far from today's, to meet the targets: {_names(self._strayed)}.")
+        elif self.goals.holds:
+            lines.append("The figures that are held have all stayed near today's.")
+        return lines
+
+    def _summary(self) -> str:
+        """Count the targets that are met, and say which was given up for which."""
+        targets = self.goals.targets
+        if not self.missed:
+            return "Every target is met."
+        trades = [
+            f"{name_of(band.figure)} was given up for {_names([each.figure for each in rivals])}"
+            if (rivals := [each for each in self._obstacles(band).bands if each in targets])
+            else f"{name_of(band.figure)} is out of reach"
+            for band in self.missed
         ]
-        held = [band for band in result.binding_bands if band not in self.missed]
+        met = sum(band not in self.missed for band in targets)
+        return f"The nearest design meets {met} of {len(targets)} targets: {'; '.join(trades)}."
+
+    def _obstacles(self, aim: Band | Lap) -> Obstacles:
+        return self._result.obstacles.get(aim, Obstacles([], [], immovable=False))
+
+    def _reason(self, aim: Band | Lap) -> str:
+        """Say what keeps a target or the lap from coming out better."""
+        goals, found = self.goals, self._obstacles(aim)
+        if found.immovable:
+            return "Nothing under vary changes it."
+        firm = [*goals.targets, *goals.limits]
         causes = {
-            "Boxes that bind": boxes,
-            "Targets in conflict": [name_of(b.figure) for b in held if b in self.goals.targets],
+            "Boxes that bind": [
+                f"{name_of(variable)} at {self.offsets[variable] * variable.quantity.factor:+g}"
+                for variable in found.boxes
+            ],
+            "Targets in conflict": [name_of(b.figure) for b in found.bands if b in goals.targets],
+            "Held near today's, unless listed under free": [
+                name_of(band.figure) for band in found.bands if band not in firm
+            ],
             "Kept, so that the linkage has its travel and lock": [
                 f"{band.figure.axle} {band.figure.quantity.heading} {_band_text(band)}".strip()
-                for band in held
-                if band in self.goals.limits
+                for band in found.bands
+                if band in goals.limits
             ],
         }
-        lines += [f"{title}: {', '.join(names)}." for title, names in causes.items() if names]
-        return [*lines, "This is the nearest design that the search found."]
+        return " ".join(f"{title}: {', '.join(names)}." for title, names in causes.items() if names)
 
     def save(self, folder: Path, notes: list[str]) -> None:
         """Write the files of `output_files`. The design's keep the layout of their inputs."""
@@ -105,7 +148,11 @@ class Outcome:
         if before.vehicle:
             write_edited(self.goals.files["vehicle"], files["vehicle"], self._vehicle(folder))
         findings = Findings(
-            [*self.verdict(), *notes],
+            self.verdict(),
+            not self.missed if not self.laps or self.missed else self.laps.confirmed or None,
+            {"goals": Path(self.goals.file).name}
+            | {k: f.name for k, f in self.goals.files.items()},
+            notes,
             self.tables(),
             {
                 axle: (before.analysis(axle), self.design.analysis(axle))
@@ -124,6 +171,8 @@ class Outcome:
             block[axle] = f"{axle}.yaml" if axle in self.design.suspensions else moved[axle]
             if (rates := f"{axle}_axle") in block:
                 block[rates] = block[rates] | {"tyre": moved[rates]["tyre"]}
+        if "aero_map" in moved:
+            block["aero_map"] = moved["aero_map"]
         for variable, offset in self.offsets.items():
             if offset and not variable.part:
                 keys = block.get(f"{variable.axle}_axle", document)
@@ -136,6 +185,10 @@ def output_files(goals: Goals, folder: Path) -> dict[str, Path]:
     names = [*goals.design.suspensions, *(["vehicle"] if goals.design.vehicle else [])]
     files = {name: folder / f"{name or 'suspension'}.yaml" for name in names}
     return files | {"report": folder / "report.html"}
+
+
+def _names(figures: list[Figure]) -> str:
+    return ", ".join(map(name_of, figures))
 
 
 def _band_text(band: Band) -> str:
