@@ -128,11 +128,14 @@ def test_anti_squat_is_the_share_of_the_load_transfer_that_the_springs_do_not_ta
 
 def test_an_axle_s_pressure_inflates_its_tyre_and_a_saved_car_keeps_its_map(tmp_path):
     tyre = read_tir(shipped("tyres/formula_student_rear.tir"))
-    write_tir(tmp_path / "rear.tir", tyre.changed({"NOMPRES": 8e4, "PFZ1": 0.5}))
+    write_tir(tmp_path / "rear.tir", tyre.changed({"NOMPRES": 8e4, "PFZ1": 0.5, "PPY3": -0.2}))
     car = MAPPED.with_axle("rear", tyre=str(tmp_path / "rear.tir"), tyre_pressure=1.2e5)
     car.save(tmp_path / "car.yaml")
     layout = Vehicle.load(tmp_path / "car.yaml").whole_car.layout
     assert layout.axles[1].tyre.vertical_stiffness == pytest.approx(1.25 * tyre.vertical_stiffness)
+    assert layout.axles[1].tyre.friction(600) == pytest.approx(
+        0.9 * MAPPED.whole_car.layout.axles[1].tyre.friction(600)
+    )
     assert layout.aero == MAPPED.whole_car.layout.aero
 
 
@@ -144,7 +147,7 @@ def test_an_axle_s_pressure_inflates_its_tyre_and_a_saved_car_keeps_its_map(tmp_
             lambda car: car.with_axle("rear", ride_height=0.2),
             "rear_axle needs a ride_height within",
         ),
-        (lambda car: car.with_axle("rear", tyre_pressure=9e4), "tyre_pressure for .* do not say"),
+        (lambda car: car.with_axle("rear", tyre_pressure=9e4), "tyre_pressure of .* do not say"),
     ],
 )
 def test_a_key_that_would_not_act_is_refused(change, message):

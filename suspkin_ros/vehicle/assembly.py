@@ -1,12 +1,13 @@
 """From a vehicle's keys and files to the models of its axles.
 
 In a whole car, the keys `friction` and `cornering_stiffness_*` scale the tyres, as one scales rig
-data to a road: the upright tyres then give those values under their static loads.
+data to a road: the upright tyres then give those values under their static loads. An axle's
+`tyre_pressure` then changes them from there.
 """
 
 from __future__ import annotations
 
-from suspkin_ros.common.errors import SuspkinError
+from suspkin_ros.common.errors import SuspkinError, naming
 from suspkin_ros.common.units import GRAVITY
 from suspkin_ros.vehicle.aero_map import AeroMap
 from suspkin_ros.vehicle.axle import Axle
@@ -43,6 +44,9 @@ def layout(vehicle: Specification) -> Layout:
         if not (half_track := geometry.half_track or (block.track or 0.0) / 2):
             raise SuspkinError(f"a whole car needs track, since the {name} sweep holds none")
         tyre = block.tyre(rates).scaled(scales[index], scales[2])
+        if rates.tyre_pressure:
+            with naming(f"tyre_pressure of the {name}_axle"):
+                tyre = tyre.inflated(rates.tyre_pressure)
         load = vehicle.axle_masses[index] * GRAVITY / 2
         height = rates.wheel_center_height
         height = tyre.loaded_radius(load) if height is None else height

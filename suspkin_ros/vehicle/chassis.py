@@ -142,12 +142,10 @@ class SuspensionSettings(Settings):
         return self.loaded.get((axle, file))
 
     def tyre(self, rates: AxleSettings) -> Tyre:
-        """Give an axle's tyre, as its file has it but for the axle's `tyre_pressure`."""
+        """Give an axle's tyre, as its file has it."""
         if ("tyre", rates.tyre) not in self.loaded:
             self.loaded["tyre", rates.tyre] = read_tir(rates.tyre)
-        tyre = self.loaded["tyre", rates.tyre]
-        with naming(f"tyre_pressure for {Path(rates.tyre).name}"):
-            return tyre.inflated(rates.tyre_pressure) if rates.tyre_pressure else tyre
+        return self.loaded["tyre", rates.tyre]
 
     def aero(self) -> AeroMap | None:
         """Give the aero map, if the block names one."""

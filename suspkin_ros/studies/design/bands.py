@@ -90,8 +90,8 @@ def linkage_limits(design: Design, targeted: Collection[Figure]) -> Iterator[Ban
 def near_today(design: Design, exempt: Collection[Figure]) -> Iterator[Band]:
     """Hold each figure of NEAR and NEAR_SHARE about today's value."""
     for figure in design.figures():
-        [today] = design.measure(figure)
-        reach = NEAR.get(figure.key, 0.0) / figure.quantity.factor
-        reach += NEAR_SHARE.get(figure.key, 0.0) * abs(today)
-        if figure not in exempt and math.isfinite(today) and reach:
-            yield Band.on(design, figure, today - reach, today + reach)
+        [today] = design.measure(figure).tolist()
+        if figure not in exempt and math.isfinite(today):
+            reach = NEAR.get(figure.key, 0.0) / figure.quantity.factor
+            if reach := reach or NEAR_SHARE.get(figure.key, 0.0) * abs(today):
+                yield Band.on(design, figure, today - reach, today + reach)

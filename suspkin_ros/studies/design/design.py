@@ -21,7 +21,7 @@ from suspkin_ros.vehicle.four_wheel.figures import CAR_FIGURES
 from suspkin_ros.vehicle.parameters import Vehicle
 
 RATES = (  # the keys of an axle that a team can change without building another car
-    *("spring_rate", "spring_curve", "spring_preload", "bar_rate", "roll_rate"),
+    *("spring_rate", "spring_curve", "spring_preload", "bar_rate", "roll_rate", "tyre_pressure"),
     *("damper_rate", "rebound_damper_rate", "damper_curve"),
     *("stop_rate", "stop_curve", "bump_stop_gap", "rebound_stop_gap"),
 )
