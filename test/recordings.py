@@ -1,14 +1,15 @@
 """Simulated drives, as logs and as bags, for the tests and benchmarks of replay and identify."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from suspkin_ros.bags.log import Log, Series
 from suspkin_ros.cli import main
 from suspkin_ros.simulation.settings import SimulatorSettings
 from suspkin_ros.simulation.simulator import Simulator
-from suspkin_ros.studies.identify.log import Log, Series
 
 PERIOD = 0.05
 COLUMNS = ("time", "x", "y", "yaw", "speed", "vy", "yaw_rate", "steer", "steer_command")
@@ -42,6 +43,27 @@ def simulated_drive(car, seconds=90, speed=15.0, lateral=3.0, commands=None, **f
         plant.follow(plant.time, [0, 1], [steer] * 2, [acceleration] * 2)
         plant.advance(PERIOD)
     return dict(zip(COLUMNS, np.array(rows).T, strict=True))
+
+
+def random_drive(car, seed, seconds=45):
+    """Give a noisy drive with random tyres, steering and sensor places, and those values."""
+    ranges = {
+        "cornering_stiffness_front": (70e3, 100e3),
+        "cornering_stiffness_rear": (90e3, 140e3),
+        "steer_gain": (0.8, 1.2),
+        "steer_offset": (-0.02, 0.02),
+        "steer_time_constant": (0.05, 0.3),
+        "steer_delay": (0.0, 0.25),
+    }
+    random = np.random.default_rng(seed)
+    truth = {key: random.uniform(*ends) for key, ends in ranges.items()}
+    faults = {"sensor_noise": 1, "saturating_tyres": True, "seed": seed}
+    drive = simulated_drive(replace(car, **truth), seconds, lateral=5, **faults)
+    pose, twist = random.uniform(-0.5, 2.5, 2)
+    drive["x"] += pose * np.cos(drive["yaw"])
+    drive["y"] += pose * np.sin(drive["yaw"])
+    drive["vy"] += twist * drive["yaw_rate"]
+    return drive, truth | {"base_link_offset": pose, "velocity_offset": twist}
 
 
 def as_log(columns, without=()):

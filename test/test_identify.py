@@ -1,23 +1,22 @@
 """`suspkin identify`, on drives of cars whose parameters are known."""
 
+import itertools
 import math
 import re
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
-import rig
-import yaml
-from recordings import Tape, as_log, simulated_drive, suspkin, write_csv
+from recordings import Tape, as_log, header, random_drive, simulated_drive, suspkin, write_csv
 
 from suspkin_ros import SuspkinError, Vehicle
+from suspkin_ros.bags.log import read_log
 from suspkin_ros.bags.signals import read_sources
 from suspkin_ros.common.files import shipped
-from suspkin_ros.studies.identify.estimates import KEYS
-from suspkin_ros.studies.identify.findings import identify
-from suspkin_ros.studies.identify.known import load_known
-from suspkin_ros.studies.identify.log import read_log
-from suspkin_ros.studies.identify.report import summary, write_vehicle
+from suspkin_ros.nodes.parameters import merged
+from suspkin_ros.studies.identify.findings import KEYS, STIFFNESSES, TIMES, identify
+from suspkin_ros.studies.identify.report import load_known
 
 SEDAN = Vehicle.load(shipped("sedan.yaml"))
 GUESS = replace(SEDAN, suspension=None)
@@ -28,220 +27,221 @@ TRUTH = replace(
     steer_time_constant=0.2,
     steer_delay=0.07,
     steer_offset=-0.012,
+    steer_gain=1.12,
 )
+
+
+ACCURACY = {"steer_gain": 0.02, "steer_offset": 0.001} | dict.fromkeys(TIMES, 0.02)
 
 
 @pytest.fixture(scope="module")
 def drive():
-    return simulated_drive(TRUTH, sensor_noise=1, seed=3)
+    return simulated_drive(TRUTH, 45, sensor_noise=1, seed=3)
 
 
-def assert_finds(findings, truth, keys=KEYS):
-    """The stated accuracy, and intervals that hold the truth."""
+def assert_holds(findings, truth=TRUTH, keys=KEYS):
     for key in keys:
-        (value, interval), true = findings.estimates[key], getattr(truth, key)
-        allowed = 0.05 * true if "stiffness" in key else 0.001 if key == "steer_offset" else 0.02
-        assert abs(value - true) < min(allowed, 1.5 * interval), key
+        assert findings.estimates[key].holds(getattr(truth, key)), key
 
 
-@pytest.mark.parametrize("without", [("vy",), ("steer", "x"), ("yaw_rate", "x")])
-def test_a_noisy_drive_gives_tyres_and_steering(drive, without):
-    assert_finds(identify(as_log(drive, without), GUESS), TRUTH)
+def assert_finds(findings, truth=TRUTH, keys=KEYS):
+    """The intervals hold the truth, and the values are close to it."""
+    assert_holds(findings, truth, keys)
+    for key in keys:
+        expected = pytest.approx(getattr(truth, key), rel=0.08, abs=0)
+        if key in ACCURACY:
+            expected = pytest.approx(getattr(truth, key), abs=ACCURACY[key])
+        assert getattr(findings.car, key) == expected, key
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_any_car_on_saturating_tyres_is_found(seed):
-    front, rear, lag, delay = np.random.default_rng(seed).uniform(size=4)
-    truth = replace(
-        TRUTH,
-        cornering_stiffness_front=70e3 + 50e3 * front,
-        cornering_stiffness_rear=90e3 + 50e3 * rear,
-        steer_time_constant=0.05 + 0.25 * lag,
-        steer_delay=0.25 * delay,
-    )
-    drive = simulated_drive(truth, lateral=5, sensor_noise=1, saturating_tyres=True, seed=seed)
-    assert_finds(identify(as_log(drive, ["x"]), GUESS), truth)
-
-
-def test_the_yaw_rate_alone_gives_the_steering_and_not_the_rear(drive):
-    alone = identify(as_log(drive, ["vy", "x"]), GUESS)
-    assert_finds(alone, TRUTH, KEYS[2:])
-    assert_is_right_or_absent(alone, TRUTH)
-    assert "log vy" in alone.estimates[KEYS[1]]
-    assert "rest on yaw_inertia" in " ".join(alone.notes)
-
-
-def test_the_suspension_is_not_counted_twice():
-    log = as_log(simulated_drive(SEDAN, seconds=40), ["x"])
-    with_block, without = (identify(log, car).estimates[KEYS[0]].value for car in (SEDAN, GUESS))
-    assert with_block == pytest.approx(SEDAN.cornering_stiffness_front, rel=0.01)
-    assert without == pytest.approx(SEDAN.effective_stiffness[0], rel=0.06)
-
-
-def test_a_wrong_yaw_inertia_is_noted_and_does_not_spoil_the_tyres(drive):
-    findings = identify(as_log(drive, ["x"]), replace(GUESS, yaw_inertia=0.7 * GUESS.yaw_inertia))
-    assert_finds(findings, TRUTH)
-    noted = re.search(r"yaw_inertia were (\S+)", " ".join(findings.notes))
-    assert float(noted[1]) == pytest.approx(TRUTH.yaw_inertia, rel=0.15)
-
-
-def test_a_slow_drive_gives_no_stiffness_and_no_margin(tmp_path):
-    findings = identify(as_log(simulated_drive(TRUTH, 60, 3.0, 0.8, sensor_noise=1)), GUESS)
-    assert all("too little slip" in findings.estimates[key] for key in KEYS[:2])
-    assert findings.advice is None
-    assert_finds(findings, TRUTH, KEYS[2:])
-    write_vehicle(file := tmp_path / "car.yaml", findings, GUESS, "log", absent={KEYS[0]})
-    assert KEYS[0] not in yaml.safe_load(file.read_text())
-    assert f"{KEYS[1]}: 92000.0  # as given, NOT determined" in file.read_text()
-
-
-def test_a_command_that_is_missing_or_was_not_obeyed_gives_no_lag(drive):
-    ignored = drive | {"steer_command": np.roll(drive["steer_command"], 300)}
-    for log, cause in (
-        (as_log(drive, ["steer_command", "x"]), "no steer_c"),
-        (as_log(ignored, ["x"]), "follow"),
-    ):
-        findings = identify(log, GUESS)
-        assert all(cause in findings.estimates[key] for key in KEYS[2:4])
-        assert_finds(findings, TRUTH, (*KEYS[:2], "steer_offset"))
-
-
-def test_one_slow_sine_does_not_tell_lag_from_dead_time():
-    time = np.arange(1200) / 20
-    commands = 0.04 * np.sin(0.5 * time), 0 * time
-    log = as_log(simulated_drive(TRUTH, commands=commands, sensor_noise=1))
-    findings = identify(log, GUESS)
-    assert all("too gently" in findings.estimates[key] for key in KEYS[2:4])
-    total = re.search(r"add up to (\S+)", " ".join(findings.notes))
-    assert float(total[1]) == pytest.approx(0.27, abs=0.02)
-
-
-def test_a_pose_reckoned_without_sideslip_is_not_believed(drive):
-    yaw = np.unwrap(drive["yaw"])
-    steps = 0.05 * drive["speed"][1:] * np.exp(0.5j * (yaw[1:] + yaw[:-1]))
-    points = np.r_[0, np.cumsum(steps)]
-    findings = identify(as_log(drive | {"x": points.real, "y": points.imag, "vy": 0 * yaw}), GUESS)
-    assert all("the sideslip from the pose" in findings.estimates[key] for key in KEYS[:2])
-    assert_finds(findings, TRUTH, KEYS[2:])
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("scale", "forward", "without", "cause"),
-    [
-        (1.5, 0, (), "--map vy=none"),
-        (3.6, 0, ("x",), "check its unit"),
-        (1, 1.6, ("x",), "further forward"),
-    ],
-)
-def test_a_sideslip_that_contradicts_the_fit_gives_no_stiffness(
-    drive, scale, forward, without, cause
-):
-    wrong = drive | {"vy": scale * drive["vy"] + forward * drive["yaw_rate"]}
-    findings = identify(as_log(wrong, without), GUESS)
-    assert all(cause in findings.estimates[key] for key in KEYS[:2]) and findings.advice is None
+def notes(findings):
+    return " ".join(findings.notes)
 
 
 def delayed(drive, samples, *names):
     return drive | {name: np.roll(drive[name], samples) for name in names}
 
 
+@pytest.mark.parametrize("without", [("steer", "x"), ("yaw_rate", "x")])
+def test_a_noisy_drive_gives_tyres_and_steering(drive, without):
+    assert_finds(identify(as_log(drive, without), GUESS))
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_any_car_with_its_sensors_anywhere_is_found(seed):
+    drive, truth = random_drive(GUESS, seed)
+    findings = identify(as_log(drive), GUESS)
+    assert_finds(findings, SimpleNamespace(**truth))
+    for key in ("base_link_offset", "velocity_offset"):
+        assert findings.estimates[key].holds(truth[key])
+        assert findings.parameters[key] == pytest.approx(truth[key], abs=0.2)
+
+
+def test_a_stated_place_narrows_the_tyres_unless_the_drive_contradicts_it(drive):
+    log = as_log(drive, ["vy"])
+    free, right, wrong = (
+        identify(log, GUESS, stated)
+        for stated in ({}, {"base_link_offset": 0.0}, {"base_link_offset": 1.6})
+    )
+    rears = [one.estimates[STIFFNESSES[1]] for one in (free, right)]
+    assert rears[1].high / rears[1].low < rears[0].high / rears[0].low
+    assert_holds(right)
+    assert_holds(wrong)
+    assert right.parameters["base_link_offset"] == 0
+    assert abs(wrong.parameters["base_link_offset"]) < 0.2 and "contradicts" in notes(wrong)
+
+
+def test_a_car_at_the_limit_without_sideslip_is_not_told_to_corner_harder():
+    drive = simulated_drive(TRUTH, 30, lateral=9, sensor_noise=1, saturating_tyres=True)
+    findings = identify(as_log(drive, ["vy", "x"]), GUESS)
+    assert_holds(findings)
+    assert "log vy" in findings.estimates[STIFFNESSES[1]].doubt
+    assert findings.parameters["measured_states"] == "yaw_rate"
+
+
+def test_the_suspension_is_not_counted_twice():
+    log = as_log(simulated_drive(SEDAN, seconds=30), ["x"])
+    with_block, without = (identify(log, car) for car in (SEDAN, GUESS))
+    assert_finds(with_block, SEDAN, STIFFNESSES)
+    assert without.car.effective_stiffness == pytest.approx(SEDAN.effective_stiffness, rel=0.08)
+
+
+def test_a_wrong_yaw_inertia_is_noted_and_does_not_spoil_the_tyres(drive):
+    findings = identify(as_log(drive, ["x"]), replace(GUESS, yaw_inertia=0.5 * GUESS.yaw_inertia))
+    assert_holds(findings)
+    assert "yaw_inertia were larger" in notes(findings)
+
+
+def test_a_slow_drive_still_gives_a_car_and_marks_its_tyres():
+    findings = identify(as_log(simulated_drive(TRUTH, 30, 3.0, 0.8, sensor_noise=1)), GUESS)
+    assert all("hardly slip" in findings.estimates[key].doubt for key in STIFFNESSES)
+    assert_holds(findings)
+    assert_finds(findings, keys=KEYS[2:])
+
+
+def test_a_command_that_was_not_obeyed_gives_no_lag(drive):
+    findings = identify(as_log(delayed(drive, 300, "steer_command"), ["x"]), GUESS)
+    assert "does not follow" in notes(findings) and not findings.estimates.keys() & TIMES
+    assert findings.car.steer_time_constant == GUESS.steer_time_constant
+    assert_finds(findings, keys=KEYS[:4])
+
+
+def test_one_slow_sine_does_not_tell_lag_from_dead_time():
+    time = np.arange(600) / 20
+    log = as_log(
+        simulated_drive(TRUTH, commands=(0.04 * np.sin(time / 2), 0 * time), sensor_noise=1)
+    )
+    findings = identify(log, GUESS)
+    assert all("slalom" in findings.estimates[key].doubt for key in TIMES)
+    assert sum(getattr(findings.car, key) for key in TIMES) == pytest.approx(0.27, abs=0.02)
+    assert_holds(findings)
+
+
+@pytest.mark.slow
+def test_a_pose_reckoned_without_sideslip_is_not_believed(drive):
+    yaw = np.unwrap(drive["yaw"])
+    steps = 0.05 * drive["speed"][1:] * np.exp(0.5j * (yaw[1:] + yaw[:-1]))
+    points = np.r_[0, np.cumsum(steps)]
+    findings = identify(as_log(drive | {"x": points.real, "y": points.imag, "vy": 0 * yaw}), GUESS)
+    assert "the sideslip from the pose" in notes(findings)
+    assert_holds(findings)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("scale", "without"), [(1.5, ()), (3.6, ("x",)), (-1, ("x",))])
+def test_a_vy_that_contradicts_the_rest_is_named_and_dropped(drive, scale, without):
+    findings = identify(as_log(drive | {"vy": scale * drive["vy"]}, without), GUESS)
+    assert "the sideslip from vy" in notes(findings)
+    assert findings.parameters["measured_states"] == "yaw_rate"
+    assert_holds(findings)
+
+
 @pytest.mark.parametrize(
-    ("late", "without"),
-    [("yaw_rate", "x"), ("steer", "x"), ("x, y", "vy")],
+    ("late", "without", "note"),
+    [
+        ("yaw_rate", "x", r"yaw_rate runs (\S+) .* behind steer"),
+        ("steer", "x", r"yaw_rate runs (\S+) .* ahead of steer"),
+        ("yaw", "vy", r"yaw runs (\S+) s behind x"),
+    ],
 )
-def test_a_late_signal_is_found_and_spoils_neither_tyres_nor_dead_time(drive, late, without):
-    findings = identify(as_log(delayed(drive, 2, *late.split(", ")), [without]), GUESS)
-    assert late in findings.latencies and f"log: {late} 0." in summary(findings)
-    for signal, (value, interval) in findings.latencies.items():
-        assert abs(value - 0.1 * (signal == late)) < 1.5 * interval, signal
-    assert_finds(findings, TRUTH, KEYS if without == "x" else (KEYS[0], *KEYS[2:]))
-    assert_is_right_or_absent(findings, TRUTH)
-
-
-def test_a_heading_later_than_its_position_is_not_taken_for_sideslip(drive):
-    findings = identify(as_log(delayed(drive, 1, "yaw"), ["vy"]), GUESS)
-    skew = re.search(r"yaw runs (\S+) s behind x", " ".join(findings.notes))
-    assert float(skew[1]) == pytest.approx(0.05, abs=0.015)
-    assert_is_right_or_absent(findings, TRUTH)
-
-
-def assert_is_right_or_absent(findings, truth):
-    for key in KEYS[:2]:
-        found = findings.estimates[key]
-        assert isinstance(found, str) or abs(found.value - getattr(truth, key)) < found.interval
-
-
-def test_a_gyro_too_late_to_follow_gives_no_stiffness(drive):
-    findings = identify(as_log(delayed(drive, 8, "yaw_rate"), ["x", "vy"]), GUESS)
-    assert all("out of step" in findings.estimates[key] for key in KEYS[:2])
+def test_a_late_signal_is_named_and_spoils_neither_tyres_nor_dead_time(drive, late, without, note):
+    findings = identify(as_log(delayed(drive, 2, late), [without]), GUESS)
+    assert float(re.search(note, notes(findings))[1]) == pytest.approx(0.1, abs=0.03)
+    assert_holds(findings)
 
 
 def test_a_late_gyro_without_sideslip_is_not_taken_for_soft_tyres(data):
-    car, _ = load_known(data / "faults/log_late_gyro.yaml")
+    car = load_known(data / "faults/log_late_gyro.yaml")
     findings = identify(read_log(data / "faults/log_late_gyro.csv", {}), car)
-    latency, rear = findings.latencies["yaw_rate"], findings.estimates[KEYS[1]]
-    assert abs(latency.value - 0.06) < latency.interval < 0.015
-    assert isinstance(rear, str) or abs(rear.value - 110e3) < rear.interval
+    assert findings.estimates[STIFFNESSES[1]].holds(110e3)
 
 
-def test_a_wrong_steering_ratio_gives_no_stiffness(drive):
-    scaled = drive | {name: 1.2 * drive[name] for name in ("steer", "steer_command")}
-    assert "check the steering ratio" in identify(as_log(scaled), GUESS).estimates[KEYS[0]]
+def test_glitches_do_no_harm(drive):
+    glitched = {name: column.copy() for name, column in drive.items()}
+    for start, name in enumerate(("yaw", "yaw_rate", "vy", "steer")):
+        glitched[name][7 * start :: 131] += 0.5
+    glitched["y"][400:] += 2.0
+    glitched["vy"][600:620] += 1.0
+    assert_finds(identify(as_log(glitched), GUESS))
 
 
-def test_an_unfit_log_is_refused_with_its_cause(drive):
-    straight = simulated_drive(TRUTH, 40, lateral=0.0, sensor_noise=1)
+def test_a_log_without_evidence_is_refused_with_its_cause(drive):
+    straight = simulated_drive(TRUTH, 20, lateral=0.0, sensor_noise=1)
     for columns, cause in (
         (drive | {"steer": -drive["steer"]}, "steer has the opposite sign"),
         (drive | {"steer": np.degrees(drive["steer"])}, "radians, not degrees"),
         (drive | {"yaw_rate": np.degrees(drive["yaw_rate"])}, "yaw_rate in rad/s"),
         (drive | {"time": 1e3 * drive["time"]}, "the time is in seconds"),
-        ({name: column[:200] for name, column in drive.items()}, "18 s are needed"),
-        (straight, "lateral acceleration varies by only"),
+        ({name: column[:100] for name, column in drive.items()}, "6 s are needed"),
+        (straight, "never changes its rate of turning"),
+        (delayed(drive, 200, "steer", "steer_command"), "different clocks"),
     ):
         with pytest.raises(SuspkinError, match=cause):
-            identify(as_log(columns), GUESS)
+            identify(as_log(columns, ["x", "vy"]), GUESS)
 
 
-def test_the_margin_comes_from_what_the_fit_never_saw(drive):
-    calm = identify(as_log(drive, ["x"]), GUESS)
-    start = calm.held_out.time[4, -1] - 1.5
-    gust = 0.5 * ((drive["time"] > start) & (drive["time"] < start + 0.2))  # 0.1 m sideways
-    windy = identify(as_log(drive | {"vy": drive["vy"] + gust}, ["x"]), GUESS)
-    assert windy.estimates == calm.estimates
-    floor, gain, _, acceleration, error = windy.advice
-    assert error.max() == pytest.approx(0.1, abs=0.025) and calm.advice.error.max() < 0.05
-    assert (error <= floor + gain * acceleration + 1e-9).all()
-
-
-def test_the_recommended_margin_keeps_the_lane_with_poor_sensors():
-    log = as_log(simulated_drive(TRUTH, lateral=4, sensor_noise=3), ["x"])
-    advice = identify(log, GUESS).advice
-    margin = {"margin": "mact_response", "margin_floor": advice.floor, "margin_gain": advice.gain}
-    lap = rig.drive(TRUTH, rig.hugging(*rig.BENDS, TRUTH), faults={"sensor_noise": 3}, **margin)
-    assert lap.clearance > 0 and lap.given_away < 0.2 and lap.distance > 270
-
-
-def test_a_bag_in_a_teams_units_gives_a_vehicle_file_and_a_plot(drive, tmp_path, capsys):
+@pytest.mark.parametrize("stamped", [False, True])
+def test_a_bag_with_late_odometry_gives_a_car_its_parameters_and_a_page(
+    drive, tmp_path, capsys, stamped
+):
+    """The odometry is 50 ms old, and a stamped command bears the stamp of that odometry."""
     with Tape(tmp_path / "bag") as tape:
-        for time, *pose, steer, command in zip(*drive.values(), strict=True):
-            tape.odometry(time + 50, *pose, logged=time + 1e9)
-            tape.add("/wheel", "std_msgs/Float32", time + 1e9, data=15 * math.degrees(steer))
-            tape.add("/wanted", "std_msgs/Float64", time + 1e9, data=command)
+        rows = list(zip(*drive.values(), strict=True))
+        for (time, *pose, steer, _), (*_, command) in itertools.pairwise(rows):
+            tape.odometry(time + 50, *pose, logged=time + 50.05)
+            tape.joints("/wheel", time + 50, sw=15 * math.degrees(steer))
+            if stamped:
+                fields = {"header": header(time + 50), "point": {"x": command}}
+                tape.add("/wanted", "geometry_msgs/PointStamped", time + 50.0501, **fields)
+            else:
+                tape.add("/wanted", "geometry_msgs/Point", time + 50.0501, x=command)
     GUESS.save(known := tmp_path / "known.yaml")
     known.write_text(re.sub(r"(cornering|steer_time).*\n", "", known.read_text()))
     status, text = suspkin(
         capsys,
         *("identify", tmp_path / "bag", "--vehicle", known, "-o", tmp_path / "out/car.yaml"),
-        *("--map", f"steer=/wheel*{math.radians(1 / 15)}", "--map", "steer_command=/wanted"),
+        *("--map", f"steer=/wheel:position[sw]*{math.radians(1 / 15)}"),
+        *("--map", "steer_command=/wanted:" + "point." * stamped + "x"),
     )
-    assert status == 0 and "--margin-floor" in text, text
-    car = Vehicle.load(tmp_path / "out/car.yaml")
-    assert car.effective_stiffness == pytest.approx(TRUTH.effective_stiffness, rel=0.05)
-    assert (car.steer_time_constant, car.steer_delay) == pytest.approx((0.2, 0.07), abs=0.02)
-    assert (tmp_path / "out/car.yaml").read_text().count("(95 %)") == 5
-    assert (tmp_path / "out/car.png").read_bytes().startswith(b"\x89PNG")
+    assert status == 0 and "the odometry's latency is 0.050 s" in text, text
+    parameters = merged("mact_mpc_node", "", [tmp_path / "out/car_params.yaml"], {})
+    car = Vehicle.load(parameters["vehicle_file"])
+    assert car.effective_stiffness == pytest.approx(TRUTH.effective_stiffness, rel=0.08)
+    assert (car.steer_time_constant, car.steer_delay) == pytest.approx((0.2, 0.07), abs=0.01)
+    assert (tmp_path / "out/car.yaml").read_text().count("(95 %)") == len(KEYS)
+    assert re.search("understeer is .*", text)[0] in (tmp_path / "out/car.html").read_text()
+
+
+@pytest.mark.slow
+def test_two_laps_of_a_real_car_agree_with_each_other_and_its_owners(data):
+    car = load_known(data / "logs/genesis/known.yaml")
+    fast, slow = (
+        identify(read_log(data / f"logs/genesis/{name}_lap.csv", {}), car).estimates
+        for name in ("fast", "slow")
+    )
+    assert all(max(fast[k].low, slow[k].low) < min(fast[k].high, slow[k].high) for k in fast)
+    for key, stated in zip(STIFFNESSES, (153e3, 270e3), strict=True):
+        assert fast[key].holds(stated) and slow[key].holds(stated)
 
 
 def test_a_spreadsheets_log_reads_as_the_clean_one(drive, tmp_path):
@@ -283,7 +283,7 @@ def test_a_pose_that_disagrees_with_its_rate_is_named(drive, tmp_path, signal, s
 
 def test_gaps_lost_values_and_a_clock_that_restarts_do_no_harm(drive, tmp_path):
     columns = {name: np.delete(column, np.s_[400:440]) for name, column in drive.items()}
-    columns["time"][1000:] -= 45
+    columns["time"][600:] -= 25
     columns["yaw_rate"][::17] = np.nan
     assert_finds(identify(read_log(write_csv(tmp_path / "log.csv", columns), {}), GUESS), TRUTH)
 
@@ -292,6 +292,5 @@ def test_gaps_lost_values_and_a_clock_that_restarts_do_no_harm(drive, tmp_path):
 def test_of_a_public_bag_it_says_what_is_missing(data, tmp_path, capsys, name):
     pytest.importorskip("rosbags")
     status, text = suspkin(capsys, "identify", data / "bags" / name, "-o", tmp_path / "car.yaml")
-    assert status == 2 and re.search(r"lacks the signals steer .* steer_command", text)
-    assert ("top speed is 0.5 m/s" in text) == name.startswith("nav2")
+    assert status == 2 and "lacks steer (or steer_command)" in text
     assert not list(tmp_path.iterdir())

@@ -9,9 +9,7 @@ from recordings import as_log
 from rig import BENDS, hugging
 from scipy.integrate import solve_ivp
 
-from suspkin_ros import Vehicle
 from suspkin_ros.studies.identify.findings import identify
-from suspkin_ros.studies.identify.report import write_vehicle
 
 
 @pytest.fixture(scope="module")
@@ -48,14 +46,5 @@ def test_the_identified_rear_axle_slips_as_the_car_does_in_a_steady_bend(identif
     assert identified.estimates["steer_time_constant"].value == pytest.approx(plant.lag, abs=0.02)
 
 
-def test_the_identified_file_keeps_the_lane_with_its_own_margin(identified, tmp_path):
-    write_vehicle(tmp_path / "bmw.yaml", identified, data_sheet(lag=0.3), "a weave")
-    car, advice = Vehicle.load(tmp_path / "bmw.yaml"), identified.advice
-    path = hugging(*BENDS, car, "right")
-    margin = {
-        "margin": "mact",
-        "prediction_model": "dynamic",
-        "margin_floor": advice.floor,
-        "margin_gain": advice.gain,
-    }
-    assert_safe(lap(car, path, **margin), given_away=0.12)
+def test_the_identified_car_keeps_the_lane(identified):
+    assert_safe(lap(identified.car, hugging(*BENDS, identified.car, "right")), given_away=0.2)

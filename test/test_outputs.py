@@ -38,7 +38,7 @@ def assert_refused(capsys, cause, *words):
     [
         (["import", CONES, "-o", "event.csv"], "event.png"),
         (["import", CONES, "-o", "event.csv"], "event.cones.csv"),
-        (["identify", "log.csv", "-o", "car.yaml"], "car.png"),
+        (["identify", "log.csv", "-o", "car.yaml"], "car.html"),
         (["identify", "log.csv"], "identified.yaml"),
         (["simulate", "-o", "."], "report.html"),
         (["simulate"], "runs/simulate/summary.json"),
@@ -74,7 +74,11 @@ def test_a_command_replaces_its_own_files_until_they_are_changed(capsys):
     with open("event.cones.csv", "a") as stream:
         stream.write("blue,90,2\n")
     assert_refused(capsys, "event.cones.csv: this command would", *words)
-    assert_refused(capsys, "event.png: this command would", "identify", "a.csv", "-o", "event.yaml")
+    with guarding("another command"):
+        write_text("event.html", "theirs")
+    assert_refused(
+        capsys, "event.html: this command would", "identify", "a.csv", "-o", "event.yaml"
+    )
 
 
 def test_a_file_that_the_user_names_is_replaced_and_keeps_its_mode():

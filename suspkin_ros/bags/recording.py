@@ -22,7 +22,7 @@ from suspkin_ros.bags.signals import (
     joints,
 )
 from suspkin_ros.common.errors import SuspkinError, unknown
-from suspkin_ros.messages.readers import SECOND, nanoseconds
+from suspkin_ros.messages.clock import SAME_CLOCK, SECOND, nanoseconds
 
 MAX_LISTED = 30  # topics in an error message
 PEEK = 20  # messages of a topic in which its joints' names are looked for
@@ -60,6 +60,7 @@ class Event(NamedTuple):
     topic: str
     stamp: int  # ns, on the odometry's clock
     logged: int  # ns, on the recorder's clock
+    skew: int  # ns by which the odometry's clock is ahead of that one; 0 if they are one clock
     message: Any
     values: dict[str, float]
 
@@ -123,7 +124,7 @@ class Recording:
         _, logged, message = self._first(clock_topic)[0]
         stamp = _stamp(message)
         stamped = {clock_topic: self._stamped(clock_topic)}
-        skew = stamp - logged if stamped[clock_topic] else 0
+        skew = _skew(stamp, logged) if stamped[clock_topic] else 0
         total = sum(self.bag.counts.get(topic, 0) for topic in readers) or None
         stream = self.bag.messages(readers)
         for topic, logged, message in tqdm(stream, total=total, disable=None, leave=False):
@@ -133,10 +134,10 @@ class Recording:
             if not stamped[topic]:
                 stamp = logged + skew
             elif topic == clock_topic:
-                skew = stamp - logged
+                skew = _skew(stamp, logged)
             values = {signal: source.read(message) for signal, source in readers[topic]}
             found = {signal: value for signal, value in values.items() if value is not None}
-            yield Event(topic, stamp, logged, message, found)
+            yield Event(topic, stamp, logged, skew, message, found)
 
     def _stamped(self, topic: str) -> bool:
         return any(_stamp(message) for _, _, message in self._first(topic))
@@ -193,6 +194,11 @@ class Recording:
             hint = f"; its names are {names}" if names else ""
             raise SuspkinError(f"{source}: the topic's messages have no such element{hint}")
         return source
+
+
+def _skew(stamp: int, logged: int) -> int:
+    """Give the clocks' difference (ns). A stamp that is only a little old is late, not skewed."""
+    return 0 if 0 <= logged - stamp <= SAME_CLOCK else stamp - logged
 
 
 def _stamp(message: Any) -> int:

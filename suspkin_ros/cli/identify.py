@@ -1,10 +1,11 @@
-"""`suspkin identify`: a vehicle file and a margin from a recorded drive."""
+"""`suspkin identify`: a vehicle file and the node's parameters from a recorded drive."""
 
 from __future__ import annotations
 
 import argparse
 from pathlib import Path
 
+from suspkin_ros.bags.log import read_log
 from suspkin_ros.bags.signals import read_sources
 from suspkin_ros.cli.flags import add_settings, given_settings
 from suspkin_ros.cli.outputs import require_kind
@@ -15,9 +16,8 @@ from suspkin_ros.common.guard import claim
 from suspkin_ros.messages.settings import InputSettings
 from suspkin_ros.studies.identify.drive import GOOD_DRIVE
 from suspkin_ros.studies.identify.findings import identify
-from suspkin_ros.studies.identify.known import load_known
-from suspkin_ros.studies.identify.log import read_log
-from suspkin_ros.studies.identify.report import summary, write_plot, write_vehicle
+from suspkin_ros.studies.identify.fit import PLACES
+from suspkin_ros.studies.identify.report import load_known, output_files, summary, write_outputs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,32 +37,33 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="YAML",
         type=Path,
         default="identified.yaml",
-        help="default: identified.yaml; the plot goes beside it, as .png",
+        help="default: identified.yaml; NAME_params.yaml and NAME.html go beside it",
     )
     add_recording_arguments(parser)
-    others = InputSettings.declarations().keys() - {"base_link_offset"}
+    others = InputSettings.declarations().keys() - PLACES.keys()
     add_settings(parser, InputSettings, "inputs", without=others)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    """Fit, print and write. If the drive determines nothing, that is an error."""
-    output = arguments.output
-    require_kind(output, "a vehicle file", yaml=True)
-    claim(output, output.with_suffix(".png"))
-    known = arguments.vehicle or shipped("sedan.yaml")
-    point = InputSettings(**given_settings(arguments, InputSettings)).base_link_offset
-    car, absent = load_known(known)
+    """Fit, print and write. If the log holds no evidence, that is an error."""
+    require_kind(arguments.output, "a vehicle file", yaml=True)
+    claim(*(files := output_files(arguments.output)))
+    known = Path(arguments.vehicle or shipped("sedan.yaml"))
+    stated = given_settings(arguments, InputSettings)
+    car = load_known(known)
     log = read_log(arguments.log, read_sources(arguments.map), arguments.messages)
     if not arguments.vehicle:
         log.notes.append("mass and geometry are the shipped sedan's; give yours with --vehicle")
     try:
-        findings = identify(log, car, point)
+        findings = identify(log, car, stated)
     except SuspkinError as error:
         notes = "".join(f" (Note: {note})" for note in log.notes)
         raise SuspkinError(f"{arguments.log}: {error}{notes}") from error
-    write_vehicle(output, findings, car, arguments.log.name, absent)
-    write_plot(output.with_suffix(".png"), findings)
-    print("Read:", *(f"  {name:14} {source}" for name, source in log.sources.items()), sep="\n")
+    sources = {name: str(source) for name, source in log.sources.items()}
+    read = ", ".join(name if name == text else f"{name}={text}" for name, text in sources.items())
+    inputs = {"log": arguments.log.name, "vehicle": known.name, "signals": read}
+    write_outputs(arguments.output, findings, inputs)
+    print("Read:", *(f"  {name:14} {source}" for name, source in sources.items()), sep="\n")
     print(summary(findings))
-    print(f"Wrote {output} and {output.with_suffix('.png')}")
+    print("Wrote {}, {} and {}".format(*files))
     return 0

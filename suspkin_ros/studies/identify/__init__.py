@@ -1,1 +1,1 @@
-"""A car's tyres and steering, and a margin to suit them, from a recorded drive."""
+"""A car's tyres, steering and sensors, from a recorded drive."""

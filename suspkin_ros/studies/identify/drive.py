@@ -3,55 +3,50 @@
 from __future__ import annotations
 
 import numpy as np
+from scipy.ndimage import median_filter
 
+from suspkin_ros.bags.log import Log, Series
 from suspkin_ros.common.errors import SuspkinError
-from suspkin_ros.studies.identify.log import Log, Series
-from suspkin_ros.studies.identify.model import RUN_IN, SCORED, window_times
+from suspkin_ros.studies.identify.prediction import GRID, RUN_IN, SCORED, SPEED_SPAN
 from suspkin_ros.vehicle.parameters import GRAVITY, Vehicle
 
 LONGEST_GAP = 0.26  # s between samples: 4 Hz, with some jitter
-MIN_WINDOWS = 9  # the jackknife needs six, and a third are left out
-MAX_WINDOWS = 300  # bounds the fit's time
-LEAST_SPEED, LEAST_WHEELBASES = 0.5, 0.75  # m/s, and wheelbases a second: slip angles need speed
-GRIP = 0.8  # of the friction, beyond which the model does not hold
-LEAST_CORNERING = 0.25  # m/s^2, standard deviation: with less, slip drowns in the noise
+MIN_WINDOWS = 3  # fewer give no interval
+MAX_WINDOWS = 150  # bounds the fit's time
+LEAST_SPEED = 0.3  # wheelbases a second: below it, a yaw rate is mostly noise
+LEAST_TURNING = 0.002  # rad, standard deviation of the kinematic steering angle: steering's play
+HARDEST_CORNERING = 6 * GRAVITY  # m/s^2: no car holds more
+SPIKE = 5.0  # times a signal's usual change from one sample to the next, that makes a glitch
 POSE_RATIOS = 0.6, 1.6  # of a pose's change to its rate: the nearest wrong unit, mph, gives 0.45
+LEAST_MARKS = 5  # spans of a pose, whose median passes over its jumps
 STEERING_RATIOS = 0.2, 6.0  # of the steering to the kinematic angle: oversteer to heavy understeer
 OPPOSED = -0.5  # the correlation below which steering and turning have opposite signs
 YAW_SPAN = 0.3  # s over which a heading is differenced, where there is no gyro
 GOOD_DRIVE = (
-    "Drive for a minute or more on level ground, at working speeds, through bends both ways at "
-    "2 to 4 m/s^2, with some brisk changes of the steering command."
+    "Drive for a minute or more through bends both ways, slowly and fast, at up to 4 m/s^2, with "
+    "some brisk changes of the steering command."
 )
 
 
 def usable(log: Log, car: Vehicle) -> tuple[dict[str, Series], np.ndarray]:
-    """Give the signals to fit and the usable windows' starts (s), or say all that is lacking."""
-    _check_pose(log.signals)
-    signals, lacks = _derived(log.signals), []
-    if "speed" not in signals:
-        lacks.append("speed")
-    if "yaw_rate" not in signals:
-        lacks.append("yaw_rate (or yaw)")
-    if not signals.keys() & {"steer", "steer_command"}:
-        lacks += ["steer (for the tyres)", "steer_command (for lag and dead time)"]
-    problems = []
-    if lacks:
-        problems.append(
-            f"it lacks the signals {', '.join(lacks)}; if they are among {log.contents}, "
-            "name them with --map"
+    """Give the signals to fit and the usable windows' starts (s), or say what is lacking."""
+    check_units(log.signals)
+    signals = _derived(log.signals)
+    needed = {
+        "speed": "speed" in signals,
+        "yaw_rate (or yaw)": "yaw_rate" in signals,
+        "steer (or steer_command)": bool(signals.keys() & {"steer", "steer_command"}),
+    }
+    if lacks := [name for name, found in needed.items() if not found]:
+        raise SuspkinError(
+            f"it lacks {' and '.join(lacks)}; if that is among {log.contents}, name it with --map"
         )
-    starts = np.empty(0)
-    if signals.keys() >= {"speed", "yaw_rate"}:
-        starts, problem = _windows(signals, car)
-        problems += [f"{problem}. {GOOD_DRIVE.rstrip('.')}"] if problem else []
-    if problems:
-        raise SuspkinError(". Also, ".join(problems))
-    _check_steering(signals, window_times(starts), car)
+    starts = _windows(signals, car)
+    _check_steering(signals, starts[:, None] + GRID, car)
     return signals, starts
 
 
-def _check_pose(logged: dict[str, Series]) -> None:
+def check_units(logged: dict[str, Series]) -> None:
     """Refuse a pose that plainly disagrees with its rate. The median passes over a pose's jumps."""
     low, high = POSE_RATIOS
     # Seconds in which the car turns under 0.1 rad, or moves under 1 m, show mostly noise.
@@ -62,11 +57,11 @@ def _check_pose(logged: dict[str, Series]) -> None:
             continue  # `_windows` names that
         marks = _marks(logged[names[0]].time, 1.0)
         steps = [np.diff(logged[name].at(marks)) for name in names]
-        expected = np.diff(_integral(logged[rate]).at(marks))
+        expected = np.diff(logged[rate].integral().at(marks))
         if rate == "speed":
             steps, expected = [np.hypot(*steps)], abs(expected)
         ratios = np.divide(*np.array([steps[0], expected])[:, abs(expected) > least])
-        if len(ratios) > MIN_WINDOWS and not low < (ratio := np.median(ratios)) < high:
+        if len(ratios) >= LEAST_MARKS and not low < (ratio := np.median(ratios)) < high:
             raise SuspkinError(
                 f"{', '.join(names)} changes {ratio:.2g} times as fast as {rate} says; the pose "
                 "must be in m and rad, speed in m/s and yaw_rate in rad/s, with left positive. "
@@ -79,16 +74,21 @@ def _marks(time: np.ndarray, spacing: float) -> np.ndarray:
     return time[np.unique(np.searchsorted(time, time - (time - time[0]) % spacing))]
 
 
-def _integral(series: Series) -> Series:
-    time, rate = series
-    return Series(time, np.r_[0, np.cumsum(np.diff(time) * (rate[1:] + rate[:-1]) / 2)])
+def _without_spikes(series: Series) -> Series:
+    """Replace each value that leaps away from its neighbours and back by their median."""
+    median = median_filter(series.value, 5, mode="nearest")
+    usual = np.percentile(np.abs(np.diff(series.value)), 90)
+    spikes = np.abs(series.value - median) > SPIKE * usual
+    return Series(series.time, np.where(spikes, median, series.value))
 
 
 def _derived(logged: dict[str, Series]) -> dict[str, Series]:
-    """Drop what a sensor only pads with zeros, and add what the pose gives."""
-    signals = {name: series for name, series in logged.items() if series.value.any()}
-    if "speed" in logged:
-        signals["speed"] = logged["speed"]
+    """Drop glitches and what a sensor only pads with zeros, and add what the pose gives."""
+    signals = {
+        name: series if name == "steer_command" else _without_spikes(series)
+        for name, series in logged.items()
+        if series.value.any() or name == "speed"
+    }
     used = ("x", "y", "yaw") if "yaw_rate" in signals else ("x", "y")
     if "yaw" in signals and "yaw_rate" not in signals:
         time, around = signals["yaw"].time, signals["yaw"].at
@@ -97,8 +97,8 @@ def _derived(logged: dict[str, Series]) -> dict[str, Series]:
     elif "yaw" in signals:
         time, rate = signals["yaw_rate"]
         marks = _marks(time, SCORED)
-        excess = _integral(signals["yaw_rate"]).at(marks) - signals["yaw"].at(marks)
-        if len(marks) > MIN_WINDOWS:  # the gyro's bias; a median, since a heading may jump
+        excess = signals["yaw_rate"].integral().at(marks) - signals["yaw"].at(marks)
+        if len(marks) >= LEAST_MARKS:  # the gyro's bias; a median, since a heading may jump
             signals["yaw_rate"] = Series(time, rate - np.median(np.diff(excess) / np.diff(marks)))
     if signals.keys() >= {"x", "y", "yaw"}:
         time, x = signals["x"]
@@ -108,36 +108,31 @@ def _derived(logged: dict[str, Series]) -> dict[str, Series]:
     return {name: series for name, series in signals.items() if name not in used}
 
 
-def _windows(signals: dict[str, Series], car: Vehicle) -> tuple[np.ndarray, str]:
-    """Give the starts of the windows to use, or what is wrong with the drive."""
-    sampled = {name: series.time for name, series in signals.items() if name != "steer_command"}
-    for name, time in sampled.items():
-        if (spacing := np.median(np.diff(time))) > LONGEST_GAP:
+def _windows(signals: dict[str, Series], car: Vehicle) -> np.ndarray:
+    """Give the starts of the windows to use. Of many, take the liveliest and some of the rest."""
+    for name, (time, _) in signals.items():
+        if name != "steer_command" and (spacing := np.median(np.diff(time))) > LONGEST_GAP:
             hint = "; check that the time is in seconds" if spacing >= 1 else ""
-            cause = f"{name} has a sample every {spacing:.3g} s, and 4 a second are needed"
-            return np.empty(0), cause + hint
-    starts, slowest = _unbroken(signals), max(LEAST_WHEELBASES * car.wheelbase, LEAST_SPEED)
-    grid = window_times(starts)[:, ::4]
-    speeds = signals["speed"].at(grid)
-    lateral = speeds * signals["yaw_rate"].at(grid)
-    moving = speeds.min(axis=1) >= slowest
-    good = moving & (np.abs(lateral).max(axis=1) <= GRIP * car.friction * GRAVITY)
-    starts, lateral = starts[good], lateral[good]
-    if len(starts) < MIN_WINDOWS <= moving.sum():
-        return starts, (
-            f"the car mostly corners at more than {GRIP:.0%} of its friction; check friction, and "
-            "that speed is in m/s and yaw_rate in rad/s"
-        )
+            raise SuspkinError(
+                f"{name} has a sample every {spacing:.3g} s, and 4 a second are needed{hint}"
+            )
+    starts, slowest = _unbroken(signals), LEAST_SPEED * car.wheelbase
+    starts = starts[signals["speed"].at(starts[:, None] + GRID).min(axis=1) >= slowest]
     if len(starts) < MIN_WINDOWS:
-        return starts, (
-            f"it has {SCORED * len(starts):.0f} s of unbroken driving above {slowest:.1f} m/s (the "
-            f"top speed is {signals['speed'].value.max():.1f} m/s), and "
-            f"{SCORED * MIN_WINDOWS:.0f} s are needed"
+        raise SuspkinError(
+            f"it has {SCORED * len(starts):.0f} s of unbroken driving forward above {slowest:.1f} "
+            f"m/s (the top speed is {signals['speed'].value.max():.1f} m/s), and "
+            f"{SCORED * MIN_WINDOWS:.0f} s are needed. {GOOD_DRIVE}"
         )
-    liveliest = np.sort(np.argsort(-lateral.std(axis=1), kind="stable")[:MAX_WINDOWS])
-    if (deviation := lateral[liveliest].std()) < LEAST_CORNERING:
-        return starts, f"the lateral acceleration varies by only {deviation:.2f} m/s^2"
-    return starts[liveliest], ""
+    grid = starts[:, None] + GRID
+    lateral = signals["speed"].at(grid) * signals["yaw_rate"].at(grid)
+    if (hardest := np.percentile(np.abs(lateral), 90)) > HARDEST_CORNERING:
+        raise SuspkinError(
+            f"the car corners at {hardest:.0f} m/s^2; speed must be in m/s and yaw_rate in rad/s"
+        )
+    liveliest = np.argsort(-np.mean(lateral**2, axis=1) - lateral.var(axis=1), kind="stable")
+    chosen, rest = np.split(liveliest, [2 * MAX_WINDOWS // 3])
+    return starts[np.sort(np.r_[chosen, rest[:: len(rest) // (MAX_WINDOWS // 3) + 1]])]
 
 
 def _unbroken(signals: dict[str, Series]) -> np.ndarray:
@@ -155,9 +150,12 @@ def _unbroken(signals: dict[str, Series]) -> np.ndarray:
 
 def _check_steering(signals: dict[str, Series], grid: np.ndarray, car: Vehicle) -> None:
     """Refuse a steering signal whose sign or unit is plainly not that of the road wheels."""
-    kinematic = np.arctan(car.wheelbase * signals["yaw_rate"].at(grid) / signals["speed"].at(grid))
+    rate, speed = (signals[name].mean(grid, SPEED_SPAN) for name in ("yaw_rate", "speed"))
+    kinematic = np.arctan(car.wheelbase * rate / speed)
+    if kinematic.std() < LEAST_TURNING * min(1.0, (10 / speed.mean()) ** 2):
+        raise SuspkinError(f"the car never changes its rate of turning. {GOOD_DRIVE}")
     for name in sorted(signals.keys() & {"steer", "steer_command"}):
-        steering = signals[name].at(grid)
+        steering = signals[name].mean(grid, SPEED_SPAN)
         ratio = steering.std() / kinematic.std()
         if ratio < 1e-6:
             raise SuspkinError(f"{name} never changes; do without it with --map {name}=none")

@@ -1,112 +1,212 @@
-"""From a log to the values that it determines, and the margin that their errors call for."""
+"""From a log to the car's values, each with its interval, and what else the fit noticed."""
 
 from __future__ import annotations
 
-from collections.abc import Collection
-from dataclasses import dataclass
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from suspkin_ros.bags.log import Log, Series
 from suspkin_ros.common.errors import SuspkinError
-from suspkin_ros.studies.identify import checks
-from suspkin_ros.studies.identify.advice import Advice, advise
 from suspkin_ros.studies.identify.drive import GOOD_DRIVE, usable
-from suspkin_ros.studies.identify.estimates import (
-    KEYS,
-    Estimate,
-    further_notes,
-    latencies,
-    steering,
-    stiffnesses,
-)
-from suspkin_ros.studies.identify.fit import Fit
-from suspkin_ros.studies.identify.log import Log, Series
-from suspkin_ros.studies.identify.model import SIDESLIPS, Model
-from suspkin_ros.vehicle.parameters import Vehicle
+from suspkin_ros.studies.identify.fit import PLACES, Fit
+from suspkin_ros.studies.identify.prediction import STEP, Prediction
+from suspkin_ros.vehicle.parameters import GRAVITY, Vehicle
 
-# Parts of the variance that the model must explain. A servo is simpler than a car.
-LEAST_TURNING_EXPLAINED, LEAST_STEERING_EXPLAINED = 0.8, 0.9
-ONE_POSE = 0.025  # s: a position and a heading that agree this well come from one estimator
-
-
-@dataclass(frozen=True)
-class Findings:
-    """Each of KEYS has its estimate, or the reason why it has none."""
-
-    estimates: dict[str, Estimate | str]
-    latencies: dict[str, Estimate]  # s, by signal
-    advice: Advice | None
-    notes: list[str]
-    fit: Fit
-    held_out: Model
+STIFFNESSES = "cornering_stiffness_front", "cornering_stiffness_rear"
+TIMES = "steer_time_constant", "steer_delay"
+KEYS = (*STIFFNESSES, "steer_gain", "steer_offset", *TIMES)
+# Shares of the variance that the model must explain. A servo is simpler than a car.
+LEAST_TURNING_EXPLAINED, LEAST_STEERING_EXPLAINED = 0.5, 0.9
+CONTRADICTION = 4.0  # standard deviations by which a drive must move a value for it to be wrong
+# An interval that reaches further than this from its value is marked as wide.
+WIDE_STIFFNESS, WIDE_GAIN, WIDE_PLACE = 0.2, 0.05, 0.1  # shares; of the wheelbase for a place
+WIDE_TIME, WIDE_OFFSET = 0.04, 0.005  # s, rad
+MODEL_ERROR = 0.04  # of a stiffness: roll and tyre relaxation, which the single-track model lacks
+CROSSFALL = 0.25  # m/s^2: a road's 2.5 %, which no drive can tell from the steering's offset
+GENTLE_CORNERING = 2.0  # m/s^2, below which the tyres hardly slip
+NOTABLE_LATENCY = 0.015  # s: less is not worth a note
+NAMES = {"drift": "the pose", "vy": "vy", "yaw": "yaw", "yaw_rate": "yaw_rate"}
 
 
-def identify(log: Log, car: Vehicle, point: float = 0.0) -> Findings:
-    """Fit two windows in three, and judge on the third.
+class Estimate(NamedTuple):
+    """A value and its 95 % interval. If that is wide, `doubt` says what would narrow it."""
 
-    The log's pose and `vy` belong to a point `point` metres ahead of the rear axle.
-    """
-    signals, starts = usable(log, car)
-    left_out, notes = np.arange(len(starts)) % 3 == 1, list(log.notes)
-    fitter = _Fitter(car, starts[~left_out], point, log.has_one_pose)
-    fit, tyre_doubt = fitter.checked(signals)
-    estimates = {**stiffnesses(fit, tyre_doubt), **steering(fit, fitter.servo_doubt, notes)}
-    if all(isinstance(estimate, str) for estimate in estimates.values()):
-        reasons = "; ".join(dict.fromkeys(map(str, estimates.values())))
-        raise SuspkinError(f"it determines nothing: {reasons}. {GOOD_DRIVE}")
-    held_out = Model(car, fit.model.signals, starts[left_out], point)
-    known = [isinstance(estimates[key], Estimate) for key in KEYS]
-    advice = advise(held_out, fit.values) if all(known[:2]) else None
-    if advice and advice.floor > car.width / 2:
-        notes.append(
-            f"a prediction misses by {advice.error.max():.3g} m; look for a sensor's glitch"
-        )
-        advice = None
-    if advice and "steer_command" not in held_out.signals:
-        notes.append("the margin leaves out the steering's errors, since no command was fitted")
-    notes += further_notes(fit)
-    return Findings(estimates, latencies(fit), advice, notes, fit, held_out)
+    value: float
+    low: float
+    high: float
+    doubt: str = ""
+
+    def holds(self, value: float) -> bool:
+        """Tell whether the interval contains a value."""
+        return self.low <= value <= self.high
 
 
-@dataclass
-class _Fitter:
-    """Fits the same windows with one set of signals after another."""
+class Findings(NamedTuple):
+    """`estimates` has those of KEYS and PLACES that the log shows, and `car` has their values."""
 
     car: Vehicle
-    starts: np.ndarray
-    point: float
-    one_pose: bool
-    servo_doubt: str = ""  # why the command is not fitted
+    estimates: dict[str, Estimate]
+    understeer: Estimate  # rad/(m/s^2)
+    parameters: dict[str, Any]  # for the controller node
+    notes: list[str]
+    fit: Fit
 
-    def checked(self, signals: dict[str, Series]) -> tuple[Fit, str]:
-        """Give the fit, and any reason to distrust its tyres. `vy` goes before the pose."""
-        both = signals.keys() >= {*SIDESLIPS}
-        fit = self._fit(signals, without=["drift"] if both else [])
-        doubt = checks.wrong_steering_ratio(fit)
-        if contradiction := checks.contradicted_sideslip(fit):
-            fit = self._fit(signals, without=SIDESLIPS)  # the steering is still to be had
-            doubt = checks.wrong_steering_ratio(fit) or contradiction
-        elif both:
-            doubt = doubt or checks.sideslips_differ(fit, self._fit(signals, without=["vy"]))
-        elif fit.fits("skew") and abs(fit.values["skew"]) < fit.interval(skew=1.0) < ONE_POSE:
-            fit = Fit(fit.model, one_pose=True)
-        if (
-            turning := fit.model.explained(fit.values)[fit.model.turning]
-        ) < LEAST_TURNING_EXPLAINED:
-            raise SuspkinError(
-                f"the model explains only {max(turning, 0):.0%} of the car's turning; "
-                "check the signals' units and clocks, and the vehicle's mass and geometry"
+
+def identify(log: Log, car: Vehicle, stated: Mapping[str, float] | None = None) -> Findings:
+    """Fit `car` to a log. `stated` has those of PLACES that the user has measured."""
+    stated, notes = dict(stated or {}), list(log.notes)
+    if "base_link_offset" in stated:
+        stated.setdefault("velocity_offset", stated["base_link_offset"])
+    signals, starts = usable(log, car)
+    fit = _consistent_fit(Prediction(car, signals, starts), stated, log.has_one_pose, notes)
+    if (turning := fit.explained(fit.model.turning)) < LEAST_TURNING_EXPLAINED:
+        raise SuspkinError(
+            f"the steering explains only {max(turning, 0):.0%} of the car's turning: the car "
+            f"hardly turns, or the two signals are on different clocks. {GOOD_DRIVE}"
+        )
+    estimates = dict(_estimates(fit))
+    values: dict[str, Any] = {key: estimates[key].value for key in KEYS if key in estimates}
+    notes += [
+        f"the drive contradicts the stated {key} of {place:g} m"
+        for key, place in stated.items()
+        if key in estimates and not estimates[key].holds(place)
+    ]
+    notes += _latencies(fit)
+    notes += _further_notes(fit)
+    parameters = _node_parameters(fit, estimates, stated)
+    return Findings(replace(car, **values), estimates, _understeer(fit), parameters, notes, fit)
+
+
+def _consistent_fit(
+    whole: Prediction, stated: Mapping[str, float], one_pose: bool, notes: list[str]
+) -> Fit:
+    """Fit all that the log has. Then do without whatever contradicts the rest, and say so."""
+    signals: dict[str, Series] = dict(whole.signals)
+
+    def without(*names: str) -> Fit:
+        used = {name: series for name, series in signals.items() if name not in names}
+        return Fit(Prediction(whole.car, used, whole.starts), stated, one_pose)
+
+    fit = Fit(whole, stated, one_pose)
+    if "steer" in whole.measured and fit.explained("steer") < LEAST_STEERING_EXPLAINED:
+        notes.append("steer does not follow steer_command, so the command was not used")
+        del signals["steer_command"]
+        fit = without()
+    if stated and _is_contradicted(fit):
+        stated = {}
+        fit = without()
+    sideslips = [name for name in ("vy", "drift") if name in signals]
+    choices = [[name] for name in sideslips] + [sideslips] * (len(sideslips) == 2)
+    dropped: list[str] = []
+    while choices and _is_contradicted(fit):
+        fit = without(*(dropped := choices.pop(0)))
+    notes += [
+        f"the sideslip from {NAMES[name]} does not fit the car's turning, and was not used; check "
+        "its unit and sign, and that it is measured, not reckoned from the steering"
+        for name in dropped
+    ]
+    return fit
+
+
+def _is_contradicted(fit: Fit) -> bool:
+    """Tell whether the drive contradicts a sideslip sensor: its scale, its place or its reading."""
+    return (
+        any(abs(fit.surprise(name)) > CONTRADICTION for name in ("vy_scale", *PLACES))
+        or any(fit.explained(name) < -1 for name in PLACES.values() if name in fit.model.signals)
+        or fit.at_bound("rear")
+    )
+
+
+def _estimates(fit: Fit) -> Iterator[tuple[str, Estimate]]:
+    model, car = fit.model, fit.model.car
+    vary = "drive the same bends both slowly and fast"
+    if np.percentile(np.abs(model.acceleration), 95) < GENTLE_CORNERING:
+        slip = f"the tyres hardly slip; corner at more than {GENTLE_CORNERING:g} m/s^2"
+    elif not model.signals.keys() & {"vy", "drift"}:
+        slip = "no sideslip was fitted; log vy, or x, y and yaw"
+    else:
+        slip = f"the slip is hard to tell from the sensor's place; state that, or {vary}"
+    for axle, (key, balance) in enumerate(zip(STIFFNESSES, (1, 0), strict=True)):
+        value, width = fit.estimate(rear=1, balance=balance)
+        width = math.hypot(width, MODEL_ERROR)
+        ends = (_tyre_stiffness(car, axle, math.exp(value + way * width)) for way in (0, -1, 1))
+        yield key, Estimate(next(ends), next(ends), next(ends), slip * (width > WIDE_STIFFNESS))
+    yield "steer_gain", _around(*fit.estimate(steer_gain=1), WIDE_GAIN, vary)
+    value, width = fit.estimate(offset=1)
+    width = math.hypot(width, CROSSFALL * _understeer(fit).value)
+    yield "steer_offset", _around(value, width, WIDE_OFFSET, "drive bends both ways")
+    if "steer_command" in model.signals:
+        lateness, width = fit.estimate(latency_steer=1, gyro_lag=-1)
+        late = lateness > NOTABLE_LATENCY + width  # a reading's own latency is no dead time
+        delay = {"delay": 1, "latency_steer": -1, "gyro_lag": 1} if late else {"delay": 1}
+        for key, weights in zip(TIMES, ({"lag": 1}, delay), strict=True):
+            value, width = fit.estimate(**weights)
+            found = _around(value, math.hypot(width, STEP / 4), WIDE_TIME, "add a slalom or steps")
+            yield key, found._replace(value=max(found.value, 0.0), low=max(found.low, 0.0))
+    for key, signal in PLACES.items():
+        if signal in model.signals:
+            yield key, _around(*fit.estimate(**{key: 1}), WIDE_PLACE * car.wheelbase, vary)
+
+
+def _around(value: float, width: float, wide: float = math.inf, cure: str = "") -> Estimate:
+    return Estimate(value, value - width, value + width, cure * (width > wide))
+
+
+def _tyre_stiffness(car: Vehicle, axle: int, effective: float) -> float:
+    """Give the tyres' own stiffness (N/rad) that, with the car's suspension, makes an axle's."""
+    budget, mass = car.budgets[axle], car.axle_masses[axle]
+    slip = mass / effective - (sum(budget) - budget.tyres)
+    return mass / max(slip, 0.1 * budget.tyres if car.axles[axle] else 0.0)
+
+
+def _understeer(fit: Fit) -> Estimate:
+    masses, values = fit.model.car.axle_masses, fit.values
+    front, rear = masses[0] / math.exp(values["front"]), masses[1] / math.exp(values["rear"])
+    return _around(front - rear, fit.estimate(rear=rear - front, balance=-front)[1])
+
+
+def _node_parameters(
+    fit: Fit, estimates: Mapping[str, Estimate], stated: Mapping[str, float]
+) -> dict[str, Any]:
+    """Give the sensors' places, and the signals to believe. A place that fits stays as stated."""
+    parameters: dict[str, Any] = dict(stated)
+    for key in PLACES:
+        place = stated.get(key, parameters.get("base_link_offset", 0.0))
+        found = estimates.get(key)
+        parameters[key] = round(found.value, 3) if found and not found.holds(place) else place
+    believed = ["vy"] * ("vy" in fit.model.signals) + ["yaw_rate"] * (fit.model.turning != "yaw")
+    return parameters | {"measured_states": ",".join(believed) or "none"}
+
+
+def _latencies(fit: Fit) -> Iterator[str]:
+    """Name each signal that is clearly out of step with the steering."""
+    model = fit.model
+    steering = "steer" if "steer" in model.signals else "the wheels"
+    latencies = {model.turning: "gyro_lag", "vy": "latency_vy", "drift": "latency_pose"}
+    for signal, name in latencies.items():
+        value, width = fit.estimate(**{name: 1, "latency_steer": -1})
+        if signal in model.signals and abs(value) > NOTABLE_LATENCY + width:
+            yield (
+                f"{NAMES[signal]} runs {abs(value):.3f} +- {width:.3f} s "
+                f"{'behind' if value > 0 else 'ahead of'} {steering}. That is not in steer_delay, "
+                "and the controller does not allow for it: mend the signal's stamps or its filter"
             )
-        return fit, checks.latency_out_of_range(fit) or doubt
+    value, width = fit.estimate(skew=1)
+    if abs(value) > NOTABLE_LATENCY + width:
+        yield f"yaw runs {value:+.3f} s behind x and y, or is the course and not the body's heading"
 
-    def _fit(self, signals: dict[str, Series], without: Collection[str]) -> Fit:
-        if "steer_command" not in signals:
-            self.servo_doubt = "there is no steer_command"
-        unused = {*without, "steer_command"} if self.servo_doubt else without
-        used = {name: series for name, series in signals.items() if name not in unused}
-        model = Model(self.car, used, self.starts, self.point)
-        fit = Fit(model, self.one_pose)
-        if model.explained(fit.values).get("steer", 1.0) < LEAST_STEERING_EXPLAINED:
-            self.servo_doubt = "steer does not follow steer_command"
-            return self._fit(signals, without)
-        return fit
+
+def _further_notes(fit: Fit) -> Iterator[str]:
+    """Tell of what was fitted along the way and is not written, if it is clearly off."""
+    model, car = fit.model, fit.model.car
+    if any(car.axles):
+        yield "the stiffnesses are the tyres' own; the suspension block's effect comes on top"
+    if abs(surprise := fit.surprise("inertia_scale")) > CONTRADICTION:
+        way = "larger" if surprise > 0 else "smaller"
+        yield f"the car responds as if yaw_inertia were {way}; it is left as given"
+    if (peak := np.percentile(np.abs(model.acceleration), 99) / GRAVITY) > car.friction:
+        yield f"the car corners at {peak:.2f} g, which is above its friction; that is left as given"

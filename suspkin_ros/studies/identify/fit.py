@@ -1,8 +1,11 @@
-"""Output-error least squares, with intervals that allow for correlated errors and wrong givens.
+"""Output-error least squares, with priors, unknown banking, and intervals for correlated errors.
 
-    minimise  sum(((model - measurement) / noise)^2) + sum(((parameter - mean) / sigma)^2)
+    minimise  sum(((model - measurement) / noise)^2) + sum(((value - mean) / sigma)^2)
+              + sum((side force / its spread)^2)
 
-The second sum is the prior. Each output's noise is the RMS of its own errors.
+Each window has a side force of its own, for banking and wind. It acts almost linearly, so it is
+projected out of that window's residuals. Its spread and each output's noise are measured between
+rounds. A window whose errors are unusually large, as at a glitch, counts for less.
 """
 
 from __future__ import annotations
@@ -15,25 +18,23 @@ import numpy as np
 from scipy.optimize import least_squares
 from scipy.special import stdtrit
 
-from suspkin_ros.studies.identify.model import MAX_LATENCY, Model, Parameters
-from suspkin_ros.vehicle.parameters import AXLES, GRAVITY
+from suspkin_ros.studies.identify.prediction import MAX_LATENCY, Prediction, Values
+from suspkin_ros.vehicle.parameters import GRAVITY
+from suspkin_ros.vehicle.single_track import Parameters
 
+PLACES = {"base_link_offset": "drift", "velocity_offset": "vy"}  # and the signal that shows each
 # In each output's SI unit. Below this the model's own error rules, and a weight must not grow.
 LEAST_NOISE = {"steer": 2e-4, "yaw_rate": 1e-3, "yaw": 2e-4, "vy": 2e-3, "drift": 1e-3}
-LATENCIES = {  # parameter: the model's signal that it needs, and the log's that it belongs to
-    "latency_steer": ("steer", "steer"),
-    "latency_speed": ("speed", "speed"),
-    "latency_vy": ("vy", "vy"),
-    "latency_position": ("drift", "x, y"),
-}
-OPTIONAL = ("lag", "delay", "offset", "reading_offset", "heading", *LATENCIES)  # 0 unless fitted
-DIFFERENCE_STEP = 1e-3  # sigmas of a prior: the step of the finite differences
-NEAR_BOUND = 0.03  # sigmas of a prior: the solver stays strictly inside its bounds
-TOLERANCE, MAX_EVALUATIONS = 1e-4, 25  # of the solver; it typically takes five
+UNUSUAL = 2.0  # times the median window's error, beyond which a window's weight falls
+FIRST_SPREAD, LEAST_SPREAD = 0.3, 0.03  # m/s^2 of side force: crossfalls of 3 % and 0.3 %
+PARTS = 10  # of the drive, that the jackknife leaves out in turn: each is longer than a bend
+EVIDENCE = 20  # windows that a longer drive counts as: the model's own errors do not average out
+ROUNDS, TOLERANCE, MAX_EVALUATIONS = 3, 1e-3, 12  # the solver takes about four evaluations a round
+NEAR_BOUND = 0.05  # sigmas of a prior: the solver stays strictly inside its bounds
 
 
 class Prior(NamedTuple):
-    """What is believed of a parameter before the drive."""
+    """What is believed of a value before the drive."""
 
     mean: float
     sigma: float
@@ -42,144 +43,143 @@ class Prior(NamedTuple):
 
 
 class Fit:
-    """Fits a model. `values` has every parameter of it; `front` and `rear` are logarithms."""
+    """`values` are the best ones. The stiffnesses `front` and `rear` are logarithms of N/rad."""
 
-    def __init__(self, model: Model, one_pose: bool = False) -> None:
-        """With `one_pose`, position and heading are known to be of the same instant."""
+    def __init__(self, model: Prediction, stated: Mapping[str, float], one_pose: bool) -> None:
+        """`stated` has those of PLACES that the user has measured.
+
+        With `one_pose`, position and heading come in one message.
+        """
         self.model = model
-        self._free, self._given = _unknowns(model, one_pose), _givens(model)
-        self._given = {name: one for name, one in self._given.items() if name not in self._free}
-        self._all = self._free | self._given
-        self.values = dict.fromkeys(OPTIONAL, 0.0)
-        self.values |= {name: one.mean for name, one in self._all.items()}
-        self._weigh()
-        for _ in range(2):  # the second time with each output weighted by its remaining error
-            self._solve()
-            self._weigh()
-        self._whole_jacobian = self._jacobian(self._all)
-        outputs = model.errors(self.values)
-        self._windows = np.concatenate([model.windows(name) for name in outputs])
-        self._covariances = self._covariances_by_cause()
-
-    def interval(self, **weights: float) -> float:
-        """Give the half-width of the 95 % interval of a weighted sum of fitted parameters."""
-        vector = np.array([weights.get(name, 0) * one.sigma for name, one in self._free.items()])
-        white, jackknife, given = (vector @ one @ vector for one in self._covariances)
-        quantile = stdtrit(len(self.model.time) - 1, 0.975)
-        return math.sqrt(quantile**2 * max(white, jackknife) + 2**2 * given)
-
-    def at_bound(self, name: str) -> bool:
-        """Tell whether a parameter has run to the end of what is plausible."""
-        one, value = self._free[name], self.values[name]
-        return not one.low + NEAR_BOUND * one.sigma < value < one.high - NEAR_BOUND * one.sigma
-
-    def fits(self, name: str) -> bool:
-        """Tell whether a parameter is among those fitted."""
-        return name in self._free
-
-    def misfit(self, name: str) -> tuple[float, float]:
-        """Give the change of a given parameter that would fit best, and its standard deviation."""
-        column = self._whole_jacobian[:, list(self._all).index(name)] / self._given[name].sigma
-        jacobian = np.c_[self._whole_jacobian[:, : len(self._free)], column]
-        steps = self._steps_without_each_window(jacobian)[:, -1]
-        return steps.mean(), math.sqrt((len(steps) - 1) * steps.var())
-
-    def _weigh(self) -> None:
-        errors = self.model.errors(self.values)
-        self._noise = {n: max(math.sqrt(np.mean(e**2)), LEAST_NOISE[n]) for n, e in errors.items()}
-
-    def _residuals(self, values: Parameters) -> np.ndarray:
-        errors = self.model.errors(values)
-        return np.concatenate([errors[name] / noise for name, noise in self._noise.items()])
-
-    def _jacobian(self, unknowns: Mapping[str, Prior]) -> np.ndarray:
-        """Give the residuals' derivatives, per sigma of each parameter's prior."""
-        here = self._residuals(self.values)
-        moved = (
-            self._residuals(self.values | {name: self.values[name] + DIFFERENCE_STEP * one.sigma})
-            for name, one in unknowns.items()
-        )
-        return np.column_stack([(there - here) / DIFFERENCE_STEP for there in moved])
-
-    def _scaled(self) -> np.ndarray:
-        return np.array([(self.values[n] - one.mean) / one.sigma for n, one in self._free.items()])
-
-    def _solve(self) -> None:
-        mean, sigma, low, high = np.array(list(self._free.values())).T
-
-        def move(scaled: np.ndarray) -> None:
-            self.values.update(zip(self._free, (mean + sigma * scaled).tolist(), strict=True))
+        self.values = Parameters.of(model.car)._asdict()
+        self.priors = _priors(model, stated, one_pose)
+        self._spread = FIRST_SPREAD
+        mean, sigma, low, high = np.array(list(self.priors.values())).T
+        bounds = (low - mean) / sigma, (high - mean) / sigma
+        weight = math.sqrt(min(EVIDENCE / len(model.starts), 1.0))
 
         def residuals(scaled: np.ndarray) -> np.ndarray:
-            move(scaled)
-            return np.r_[self._residuals(self.values), scaled]
+            self.values.update(zip(self.priors, (mean + sigma * scaled).tolist(), strict=True))
+            self.values["front"] = self.values["rear"] + self.values["balance"]
+            return np.r_[weight * self._residuals().ravel(), scaled] if self._noise else scaled
 
-        def jacobian(scaled: np.ndarray) -> np.ndarray:
-            move(scaled)
-            return np.r_[self._jacobian(self._free), np.eye(len(scaled))]
+        self._noise: dict[str, np.ndarray] = {}
+        scaled = residuals(np.clip(0, *bounds))
+        for _ in range(ROUNDS):
+            self._weigh()
+            solution = least_squares(
+                residuals, scaled, bounds=bounds, ftol=TOLERANCE, max_nfev=MAX_EVALUATIONS
+            )
+            residuals(scaled := solution.x)
+            self._measure_spread()
+        self._covariances = _covariances(solution.jac, solution.fun, len(model.starts))
 
-        bounds = (low - mean) / sigma, (high - mean) / sigma
-        first = np.clip(self._scaled(), *bounds)
-        move(
-            least_squares(
-                residuals, first, jacobian, bounds, ftol=TOLERANCE, max_nfev=MAX_EVALUATIONS
-            ).x
-        )
+    def estimate(self, **weights: float) -> tuple[float, float]:
+        """Give a weighted sum of fitted values, and the half-width of its 95 % interval."""
+        vector = np.array([weights.get(name, 0) * one.sigma for name, one in self.priors.items()])
+        jackknife, white, priors = (vector @ one @ vector for one in self._covariances)
+        value = sum(weight * self.values[name] for name, weight in weights.items())
+        return value, math.sqrt(max(jackknife, white) + priors)
 
-    def _covariances_by_cause(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Give the covariances from white noise, the jackknife, and errors in the givens."""
-        free, given = np.hsplit(self._whole_jacobian, [len(self._free)])
-        white = np.linalg.inv(free.T @ free + np.eye(len(self._free)))
-        steps, shifts = self._steps_without_each_window(free), white @ free.T @ given
-        return white, (len(steps) - 1) * np.cov(steps.T, bias=True), shifts @ shifts.T
+    def surprise(self, name: str) -> float:
+        """Give how far the drive has moved a value, in standard deviations of the move expected."""
+        one, index = self.priors[name], list(self.priors).index(name)
+        remaining = sum(part[index, index] for part in self._covariances[1:]) / 4
+        return (self.values[name] - one.mean) / one.sigma / math.sqrt(max(1 - remaining, 1e-3))
 
-    def _steps_without_each_window(self, jacobian: np.ndarray) -> np.ndarray:
-        """Give the Gauss-Newton step that leaving out one window would cause, for each window."""
-        residuals, count = self._residuals(self.values), jacobian.shape[1]
-        matrix = jacobian.T @ jacobian + np.eye(count)
-        gradient = jacobian.T @ residuals + np.pad(self._scaled(), (0, count - len(self._free)))
-        steps = []
-        for window in range(len(self.model.time)):
-            rows, errors = jacobian[self._windows == window], residuals[self._windows == window]
-            steps.append(np.linalg.solve(matrix - rows.T @ rows, rows.T @ errors - gradient))
-        return np.array(steps)
+    def at_bound(self, name: str) -> bool:
+        """Tell whether a value has run to the end of what is plausible."""
+        one, value = self.priors[name], self.values[name]
+        return not one.low + NEAR_BOUND * one.sigma < value < one.high - NEAR_BOUND * one.sigma
+
+    def explained(self, name: str) -> float:
+        """Give the share of an output's variance that the model explains, apart from glitches."""
+        measured, weights = self.model.measured[name], self._noise[name] ** -2
+        error = np.mean(weights * (self.model.predict(self.values)[name] - measured) ** 2)
+        return float(1 - error / max(np.mean(weights * (measured - measured.mean()) ** 2), 1e-12))
+
+    def _weigh(self) -> None:
+        """Measure each output's noise in each window, and what a side force does there."""
+        predicted = self.model.predict(self.values)
+        for name, measured in self.model.measured.items():
+            errors = predicted[name] - measured
+            sizes = np.sqrt(np.mean(errors**2, axis=1, keepdims=True)) + LEAST_NOISE[name]
+            sizes = np.maximum(sizes / UNUSUAL, np.median(sizes))
+            # Errors that last are fewer than their samples: compare means over half a window.
+            halves = (errors / sizes).reshape(2 * len(errors), -1)
+            correlated = halves.shape[1] * np.mean(halves.mean(axis=1) ** 2)
+            self._noise[name] = sizes * math.sqrt(max(correlated, 1.0))
+        pushed = self.values | {"side_force": self.values["side_force"] + self._spread}
+        self._push = self._errors(pushed) - self._errors(self.values)
+        self._strength = np.sum(self._push**2, axis=1)
+
+    def _errors(self, values: Values) -> np.ndarray:
+        """Give a row of weighted errors for each window."""
+        predicted, measured = self.model.predict(values), self.model.measured
+        return np.hstack([(predicted[n] - measured[n]) / one for n, one in self._noise.items()])
+
+    def _residuals(self) -> np.ndarray:
+        """Whiten each window's errors by (1 + n n')^(-1/2), where n is its `_push`."""
+        errors, root = self._errors(self.values), np.sqrt(1 + self._strength)
+        along = np.sum(errors * self._push, axis=1)
+        return errors - self._push * (along / (root * (1 + root)))[:, None]
+
+    def _measure_spread(self) -> None:
+        """Update the spread from each window's likeliest side force, by MacKay's rule."""
+        forces = np.sum(self._errors(self.values) * self._push, axis=1) / (1 + self._strength)
+        determined = np.sum(self._strength / (1 + self._strength))
+        self._spread = max(self._spread * math.sqrt(forces @ forces / determined), LEAST_SPREAD)
 
 
-def _unknowns(model: Model, one_pose: bool) -> dict[str, Prior]:
-    """Give the parameters to fit. The priors are wide, and take nothing from the user's guesses."""
-    unknowns = {}
-    for axle, mass in zip(AXLES, model.car.axle_masses, strict=True):
-        typical, low, high = (math.log(per_rad * (mass * GRAVITY)) for per_rad in (12, 1.5, 120))
-        unknowns[axle] = Prior(typical, sigma=1.0, low=low, high=high)  # ln(N/rad)
-    unknowns["softening"] = Prior(0.15, sigma=0.2, low=0.0, high=0.6)
-    unknowns["transfer"] = Prior(0.1, sigma=0.1)  # at most the centre of gravity's height over L
-    angle = Prior(0.0, sigma=0.1, low=-0.2, high=0.2)  # rad, as the vehicle file allows
-    if "steer_command" in model.signals:
-        unknowns["lag"] = Prior(0.15, sigma=0.5, low=0.002, high=1.0)  # s
-        unknowns["delay"] = Prior(0.08, sigma=0.5, low=-0.05, high=0.8)  # s
-        unknowns["offset"] = angle  # of the wheels at a command of zero
-    if "steer" in model.signals:
-        unknowns["reading_offset"] = angle  # of the wheels at a reading of zero
-    if model.sideslip:
-        # Sideslip in steady bends gives the tyres, which frees the transients to give these.
-        unknowns["heading"] = Prior(0.0, sigma=0.03)  # rad: the sensor's misalignment
-        unknowns["inertia_scale"] = Prior(1.0, sigma=0.2, low=0.4, high=2.5)
-    latency = Prior(0.0, sigma=0.1, low=-MAX_LATENCY, high=MAX_LATENCY)  # s
-    for name, (signal, _) in LATENCIES.items():
-        if signal in model.signals:
-            unknowns[name] = latency
-    if "drift" in model.signals and not one_pose:
-        unknowns["skew"] = latency
-    return unknowns
+def _covariances(jacobian: np.ndarray, residuals: np.ndarray, windows: int) -> list[np.ndarray]:
+    """Give three covariances, each times its 95 % quantile squared, in sigmas of the priors.
+
+    The first two measure the data's part, by a jackknife and as white noise. The third is the
+    priors' part, which covers what the drive does not show.
+    """
+    matrix, gradient = jacobian.T @ jacobian, jacobian.T @ residuals
+    inverse = np.linalg.inv(matrix)
+    data, count = inverse - inverse @ inverse, min(PARTS, windows)
+    steps = []
+    for part in np.array_split(np.arange(len(residuals) - len(matrix)).reshape(windows, -1), count):
+        rows, errors = jacobian[part.ravel()], residuals[part.ravel()]
+        steps.append(np.linalg.solve(matrix - rows.T @ rows, rows.T @ errors - gradient))
+    jackknife = (count - 1) * np.cov(np.transpose(steps), bias=True)
+    return [stdtrit(count - 1, 0.975) ** 2 * jackknife, 4 * data, 4 * inverse @ inverse]
 
 
-def _givens(model: Model) -> dict[str, Prior]:
-    """Give what is taken as known unless it is fitted. Its doubt widens the intervals."""
+def _priors(model: Prediction, stated: Mapping[str, float], one_pose: bool) -> dict[str, Prior]:
+    """Give the values to fit. The priors are wide, and centred on the vehicle file."""
+    car, (front, rear) = model.car, model.car.effective_stiffness
+    stiffnesses = (math.log(per_load * car.axle_masses[1] * GRAVITY) for per_load in (1.5, 150))
+    peak = np.percentile(np.abs(model.acceleration), 99) / GRAVITY
+    grip = Prior(max(math.log(1.1 * peak / min(car.axle_friction)), 0.0), 0.3, -1.0, 3.0)
+    reach = -1.5 * car.wheelbase, 2.5 * car.wheelbase
+    places = {key: Prior(0.0, 0.5 * car.wheelbase, *reach) for key in PLACES}  # m
+    places |= {key: Prior(place, 0.02 * car.wheelbase) for key, place in stated.items()}
+    headed = bool(model.signals.keys() & {"yaw", "drift"})  # a heading has shown the gyro's bias
+    latency = Prior(0.0, 0.05, -MAX_LATENCY, MAX_LATENCY)  # s
     return {
-        "inertia_scale": Prior(1.0, sigma=0.05),
-        "skew": Prior(0.0, sigma=0.001),  # s of the heading behind the position
-        "sideslip_scale": Prior(1.0, sigma=0.005),
-        "steer_scale": Prior(1.0, sigma=0.005),
-        "gyro_bias": Prior(0.0, sigma=5e-4),  # rad/s
-        "point": Prior(0.0, sigma=0.005 * model.car.wheelbase),  # m, of the odometry, forward
+        "rear": Prior(math.log(rear), 0.7, *stiffnesses),
+        "balance": Prior(math.log(front / rear), 0.4),  # `front` less `rear`
+        "front_grip": grip,
+        "rear_grip": grip,
+        "load_sensitivity": Prior(0.6, 0.3, -0.2, 1.2),
+        "inertia_scale": Prior(1.0, 0.15, 0.4, 2.5),
+        "steer_gain": Prior(car.steer_gain, 0.15, 0.2, 5.0),
+        "offset": Prior(car.steer_offset, 0.05, -0.2, 0.2),  # rad
+        "banking": Prior(0.0, 0.3),  # m/s^2 toward the inside of a usual bend
+        "gyro_bias": Prior(0.0, 3e-4 if headed else 3e-3),  # rad/s
+        "gyro_lag": Prior(0.01, 0.1 if "steer" in model.signals else 0.005, 0.0, 1.0),  # s
+        "lag": Prior(car.steer_time_constant, 0.2, 0.002, 1.0),  # s
+        "delay": Prior(car.steer_delay, 0.2, -0.05, 0.8),  # s
+        "steer_bias": Prior(0.0, 0.02 if "steer" in model.measured else 1e-6),  # rad
+        "latency_steer": latency if "steer" in model.signals else Prior(0.0, 1e-6),
+        **places,
+        "vy_misalignment": Prior(0.0, 0.03),  # rad
+        "vy_scale": Prior(1.0, 0.03),
+        "latency_vy": latency,
+        "pose_misalignment": Prior(0.0, 0.03),  # rad
+        "latency_pose": latency,
+        "skew": Prior(0.0, 0.005 if one_pose else 0.05),  # s
     }

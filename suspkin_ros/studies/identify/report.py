@@ -1,112 +1,120 @@
-"""What `identify` prints and writes."""
+"""The vehicle file that `identify` starts from, and all that it prints and writes."""
 
 from __future__ import annotations
 
 import json
 import math
 import textwrap
-from collections.abc import Collection
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 
 import numpy as np
 import yaml
 
+from suspkin_ros.common.documents import number, read_document
 from suspkin_ros.common.files import FileName, write_text
-from suspkin_ros.reports.identification import Windows, save_fit_plot
-from suspkin_ros.studies.identify.estimates import NOTABLE_LATENCY, Estimate
-from suspkin_ros.studies.identify.findings import Findings
-from suspkin_ros.studies.identify.model import FIRST, SCORED, Model
-from suspkin_ros.vehicle.parameters import Vehicle, to_document
+from suspkin_ros.messages.settings import InputSettings
+from suspkin_ros.reports.identification import save_fit_page
+from suspkin_ros.studies.identify.findings import KEYS, STIFFNESSES, TIMES, Estimate, Findings
+from suspkin_ros.studies.identify.prediction import SCORED
+from suspkin_ros.vehicle.parameters import GRAVITY, Vehicle, from_document, to_document
 
-SHOWN = 40.0  # s of the drive in the plot
+TYPICAL_STIFFNESS = 130.0, 160.0  # N/rad per kg on the front and the rear axle: mild understeer
+TYPICAL_LAG = 0.15  # s: slower than most steering, which is the safe side
+UNITS = {
+    key: one.unit for key, one in (Vehicle.declarations() | InputSettings.declarations()).items()
+}
+
+
+def load_known(file: FileName) -> Vehicle:
+    """Read a vehicle file that may lack what is to be found. Typical values stand in for that."""
+    document = read_document(file)
+    mass, front, rear = (
+        number(document.get(key, 1), f"{file}: {key}")
+        for key in ("mass", "cg_to_front_axle", "cg_to_rear_axle")
+    )
+    masses = np.array([rear, front]) * mass / (front + rear or 1)
+    typical = dict(zip(STIFFNESSES, (masses * TYPICAL_STIFFNESS).tolist(), strict=True))
+    return from_document(typical | {"steer_time_constant": TYPICAL_LAG} | document, file)
+
+
+def output_files(vehicle_file: Path) -> tuple[Path, Path, Path]:
+    """Give the vehicle file, the node's parameter file and the page."""
+    parameters = vehicle_file.with_name(f"{vehicle_file.stem}_params.yaml")
+    return vehicle_file, parameters, vehicle_file.with_suffix(".html")
 
 
 def summary(findings: Findings) -> str:
-    """Give the estimates, the quality of the fit, the margin and any notes, as lines of text."""
-    lines = []
-    for key, estimate in findings.estimates.items():
-        if isinstance(estimate, str):
-            lines.append(f"{key:26} not determined: {estimate}")
-        else:
-            lines.append(f"{key:26} {_rounded(estimate)[0]} {_within(key, estimate)}")
-    return "\n".join([*lines, *_remarks(findings)])
+    """Give the answer, the estimates and the notes, as lines of text."""
+    rows = (f"  {key:26} {value:>8}  {rest}" for key, (value, rest) in _rows(findings).items())
+    return "\n".join([_answer(findings), *rows, _basis(findings), *_notes(findings)])
 
 
-def write_vehicle(
-    file: FileName, findings: Findings, car: Vehicle, source: str, absent: Collection[str] = ()
-) -> None:
-    """Write `car` with the estimates, and their intervals as comments.
-
-    A value that was not determined stays as it was given, or is left out if it was `absent`.
-    """
-    document = to_document(car, file)
-    lines = [f"# Identified from {json.dumps(source)}."]
-    lines += ["# " + line for text in _remarks(findings) for line in textwrap.wrap(text, 98)]
-    given = {key: value for key, value in document.items() if key not in findings.estimates}
+def write_outputs(file: Path, findings: Findings, inputs: Mapping[str, str]) -> None:
+    """Write the three files. `inputs` names the `log`, the `vehicle` and the signals' sources."""
+    _, parameter_file, page = output_files(file)
+    rows, origin = _rows(findings), f"# Identified from {json.dumps(inputs['log'])}."
+    remarks = _basis(findings), *_notes(findings)
+    lines = [origin, *("# " + line for text in remarks for line in textwrap.wrap(text, 98))]
+    given = {key: one for key, one in to_document(findings.car, file).items() if key not in KEYS}
     lines.append(yaml.safe_dump(given, sort_keys=False, allow_unicode=True))
-    for key, estimate in findings.estimates.items():
-        if isinstance(estimate, Estimate):
-            lines.append(f"{key}: {_rounded(estimate)[0]}  # {_within(key, estimate)}")
-        elif key in document and key not in absent:
-            lines.append(f"{key}: {document[key]}  # as given, NOT determined: {estimate}")
-        else:
-            lines.append(f"# {key} is NOT determined: {estimate}")
+    lines += [f"{key}: {rows[key][0]}  # {rows[key][1]}" for key in KEYS]
     write_text(file, "\n".join(lines) + "\n")
 
+    values = {"vehicle_file": str(file.resolve()), **findings.parameters}
+    sections = {"/**": {"ros__parameters": values}}
+    write_text(parameter_file, f"{origin}\n{yaml.safe_dump(sections, sort_keys=False)}")
 
-def write_plot(file: FileName, findings: Findings) -> None:
-    """Plot the liveliest part of the drive, and the errors on the windows left out."""
-    fit, begin = findings.fit, _liveliest(findings.fit.model)
-
-    def excerpt(model: Model) -> Windows:
-        starts = model.time[:, FIRST]
-        shown = np.s_[(starts >= begin) & (starts < begin + SHOWN), FIRST:]
-        measured, predicted = (
-            {name: values[shown] for name, values in outputs.items()}
-            for outputs in (model.measured, model.predict(fit.values))
-        )
-        return Windows(model.time[shown], measured, predicted)
-
-    command = fit.model.signals.get("steer_command")
-    save_fit_plot(file, excerpt(fit.model), excerpt(findings.held_out), command, findings.advice)
+    model = findings.fit.model
+    predicted = model.predict(findings.fit.values)
+    traces = {
+        name: (model.times[name], model.measured[name], predicted[name]) for name in predicted
+    }
+    answer = _answer(findings), _basis(findings)
+    save_fit_page(page, answer, inputs, rows, findings.notes, traces)
 
 
-def _remarks(findings: Findings) -> list[str]:
-    fitted, held_out, advice = findings.fit.model, findings.held_out, findings.advice
-    explained = held_out.explained(findings.fit.values)[held_out.turning]
-    lines = [
-        f"Fitted to {SCORED * len(fitted.time):.0f} s at {fitted.speed.min():.1f} to "
-        f"{fitted.speed.max():.1f} m/s and up to {np.abs(fitted.acceleration).max():.1f} m/s^2. "
-        f"On {SCORED * len(held_out.time):.0f} s left out, the model explains "
-        f"{max(explained, 0):.1%} of the car's turning.",
-        "The default margin sizes itself, and needs no setting. For such driving with a margin "
-        f"that stays as it is: --margin mact_response --margin-floor {advice.floor:g} "
-        f"--margin-gain {advice.gain:g}"
-        if advice
-        else "No margin is worked out: that takes both stiffnesses, and plausible errors.",
-    ]
-    if late := [
-        "{} {} +- {} s".format(signal, *_rounded(latency))
-        for signal, latency in findings.latencies.items()
-        if abs(latency.value) > NOTABLE_LATENCY + latency.interval
-    ]:
-        lines.append(
-            f"Latencies in the log: {'; '.join(late)}. The fit allows for them, and they are not "
-            "in steer_delay. On the car, stamp each signal with the time of its measurement."
-        )
-    return lines + [f"Note: {note}" for note in findings.notes]
+def _answer(findings: Findings) -> str:
+    understeer = Estimate(*(math.degrees(one) * GRAVITY for one in findings.understeer[:3]))
+    value, low, high = _rounded(understeer)
+    wide = sum(bool(estimate.doubt) for estimate in findings.estimates.values())
+    return (
+        f"The car's understeer is {value} deg/g ({low} to {high}), and its wheels turn "
+        f"{findings.car.steer_gain:.2f} times as far as logged; "
+        + (f"{wide} of {len(findings.estimates)} values have" if wide else "no value has")
+        + " a wide interval."
+    )
 
 
-def _rounded(estimate: Estimate) -> tuple[str, str]:
-    """Give value and interval to the interval's second digit."""
-    digits = 1 - math.floor(math.log10(estimate.interval))
-    value, interval = (f"{round(one, digits) + 0.0:.{max(digits, 0)}f}" for one in estimate)
-    return value, interval
+def _basis(findings: Findings) -> str:
+    model = findings.fit.model
+    return (
+        f"Fitted to {SCORED * len(model.starts):.0f} s at {model.speed.min():.1f} to "
+        f"{model.speed.max():.1f} m/s and up to {np.abs(model.acceleration).max():.1f} m/s^2. The "
+        f"model explains {findings.fit.explained(model.turning):.1%} of the car's turning."
+    )
 
 
-def _within(key: str, estimate: Estimate) -> str:
-    return f"+- {_rounded(estimate)[1]} {Vehicle.declarations()[key].unit} (95 %)"
+def _notes(findings: Findings) -> Iterator[str]:
+    return (f"Note: {note}" for note in findings.notes)
 
 
-def _liveliest(model: Model) -> float:
-    starts, activity = model.time[:, FIRST], model.acceleration.std(axis=1)
-    return max(starts, key=lambda one: activity[(starts >= one) & (starts < one + SHOWN)].sum())
+def _rows(findings: Findings) -> dict[str, tuple[str, str]]:
+    """Give each key's value, and what is to be said of it."""
+    rows = {}
+    for key in dict.fromkeys((*KEYS, *findings.estimates)):
+        if estimate := findings.estimates.get(key):
+            value, low, high = _rounded(estimate)
+            wide = f"; WIDE: {estimate.doubt}" if estimate.doubt else ""
+            rows[key] = value, f"{low} to {high} {UNITS[key]}".rstrip() + f" (95 %){wide}"
+        elif key in TIMES:
+            reason = "NOT fitted, but given or assumed: that takes a steer_command"
+            rows[key] = f"{getattr(findings.car, key):g}", f"s; {reason}"
+    return rows
+
+
+def _rounded(estimate: Estimate) -> list[str]:
+    """Give the value and the interval's ends, to the second digit of its shorter side."""
+    value, low, high, _ = estimate
+    digits = 1 - math.floor(math.log10(min(value - low, high - value) or high - low or 1))
+    return [f"{round(one, digits) + 0.0:.{max(digits, 0)}f}" for one in (value, low, high)]

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from array import array
+from collections import deque
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from scipy.integrate import cumulative_trapezoid
 
 from suspkin_ros.bags.reader import STORAGE, Bag
 from suspkin_ros.bags.recording import Recording
@@ -15,12 +17,14 @@ from suspkin_ros.common.columns import Headings
 from suspkin_ros.common.errors import SuspkinError, unknown
 from suspkin_ros.common.files import FileName
 from suspkin_ros.common.tables import Table, column_name
-from suspkin_ros.messages.readers import SECOND
+from suspkin_ros.messages.clock import SAME_CLOCK, SECOND
 
 SIGNALS = (*ODOMETRY, "steer", "steer_command")
 MAX_ROWS = 5_000_000
 JUMP_BACK = 0.3  # s; a smaller step back in time is a sample out of order
 RESTART_GAP = 10.0  # s left before a clock that starts again, so that no window spans both
+RECENT = 200  # stamps of the odometry, among which a command's own is looked for
+NOTABLE_AGE = 0.015  # s: a smaller latency of the odometry is not worth a note
 
 _UNITS = {"time": "s", "x": "m", "y": "m", "yaw": "rad", "speed": "m/s", "vy": "m/s"}
 _UNITS |= {"yaw_rate": "rad/s", "steer": "rad", "steer_command": "rad"}
@@ -36,6 +40,22 @@ class Series(NamedTuple):
     def at(self, time: np.ndarray) -> np.ndarray:
         """Interpolate linearly."""
         return np.interp(time, self.time, self.value)
+
+    def nearest(self, time: np.ndarray) -> Series:
+        """Give the samples that lie nearest to these times."""
+        index = np.searchsorted((self.time[1:] + self.time[:-1]) / 2, time)
+        return Series(self.time[index], self.value[index])
+
+    def integral(self) -> Series:
+        """Integrate from zero."""
+        return Series(self.time, cumulative_trapezoid(self.value, self.time, initial=0))
+
+    def mean(self, time: np.ndarray, span: float) -> np.ndarray:
+        """Give the mean over `span` seconds around each time, or over what the log has of them."""
+        first, last, area = self.time[0], self.time[-1], self.integral()
+        start = np.clip(time - span / 2, first, last - span / 2)
+        end = np.clip(time + span / 2, first + span / 2, last)
+        return (area.at(end) - area.at(start)) / (end - start)
 
 
 class Log(NamedTuple):
@@ -67,12 +87,29 @@ def _read_bag(bag: Bag, mapped: Sources) -> Log:
     recording = Recording(bag, SIGNALS, mapped)
     sources = {name: source for name, source in recording.sources.items() if name in SIGNALS}
     samples, start = {name: array("d") for name in sources}, None
+    measured: deque[int] = deque(maxlen=RECENT)
+    ages, skewed = array("d"), False
     for event in recording.events(sources) if sources else ():
-        start = event.stamp if start is None else start
+        start, stamp = event.stamp if start is None else start, event.stamp
+        if "speed" in event.values:
+            measured.append(stamp)
+            ages.append((event.logged + event.skew - stamp) / SECOND)
+        elif "steer_command" in event.values and stamp in measured:
+            stamp = event.logged + event.skew  # it bears the stamp of the state that it answers
+        if "steer_command" in event.values and stamp == event.logged + event.skew:
+            skewed |= abs(event.skew) > SAME_CLOCK
         for name, value in event.values.items():
-            samples[name].extend(((event.stamp - start) / SECOND, value))
+            samples[name].extend(((stamp - start) / SECOND, value))
     signals = {name: Series(*np.reshape(pairs, (-1, 2)).T) for name, pairs in samples.items()}
-    return Log(signals, sources, recording.contents(), list(bag.notes))
+    notes = list(bag.notes)
+    if ages and (age := np.median(ages)) > NOTABLE_AGE:
+        notes.append(f"the odometry's latency is {age:.3f} s; that is not the steering's dead time")
+    if skewed:
+        notes.append(
+            "the bag's log times are on another clock than its stamps, so the odometry's latency "
+            "is unknown, and may pass for the steering's dead time"
+        )
+    return Log(signals, sources, recording.contents(), notes)
 
 
 def _read_table(file: Path, mapped: Sources) -> Log:
