@@ -104,7 +104,7 @@ def test_without_edges_the_page_shows_boxes_and_findings_but_no_edge(open_page, 
     answer = browser.find_element("class name", "answer").text
     assert "a box: 0.300 m" in answer and "found: <b>late" in answer and "inside" not in answer
     assert "to an edge" not in answer and not browser.find_elements("css selector", "#left, #right")
-    assert len(browser.find_elements("css selector", "#track .js-fill")) == 1
+    assert len(browser.find_elements("css selector", "#track .scatterlayer .js-fill")) == 1
 
 
 def test_a_long_run_is_thinned_without_losing_its_crossing(weave, tmp_path, monkeypatch):
