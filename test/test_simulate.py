@@ -18,7 +18,7 @@ from suspkin_ros.reports.run import save_run
 from suspkin_ros.simulation.loop import simulate
 from suspkin_ros.simulation.run import Run
 from suspkin_ros.simulation.settings import SimulatorSettings, Start
-from suspkin_ros.studies.compare import tune
+from suspkin_ros.studies.compare import CANDIDATES, tune
 from suspkin_ros.track.road import Road
 
 SEDAN = Vehicle.load(shipped("sedan.yaml"))
@@ -176,13 +176,13 @@ def test_a_bad_option_gives_one_line_and_no_files(words, cause, tmp_path, capsys
 
 @pytest.mark.slow
 def test_compare_sets_every_margin_side_by_side_at_equal_safety(bend, tmp_path, capsys):
-    words = "--clearance", "0.05", "--margins", "mact_response", "mact", "none"
+    words = "--clearance", "0.05", "--margins", "fixed_dynamic", "mact", "none"
     assert main(["compare", "--path", bend, *words, "-o", str(tmp_path)]) == 0
     results, printed = json.loads((tmp_path / "results.json").read_text()), capsys.readouterr().out
     equal = json.loads((tmp_path / "equal_clearance.json").read_text())
     assert [name for name, run in results.items() if run["violations"]] == ["none"]
     assert equal["mact"]["given_away"] < results["mact"]["given_away"]
-    assert equal["mact_response"]["given_away"] < equal["mact"]["given_away"]
+    assert equal["fixed_dynamic"]["given_away"] < equal["mact"]["given_away"]
     for name, run in results.items():
         assert f"{run['min_clearance']:.3f}" in printed
         assert json.loads((tmp_path / name / "summary.json").read_text()) == run
@@ -230,7 +230,7 @@ def test_with_strong_roll_steer_knowing_the_suspension_gives_away_less_at_equal_
 
     def lap(aware, floor):
         settings = {"suspension_aware": aware, "learn_tyres": False, "margin_floor": floor}
-        return simulate(car, track, settings | {"margin": "mact_response"}).summary()
+        return simulate(car, track, settings | CANDIDATES["fixed_dynamic"]).summary()
 
     aware = lap(True, 0.02)
     shortfall = aware["min_clearance"] - lap(False, 0.02)["min_clearance"]
