@@ -60,7 +60,7 @@ class LineRequest(NamedTuple):
             note("a racing line needs both edges of the road; the car keeps to its reference")
         elif self.racing is not None and (line.left + line.right).min() > 0:
             limits, (floor, gain) = self.racing
-            line = minimum_time_line(line, leg, car, limits, lambda a: floor + gain * a, direction)
+            line = minimum_time_line(line, car, limits, lambda a: floor + gain * a, direction)
         for text in line.notes:
             note(text)
         return line

@@ -6,7 +6,7 @@ The unknowns are each knot's move n and the share u by which its squared speed b
 
 a round minimises the sum of ds / v, plus a small cost on jerk, with (a_x, a_y) inside the car's
 g-g diagram, and within its top speed and steering rate. It starts from the speeds that the line
-allows, so no error builds up. The first line is that of least curvature.
+allows, so no error builds up.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from itertools import pairwise
 import numpy as np
 
 from suspkin_ros.planning.line import Line, tightest
-from suspkin_ros.planning.shaping import LOCK_USED, Linearisation, Shaper, usable_lock
+from suspkin_ros.planning.shaping import LOCK_USED, MOST_LOCK, Linearisation, Shaper
 from suspkin_ros.planning.speed import Bends, Limits, cornering_speeds, creep_speed, fastest_speeds
 from suspkin_ros.track.banded import Program, Term
 from suspkin_ros.track.corridor import SIDES
@@ -27,81 +27,57 @@ from suspkin_ros.vehicle.envelope import Envelope
 from suspkin_ros.vehicle.parameters import Vehicle
 
 KNOTS, KNOT_SPACINGS = 1000, (0.5, 1.5)  # along a line, if within these wheelbases of each other
-FIRST_ROUNDS, ROUNDS = 4, 40  # for the least curvature, then at most for the least time
-SHORTNESS = 25.0  # weight of length, in squares of the curvature that top speed allows
+ROUNDS = 40  # at most; a line takes about ten
 SMOOTHNESS = 1.5  # wheelbases over which a line turns in, however slow the car
 JERK_COST = 0.5  # s a second, for taking up all the grip within the car's response time
 CORNERS = np.array([[-1.6, -0.3, -0.04, 0.04, 0.3, 1.6]]).T  # rad around the g-g diagram
 SPEED_STEP = 0.3  # the largest u, for which a_y is still near linear
-CAUTION, MORE_CAUTION = 0.1, 3.0  # weight on the change of a_y, and its factor after a bad round
 CONVERGED = 1e-4  # of the lap time: two rounds in a row that change it by less are the last
 KNOT_COST = 100.0  # of the mean time between knots, well above the solver's tolerance
-CLEARANCE_PENALTY, LIMIT_PENALTY = 3e5, 1e5  # per wheelbase squared, and per share of a limit
-RATE_PENALTY = 1e3  # per share of the steering's rate, which at a crawl gives way to the road
+# Per wheelbase squared, and per share of a limit. The steering's reserves give way to the road.
+CLEARANCE_PENALTY, LIMIT_PENALTY, RESERVE_PENALTY = 3e5, 1e5, 3e3
 
 Margin = Callable[[np.ndarray], np.ndarray]  # m, for lateral accelerations in m/s^2
 
 
 def minimum_time_line(
-    line: Line,
-    path: ReferencePath,
-    car: Vehicle,
-    limits: Limits,
-    margin: Margin,
-    direction: int = 1,
+    line: Line, car: Vehicle, limits: Limits, margin: Margin, direction: int = 1
 ) -> Line:
-    """Give the fastest line on the road of a reference line, with the body `margin` inside it."""
-    return _Race(line, path, car, limits, margin, direction).solve()
+    """Give the fastest line within a reference line's room, with the body `margin` inside it."""
+    spacing = np.clip(line.length / KNOTS, *np.multiply(KNOT_SPACINGS, car.wheelbase))
+    race = _Race(line, car, limits, margin, direction)
+    return race.shaper.reshape(line.x + 1j * line.y, spacing, race.round, ROUNDS)
+
+
+def _usable(room: np.ndarray, line: Line) -> np.ndarray:
+    """Let the room widen by at most a metre per metre.
+
+    No car could use a steeper bay, and the normals of a moved line could meet its edge twice.
+    """
+    laps = np.tile(room, 3)
+    along = line.spacing * np.arange(len(laps))
+    if not line.closed:
+        laps[: len(room)] = laps[-len(room) :] = np.inf
+    behind = np.minimum.accumulate(laps - along) + along
+    ahead = np.minimum.accumulate((laps + along)[::-1])[::-1] - along
+    return np.minimum(behind, ahead)[len(room) : -len(room)]
 
 
 class _Race:
     """The rounds of one line."""
 
     def __init__(
-        self,
-        line: Line,
-        path: ReferencePath,
-        car: Vehicle,
-        limits: Limits,
-        margin: Margin,
-        direction: int,
+        self, line: Line, car: Vehicle, limits: Limits, margin: Margin, direction: int
     ) -> None:
-        lock = np.clip(
-            np.abs(line.curvature).max(), LOCK_USED * tightest(car), usable_lock(car, path)
-        )
-        self._shaper = Shaper(line, road_edges(path), car, lock, direction)
+        widths = _usable(line.left, line), _usable(line.right, line)
+        edges = road_edges(ReferencePath(line.x, line.y, line.closed, *widths))
+        self.shaper = Shaper(line, edges, car, MOST_LOCK * tightest(car), direction)
         self._line, self._car, self._margin = line, car, margin
         self._limits = limits._replace(speed=max(limits.speed, creep_speed(car)))
         self._slip = car.axle_masses[1] / car.effective_stiffness[1] * (direction > 0)  # rad s^2/m
-        self._caution, self._times = CAUTION, list[float]()
+        self._times: list[float] = []
 
-    def solve(self) -> Line:
-        line, wheelbase = self._line, self._car.wheelbase
-        spacing = wheelbase * np.clip(line.length / KNOTS / wheelbase, *KNOT_SPACINGS)
-        stages = (self._least_curvature, FIRST_ROUNDS), (self._least_time, ROUNDS)
-        return self._shaper.reshape(line.x + 1j * line.y, spacing, *stages)
-
-    def _least_curvature(self, knots: Linearisation) -> Program:
-        """Pose a round toward the least integral of curvature^2 + mu.
-
-        mu asks for a shorter way, and grows as top speed takes over from grip as the limit.
-        """
-        wheelbase, grip, bend = self._car.wheelbase, self._grip(np.zeros(1)), knots.curvature
-        flat_out = grip / self._limits.speed**2  # 1/m
-        speeds = np.sqrt(grip / np.maximum(np.abs(bend), flat_out))
-        per_metre = bend**2 + SHORTNESS * flat_out**2
-        scale = KNOT_COST / per_metre.mean()
-        costs: list[Term] = [
-            (knots.curvature_rows, -bend, 2 * scale),
-            (knots.rate_rows, -knots.rate, 2 * scale * (SMOOTHNESS * wheelbase) ** 2),
-            (knots.heading_rows, 0.0, scale * per_metre),
-        ]
-        limits = self._road_limits(knots, speeds**2 * bend)
-        limits += knots.rate_limits(self._max_rate(speeds), wheelbase**3, KNOT_COST)
-        linear = -(scale * per_metre * bend)[:, None] * knots.move_rows
-        return Program(costs, limits, linear)
-
-    def _least_time(self, knots: Linearisation) -> Program | None:
+    def round(self, knots: Linearisation) -> Program | None:
         """Pose a round toward the least time, or none once that has converged."""
         car, count, spacing = self._car, len(knots.points), knots.gaps.mean()
         limit, bends = (
@@ -127,7 +103,6 @@ class _Race:
                 -jerk,
                 2 * JERK_COST * weights,
             ),
-            (lateral[:, :-2] / grip[:, None], 0.0, self._caution * weights),
         ]
         most = np.minimum((limit / speeds) ** 2 - 1, SPEED_STEP)
         limits = self._road_limits(knots, squares * knots.curvature)
@@ -136,7 +111,7 @@ class _Race:
         max_rate = self._max_rate(speeds)
         steering = _paired(knots.rate_rows, knots.rate / 2) / max_rate[:, None]
         limits += [
-            (side * steering, 1 - side * knots.rate / max_rate, RATE_PENALTY) for side in SIDES
+            (side * steering, 1 - side * knots.rate / max_rate, RESERVE_PENALTY) for side in SIDES
         ]
         linear = _paired(-knots.curvature[:, None] * knots.move_rows, np.full(count, -0.5))
         return Program(costs, limits, weights[:, None] * linear)
@@ -144,8 +119,6 @@ class _Race:
     def _converged(self, time: float) -> bool:
         self._times.append(time)
         changes = np.diff(self._times[-3:]) / time
-        if len(changes) and changes[-1] > 0:
-            self._caution *= MORE_CAUTION
         return len(changes) == 2 and np.abs(changes).max() < CONVERGED
 
     def _grip_limits(
@@ -201,11 +174,13 @@ class _Race:
         """Keep the margin, with the nose turned into each bend by the rear tyres' slip."""
         penalty = CLEARANCE_PENALTY / self._car.wheelbase**2
         margin = self._margin(np.abs(lateral))
-        return self._shaper.limits(knots, margin, penalty, self._slip * lateral)
+        limits = self.shaper.limits(knots, margin, penalty, self._slip * lateral)
+        usual = LOCK_USED * tightest(self._car)
+        return limits + knots.curvature_limits(usual, self._car.wheelbase**2, RESERVE_PENALTY)
 
     def _speed_limit(self, knots: Linearisation) -> np.ndarray:
         """Give the reference's speeds at the knots. An open line is entered and left at speed."""
-        line, arc_lengths = self._line, self._shaper.arc_lengths
+        line, arc_lengths = self._line, self.shaper.arc_lengths
         within = knots.along % arc_lengths[-1] if line.closed else knots.along
         given = np.clip(line.speed_limit, creep_speed(self._car), self._limits.speed)
         return np.interp(within, arc_lengths[: len(given)], given)

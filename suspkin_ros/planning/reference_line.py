@@ -121,7 +121,7 @@ def _eased(shaper: Shaper, line: Line, trouble: np.ndarray, vehicle: Vehicle) ->
         for blur in (wheelbase / 2, reach * line.spacing)
     )
     start = min(starts, key=lambda one: abs(curvatures(one, line.closed)[0]).max())
-    return shaper.reshape(start, wheelbase / KNOTS, (ease, ROUNDS))
+    return shaper.reshape(start, wheelbase / KNOTS, ease, ROUNDS)
 
 
 def _rounded(line: Line, length: float) -> np.ndarray:

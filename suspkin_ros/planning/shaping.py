@@ -34,18 +34,19 @@ from suspkin_ros.track.reference import ReferencePath
 from suspkin_ros.vehicle.parameters import Vehicle
 
 LOCK_USED = 0.85  # of the car's tightest curvature; the rest corrects errors
-MANOEUVRE_LOCK_USED = 0.97  # a manoeuvre is slow, and has no room for wider bends
+MOST_LOCK = 0.97  # of it, in a manoeuvre or a hairpin that has no room for a wider bend
 STEERABLE = 1.2  # of the tightest curvature, which a spline overshoots where an arc begins
 SETTLED = 0.02  # wheelbases: a round that moves no knot further is the last
+UNSOLVED_ROUNDS = 3  # in a row, after which more would only lead the line further astray
 TRUSTED = 0.4  # of a bend's radius: the longest inward move for which the linearisation holds
 # Penalty weights, where a metre from the wanted line costs 1. Each gives way to the next.
-DAMPING, LOCK_PENALTY, TRUST_PENALTY, END_PENALTY = 1e-6, 1e6, 1e8, 1e9
+LOCK_PENALTY, TRUST_PENALTY, END_PENALTY = 1e6, 1e8, 1e9
 
 
 def usable_lock(car: Vehicle, path: ReferencePath) -> float:
     """Give the tightest curvature (1/m) that a line along a path may have."""
     exact = path.whole or all(path.edgeless)  # without edges, only the path is known to be free
-    return (MANOEUVRE_LOCK_USED if exact else LOCK_USED) * tightest(car)
+    return (MOST_LOCK if exact else LOCK_USED) * tightest(car)
 
 
 class Linearisation:
@@ -66,6 +67,13 @@ class Linearisation:
             self.along[[0, -1]] = original.arc_lengths[[0, -1]]
             self.heading_rows[[0, -1]] = np.array([[0, -1, 1, 0], [-1, 1, 0, 0]]) / self.gaps[0]
             self.curvature_rows[[0, -1]], self.rate[-1] = 0.0, 0.0
+
+    def curvature_limits(self, most: float, scale: float, penalty: float) -> list[Term]:
+        """Keep the curvature within `most` (1/m). `scale` makes its rows of order 1."""
+        return [
+            (side * scale * self.curvature_rows, scale * (most - side * self.curvature), penalty)
+            for side in SIDES
+        ]
 
     def rate_limits(self, most: np.ndarray | float, scale: float, penalty: float) -> list[Term]:
         """Keep the rate of curvature within `most` (1/m^2). `scale` makes its rows of order 1."""
@@ -110,17 +118,36 @@ class Shaper:
         self.arc_lengths = self._original.arc_lengths
         self._places = [places_on(edge.line, points, tangents) for edge in edges]
 
-    def reshape(self, start: np.ndarray, spacing: float, *stages: tuple[Round, int]) -> Line:
-        """Move knots `spacing` (m) apart until they settle, by each stage for at most its rounds.
+    def reshape(self, start: np.ndarray, spacing: float, pose: Round, rounds: int) -> Line:
+        """Move knots `spacing` (m) apart until they settle, in at most so many rounds.
 
-        `start` has a point for each of the line's. If the last stage cannot finish, the line is
-        that of its last round, which kept to the limits too, and has a note.
+        `start` has a point for each of the line's. If the solver cannot finish, the line is that
+        of its last round, and has a note.
         """
-        points, along, trouble = start, self.arc_lengths[: len(start)], ""
-        for stage in stages:
-            points, along, trouble = self._settle(points, along, spacing, *stage)
-        notes = (f"the line's solver {trouble}",) if trouble else ()
-        return replace(self._finished(points, along), notes=notes)
+        closed, points, along = self._line.closed, start, self.arc_lengths[: len(start)]
+        trouble, unsolved = f"stopped at its cap of {rounds} rounds", 0
+        for _ in range(rounds):
+            points, _, along, _ = self._even(points, along, spacing)
+            count = len(points) - closed
+            knots = Linearisation(points[:count], along[:count], self._original)
+            points, along = knots.points, knots.along
+            if (program := pose(knots)) is None:
+                return self._finished(points, along)
+            try:
+                costs = program.costs + self._end_costs(knots)
+                unknowns, solved = minimise(program._replace(costs=costs))
+            except np.linalg.LinAlgError as error:
+                trouble = f"stopped early: {error}"
+                break
+            moves = unknowns[:count]
+            moves[[0, -1]] *= closed
+            points = points + 1j * knots.tangents * moves
+            if solved and np.abs(moves).max() < SETTLED * self._car.wheelbase:
+                return self._finished(points, along)
+            if (unsolved := 0 if solved else unsolved + 1) == UNSOLVED_ROUNDS:
+                trouble = f"reached its cap of iterations in {unsolved} rounds running"
+                break
+        return replace(self._finished(points, along), notes=(f"the line's solver {trouble}",))
 
     def limits(
         self,
@@ -134,7 +161,7 @@ class Shaper:
         `sideslip` (rad) turns the body to the left of the line.
         """
         car, limits = self._car, list[Term]()
-        scale, mode = car.wheelbase**2, "wrap" if knots.closed else "nearest"
+        mode = "wrap" if knots.closed else "nearest"
         facing = knots.tangents * np.exp(1j * sideslip)
         rooms = self._room(knots.points, knots.tangents, knots.along)
         for side, room in zip(SIDES, rooms, strict=True):
@@ -144,43 +171,9 @@ class Shaper:
                 corners = knots.points + facing * complex(ahead, side * car.width / 2)
                 rows = side * (knots.move_rows + ahead * knots.heading_rows)
                 limits.append((rows, knots.spare(corners, ahead, room, side), penalty))
-            steering = self._lock - side * knots.curvature
-            limits += [
-                (side * scale * knots.curvature_rows, scale * steering, LOCK_PENALTY),
-                (
-                    side * knots.move_rows,
-                    np.minimum(TRUSTED / inward, car.wheelbase),
-                    TRUST_PENALTY,
-                ),
-            ]
-        return limits
-
-    def _settle(
-        self, points: np.ndarray, along: np.ndarray, spacing: float, pose: Round, rounds: int
-    ) -> tuple[np.ndarray, np.ndarray, str]:
-        """Give the knots, their arc lengths on the original line, and what went amiss."""
-        closed, solved = self._line.closed, True
-        for _ in range(rounds):
-            points, _, along, _ = self._even(points, along, spacing)
-            count = len(points) - closed
-            knots = Linearisation(points[:count], along[:count], self._original)
-            points, along = knots.points, knots.along
-            if (program := pose(knots)) is None:
-                break
-            try:
-                unknowns, solved = minimise(
-                    program._replace(costs=program.costs + self._end_costs(knots))
-                )
-            except np.linalg.LinAlgError as error:
-                return points, along, f"stopped early: {error}"
-            moves = unknowns[:count]
-            moves[[0, -1]] *= closed
-            points = points + 1j * knots.tangents * moves
-            if np.abs(moves).max() < SETTLED * self._car.wheelbase:
-                break
-        else:
-            return points, along, f"stopped at its cap of {rounds} rounds"
-        return points, along, "" if solved else "reached its cap of iterations in its last round"
+            reach = np.minimum(TRUSTED / inward, car.wheelbase)
+            limits.append((side * knots.move_rows, reach, TRUST_PENALTY))
+        return limits + knots.curvature_limits(self._lock, car.wheelbase**2, LOCK_PENALTY)
 
     def _end_costs(self, knots: Linearisation) -> list[Term]:
         """Hold an open line's ends, and their headings too, unless no car could steer there."""
@@ -197,7 +190,7 @@ class Shaper:
             radius = round(1 / tightest(self._car) / line.spacing) + 1
             steerable = np.array([bends[:radius].max(), bends[-radius:].max()]) < STEERABLE
             holds[[0, -2]] = END_PENALTY * steerable
-        return [(knots.move_rows, 0.0, pins + DAMPING), (rows, turns, holds)]
+        return [(knots.move_rows, 0.0, pins), (rows, turns, holds)]
 
     def _finished(self, points: np.ndarray, along: np.ndarray) -> Line:
         """Sample the line through the knots finely, with its room and the original's speeds."""
