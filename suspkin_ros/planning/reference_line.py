@@ -9,7 +9,7 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d, uniform_filter1d
 
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.planning.line import SAMPLES, Line, carry_speeds, make_line, swept, tightest
-from suspkin_ros.planning.shaping import MANOEUVRE_LOCK_USED, Linearisation, Shaper, usable_lock
+from suspkin_ros.planning.shaping import MOST_LOCK, Linearisation, Shaper, usable_lock
 from suspkin_ros.track.banded import Program, Term, curvatures
 from suspkin_ros.track.clearance import body_gaps
 from suspkin_ros.track.corridor import SIDES
@@ -57,7 +57,7 @@ def reference_line(path: ReferencePath, vehicle: Vehicle, direction: int = 1) ->
     if not (trouble := _undrivable(line, vehicle, lock)).any():
         return line
     edges = road_edges(path)
-    for usable in sorted({lock, MANOEUVRE_LOCK_USED * tightest(vehicle)}):
+    for usable in sorted({lock, MOST_LOCK * tightest(vehicle)}):
         eased = _eased(Shaper(line, edges, vehicle, usable, direction), line, trouble, vehicle)
         if not (stuck := _stuck(eased, edges, vehicle, direction)).any():
             return eased
