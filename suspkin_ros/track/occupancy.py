@@ -56,13 +56,13 @@ class OccupancyMap:
         document = read_document(file)
         with naming(file):
             given = {key: document[key] for key in _Keys.declarations() if key in document}
-            given["mode"] = str(given.get("mode", "trinary")).lower()
+            given["mode"] = str(given.get("mode") or "trinary").lower()
             keys, (x, y, yaw) = _Keys.from_mapping(given), pose_of(document.get("origin"), "origin")
-            if (negate := document.get("negate")) not in (0, 1):
+            if (negate := document.get("negate")) not in (0, 1, "0", "1"):
                 raise SuspkinError("negate must be given, as 0 or 1")
             image = Path(file).parent / keys.image
             grey, opaque = _read_image(image)
-        is_free = _free_greys(keys, bool(negate))
+        is_free = _free_greys(keys, negate in (1, "1"))
         if is_free[UNKNOWN_GREY] and (grey == UNKNOWN_GREY).any():
             note(
                 f"{file}: free_thresh {keys.free_thresh:g} makes the grey of unknown cells free, "
