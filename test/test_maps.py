@@ -142,6 +142,9 @@ def test_a_start_in_a_wall_or_a_side_room_and_a_blocked_track_are_refused():
         ReferencePath.load(HALL, start=(0, 2, 0))
     with pytest.raises(SuspkinError, match="is not on a loop"):
         ReferencePath.load(HALL, start=(3.4, -2.5, 0))
+    for yaw, cause in ((1.57, "points across the track"), (180, "must be in radians")):
+        with pytest.raises(SuspkinError, match=cause):
+            ReferencePath.load(HALL, start=(0, 0, yaw))
     free = OccupancyMap.load(HALL).free.copy()
     free[150, :100] = False
     with pytest.raises(SuspkinError, match="holds no loop"):  # though one goes round the pillar

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from suspkin_ros import Plan, ReferencePath, Status, SuspkinError, Vehicle, VehicleState
+from suspkin_ros import Controller, Plan, ReferencePath, Status, SuspkinError, Vehicle, VehicleState
 from suspkin_ros.cli import main
 from suspkin_ros.common.files import shipped, write_text
 from suspkin_ros.common.folders import HELD, RUN, holding
@@ -289,3 +289,12 @@ def test_a_car_backs_into_a_bay_and_its_cusp_hugs_no_edge():
     run = simulate(SEDAN, ReferencePath.load(shipped("bay.csv")))
     assert run.succeeded and run.columns()["speed"].min() < -0.5
     assert run.summary()["given_away"] is None
+
+
+def test_a_run_lists_each_finding_once_with_its_latest_figures():
+    run, state = Run(SEDAN, Road(CIRCLE)), VehicleState(0, CIRCLE.x[0], CIRCLE.y[0], 0, 0)
+    plan = Controller(SEDAN, CIRCLE).step(state)
+    for findings in (("late by 0.1 s",), ("late by 0.25 s", "no yaw rate"), ()):
+        run.add(state, replace(plan, findings=findings))
+    assert run.summary()["findings"] == ["late by 0.25 s", "no yaw rate"]
+    assert "late by 0.25 s" in run.text()

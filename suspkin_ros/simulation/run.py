@@ -178,7 +178,7 @@ class Run:
         sides = np.array([run["clearance_left"], run["clearance_right"]])
         duration = float(np.maximum(np.diff(run["time"]), 0).sum())
         steering = float(np.abs(np.diff(run["steer_command"])).sum())
-        summary = {
+        summary: dict[str, Any] = {
             "finished": bool(self.done or not (self.laps or self.ended)),
             "min_clearance": float(known.min()) if len(known) else None,
             "mean_clearance": float(known.mean()) if len(known) else None,

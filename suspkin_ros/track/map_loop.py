@@ -12,7 +12,6 @@ triangles that touch both. Side rooms and rays hardly move it.
 
 from __future__ import annotations
 
-import cmath
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -31,6 +30,7 @@ MAX_WALL_POINTS = 500_000
 MAX_INFIELDS = 50  # that are tried: each takes a pass over all the triangles
 NARROWEST = 3.0  # cells: a narrower gap may be closed, as each wall is known only to a cell
 JOGGLE = 1e-3  # cells: Qhull takes many times as long on points that lie exactly in line
+ACROSS = 0.2  # a smaller cosine between the start and the loop, about 80 degrees, is no direction
 OUTSIDE = 1  # the label of the wall that surrounds the free space
 SMOOTHING = 0.8  # of the distance to the walls: the Gaussian's sigma, which rounds off kinks
 POINTS_PER_RADIUS = 8  # along the line, in a distance like that to the walls
@@ -44,7 +44,7 @@ class NoLoopError(SuspkinError):
     ) -> None:
         super().__init__(message)
         self.reach = reach  # for each cell, whether it can be reached from the start
-        self.elsewhere = elsewhere  # the points x + iy (m) of a loop that misses the start
+        self.elsewhere = elsewhere  # the points x + iy (m) of a loop that the start does not fit
 
 
 class _Walls(NamedTuple):
@@ -58,6 +58,8 @@ class _Walls(NamedTuple):
 def find_loop(grid: OccupancyMap, start: tuple[float, float, float]) -> np.ndarray:
     """Give the loop's middle as points x + iy (m), from beside the start and in its direction."""
     point, where = complex(*start[:2]), f"the start ({start[0]:g}, {start[1]:g})"
+    if abs(start[2]) > 2 * np.pi + 0.1:
+        raise SuspkinError(f"the start's yaw must be in radians, and is {start[2]:g}")
     if not grid.is_free(point):
         raise NoLoopError(f"{where} is in a wall, in unknown space or off the map")
     place = grid.to_grid(point)
@@ -71,7 +73,7 @@ def find_loop(grid: OccupancyMap, start: tuple[float, float, float]) -> np.ndarr
             continue
         line = grid.to_world(_smoothed(centres, radii))
         if (np.abs(centres - place) - radii).min() < own_radius / 2:
-            return _from_start(line, point, cmath.rect(1, start[2]))
+            return _from_start(line, point, start[2])
         elsewhere = line if elsewhere is None else elsewhere
     if elsewhere is not None:
         raise NoLoopError(f"{where} is not on a loop, though there is one", reach, elsewhere)
@@ -168,7 +170,10 @@ def _evenly(ring: np.ndarray, along: np.ndarray, step: float) -> np.ndarray:
     return np.interp(places, along, ring)
 
 
-def _from_start(ring: np.ndarray, start: complex, heading: complex) -> np.ndarray:
+def _from_start(ring: np.ndarray, start: complex, yaw: float) -> np.ndarray:
     ring = np.roll(ring, -np.abs(ring - start).argmin())
-    forward = ((ring[1] - ring[-1]) / heading).real > 0
-    return ring if forward else np.roll(ring[::-1], 1)
+    along = np.cos(np.angle(ring[1] - ring[-1]) - yaw)
+    if abs(along) < ACROSS:
+        cause = f"the start's yaw of {yaw:g} rad points across the track, so it gives no direction"
+        raise NoLoopError(cause, elsewhere=ring)
+    return ring if along > 0 else np.roll(ring[::-1], 1)

@@ -65,7 +65,7 @@ class ReferencePath:
         bounds: FileName | None = None,
         closed: bool | None = None,
         columns: str | Sequence[str] | None = None,
-        start: Sequence[float] | None = None,
+        start: Sequence[float | str] | None = None,
     ) -> ReferencePath:
         """Read a path CSV, or find the loop through `start` (x, y, yaw) on an occupancy map.
 
@@ -87,7 +87,7 @@ class ReferencePath:
         return path
 
     @classmethod
-    def from_map(cls, grid: OccupancyMap, start: Sequence[float]) -> ReferencePath:
+    def from_map(cls, grid: OccupancyMap, start: Sequence[float | str]) -> ReferencePath:
         """Give the loop through a pose (x, y, yaw), between the walls."""
         loop = find_loop(grid, pose_of(start, "start"))
         return cls.from_arrays(loop.real, loop.imag, closed=True).between_walls(grid)
