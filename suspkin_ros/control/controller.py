@@ -188,6 +188,8 @@ class Controller:
             estimate.time - estimate.steer_commands.time,
         )
         reach = estimate.steering.rate * min(elapsed, self.settings.period)
+        if estimate.stalled:  # whoever holds the car may hold its wheels too, so do not wind up
+            reach = 0.0
         steer = min(max(trajectory.steer.item(0), latest - reach), latest + reach)
         trajectory.steer[0] = steer = min(max(steer, -car.max_steer), car.max_steer)
         commands = steer, trajectory.acceleration.item(0), trajectory.speed.item(0)

@@ -9,6 +9,8 @@ from suspkin_ros.control.estimation.plan_errors import PlanError
 from suspkin_ros.control.mpc.rollout import Fit
 from suspkin_ros.vehicle.parameters import Vehicle
 
+LARGE_ERROR = 0.12  # wheelbases: a margin for such errors would fill any lane, so the car slows
+PATIENCE = 6.0  # s of such errors, in which learning and slowing should have ended them
 WARNING_TIME = 1.0  # s for which an error that passed the margin is reported
 
 
@@ -23,11 +25,16 @@ class Monitor:
         """Let the car drive again."""
         self.fault = self.warning = ""
         self._since_miss = math.inf  # s
+        self._astray = 0.0  # s of large errors, less half of the time without
         self._was_inside = False  # whether the car has been in the lane that it is now beside
         self._last = -math.inf, 0.0  # the time (s) and `Fit.off_road` of the last plan
 
     def learn(self, score: PlanError) -> None:
         """Take the error that an earlier plan turned out to have."""
+        large = score.error > LARGE_ERROR * self._car.wheelbase
+        self._astray = max(self._astray + score.duration * (1.0 if large else -0.5), 0.0)
+        if self._astray > PATIENCE and not self.fault:
+            self.fault = "the car does not follow its plans: check the steering and the odometry"
         self._since_miss += score.duration
         if score.error > score.margin:
             self._since_miss = 0.0
@@ -50,5 +57,8 @@ class Monitor:
         pull = -estimate.gear * estimate.parameters.slope
         if self._was_inside and fit.off_road > 0:
             self.fault = "the car has been carried off the road"
-        elif speed < -AT_REST and pull > estimate.gains[1] * car.max_acceleration:
+        elif (
+            max(speed, estimate.gear * estimate.measured_speed) < -AT_REST
+            and pull > estimate.gains[1] * car.max_acceleration
+        ):
             self.fault = f"the car cannot climb this hill, which needs {pull:.1f} m/s^2"

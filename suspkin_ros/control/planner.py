@@ -20,6 +20,8 @@ from suspkin_ros.planning.progress import Progress
 from suspkin_ros.vehicle.parameters import Vehicle
 
 OVERHANG_MEMORY = 0.9  # share kept from one step to the next, or the speeds would flicker
+SOFTENING_ERROR = 0.015  # m of usual error on a straight, beyond which the corridor softens with it
+STEERING_SOFTENING = 0.2  # power of that factor on the steering's weight; more would waste lane
 LEAST_BRAKING = 0.2  # of the grip, at the lateral limit: more would send the tail out
 EMERGENCY_BRAKING = 0.35  # likewise, for a car that will miss its bend unless it slows
 EMERGENCY_JERK = 1e4  # m/s^3: no limit
@@ -117,12 +119,14 @@ class Planner:
         direction = progress.direction
         service = self.deceleration + max(direction * estimate.parameters.slope, 0.0)
         lateral, heading, steer_rate, speed, corridor = self._weights
+        # A stiff corridor would answer the errors of a poor model or noisy sensors with a weave.
+        softness = math.hypot(1, self.margin.straight_error / SOFTENING_ERROR)
         tuning = Tuning(
             lateral=lateral,
             heading=heading,
-            steer_rate=steer_rate,
+            steer_rate=steer_rate * softness**STEERING_SOFTENING,
             speed=speed,
-            corridor=corridor,
+            corridor=corridor / softness,
             floor=task.tightening.floor,
             gain=task.tightening.gain,
             uncertainty=task.uncertainty,

@@ -6,8 +6,8 @@ can slide, with its commands. These are the parity relations of fault detection:
 
     residual = (change of the pose) - (integral of the reading), both with a fading memory
 
-A residual beyond the pose's noise adds to the sensor's variance at once. One that stays large has
-the sensor dropped, until it has agreed with the pose again for a while.
+A residual beyond the pose's noise adds to the sensor's variance at once, and that fades slowly. One
+that stays large has the sensor dropped, until it has agreed with a moving pose for a long while.
 """
 
 from __future__ import annotations
@@ -19,12 +19,12 @@ from suspkin_ros.vehicle.parameters import Vehicle
 from suspkin_ros.vehicle.state import VehicleState
 
 MEMORY = 1.0  # s: long enough for a wrong reading to outgrow the pose's noise
-SCALE_ERROR = 0.05  # of the motion: a worn tyre, or stamps that differ by a few periods
-CONTRADICTION = 0.3  # of the motion: a sensor that errs by more is not measuring it
-PERSISTENCE = 0.3  # s for which it must, so that a jump of the pose does not count
-PROBATION = 10.0  # s of agreeing with a pose that moves, after which a sensor is used again
+SCALE_ERROR = 0.05  # of the motion: a worn tyre, or stamps that differ by a period
+CONTRADICTION = 0.25  # of the motion: a sensor that errs by more is not measuring it
+PERSISTENCE = 0.3  # s for which it must do so, so that a jump of the pose does not count
+RECOVERY = 8.0  # s over which a disagreement fades: it outlasts the straight between two bends
 HEADING_ERROR = 0.005  # rad that is allowed beyond the noise, in the heading and in the course
-STEERING_ERROR = 0.03  # rad between the steering and the turning that offset and slip explain
+STEERING_ERROR = 0.03  # rad between the steering and the turning, that offset and slip explain
 CHANNELS = ("vx", "vy", "yaw_rate", "steer")
 
 
@@ -36,13 +36,31 @@ class Parity:
 
     def excess(self, reference: float, reading: float, kept: float, allowed: float) -> float:
         """Take a step's two changes, and the share of the past that is kept. Give the excess."""
-        self.motion = kept * self.motion + max(
-            abs(reading), min(abs(reference), allowed + abs(reading))
-        )
-        # A step of the reference that is beyond all noise counts only as far as the noise goes.
-        reach = 2 * allowed + abs(reading)
-        self.residual = kept * self.residual + min(max(reference - reading, -reach), reach)
+        reach = 2 * allowed + abs(reading)  # a reference that jumps counts only this far
+        difference = min(max(reference - reading, -reach), reach)
+        self.residual = kept * self.residual + difference
+        self.motion = kept * self.motion + abs(reading)
         return max(abs(self.residual) - allowed - SCALE_ERROR * self.motion, 0.0)
+
+
+class Channel(Parity):
+    """A sensor's relation to the pose, and its record."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.disagreement = 0.0  # the largest excess, as it fades
+        self.dropped, self._contradicted = False, 0.0
+
+    def judge(self, excess: float, allowed: float, step: float) -> None:
+        """Take the excess after a step (s), and drop the sensor or take it back."""
+        if not self.dropped or self.motion > 2 * allowed:
+            self.disagreement *= math.exp(-step / RECOVERY)
+        self.disagreement = max(self.disagreement, excess)
+        self._contradicted *= math.exp(-step / RECOVERY)
+        if excess > allowed + CONTRADICTION * self.motion:
+            self._contradicted += step
+        self.dropped &= self.disagreement > SCALE_ERROR * allowed
+        self.dropped |= self._contradicted > PERSISTENCE
 
 
 class Consistency:
@@ -50,68 +68,46 @@ class Consistency:
 
     def __init__(self, car: Vehicle, kalman: KalmanFilter) -> None:
         self._car, self._kalman, self._understeer = car, kalman, max(car.understeer_gradient, 0.0)
-        self.dropped: dict[str, float] = {}  # with the time (s) for which each has agreed since
-        self.restart(None)
+        self._channels, self._by_command = {name: Channel() for name in CHANNELS}, Parity()
+        self.dropped: list[str] = []
+        self.last: VehicleState | None = None  # from which the next change is taken
 
-    def restart(self, state: VehicleState | None) -> None:
-        """Begin the integrals again from a state."""
-        self._last, self._by_command = state, Parity()
-        self._parities = {name: Parity() for name in CHANNELS}
-        self._contradicted = dict.fromkeys(CHANNELS, 0.0)  # s
-        self._kalman.distrust[:] = 0
-
-    def check(self, state: VehicleState, wheels: float) -> bool:
-        """Take a state, and the steering (rad) that was commanded. Tell if a channel is dropped."""
-        last, kalman = self._last, self._kalman
+    def check(self, state: VehicleState, commanded: float) -> None:
+        """Take a state, and the steering (rad) that was commanded on the way to it."""
+        last = self.last
         if last is None or state.time <= last.time or (state.x, state.y) == (last.x, last.y):
-            return False
-        self._last, step, learnt = state, state.time - last.time, kalman.estimate.tolist()
-        turn, kept = math.remainder(state.yaw - last.yaw, math.tau), math.exp(-step / MEMORY)
-        heading = last.yaw + turn / 2 - learnt[BIAS.heading]
-        cos, sin, x, y = math.cos(heading), math.sin(heading), state.x - last.x, state.y - last.y
-        x_variance, y_variance, yaw_variance, *_ = kalman.noise[0].tolist()
-        speed, scatter = abs(learnt[STATE.vx]), GATE * math.sqrt(max(x_variance, y_variance))
-        scatter += HEADING_ERROR * speed * MEMORY
-        yaw_scatter = GATE * math.sqrt(yaw_variance) + HEADING_ERROR
-        per_steer = step * learnt[STATE.vx] / (self._car.wheelbase + self._understeer * speed**2)
-        steering_scatter = yaw_scatter + STEERING_ERROR * MEMORY * abs(per_steer) / step
-        relations = (  # the pose's change, the change per unit of reading, the bias, the allowance
-            (x * cos + y * sin, step, 0.0, scatter),
-            (y * cos - x * sin, step, learnt[BIAS.vy], scatter),
-            (turn, step, learnt[BIAS.yaw_rate], yaw_scatter),
-            (turn, per_steer * learnt[PARAMETER.steer_gain], 0.0, steering_scatter),
-        )
-        newly = False
-        for name, (change, per_unit, bias, allowed) in zip(CHANNELS, relations, strict=True):
-            before, after, parity = getattr(last, name), getattr(state, name), self._parities[name]
+            return
+        self.last, step = state, state.time - last.time
+        kept = math.exp(-step / MEMORY)
+        for name, (change, per_unit, bias, allowed) in self._relations(last, state).items():
+            before, after, channel = getattr(last, name), getattr(state, name), self._channels[name]
             if before is None or after is None:
                 continue
             reading = ((before + after) / 2 - bias) * per_unit
-            excess = parity.excess(change, reading, kept, allowed)
+            excess = channel.excess(change, reading, kept, allowed)
             if name == "steer":
-                excess = min(
-                    excess, self._by_command.excess(wheels * per_unit, reading, kept, allowed)
-                )
+                by_command = self._by_command.excess(commanded * per_unit, reading, kept, allowed)
+                excess = min(excess, by_command)
+            channel.judge(excess, allowed, step)
             # As white noise, an error that lasts for the whole memory has this variance.
-            kalman.distrust[getattr(STATE, name)] = (
-                excess**2 * step / MEMORY / (per_unit**2 + 1e-12)
-            )
-            newly |= self._judge(
-                name,
-                excess > allowed + CONTRADICTION * parity.motion,
-                not excess and parity.motion > 2 * allowed,
-                step,
-            )
-        return newly
+            variance = channel.disagreement**2 * step / MEMORY / (per_unit**2 + 1e-12)
+            self._kalman.distrust[getattr(STATE, name)] = variance
+        self.dropped = [name for name, channel in self._channels.items() if channel.dropped]
 
-    def _judge(self, name: str, contradicts: bool, agrees: bool, step: float) -> bool:
-        """Drop a channel, or take it back. Tell whether it has just been dropped."""
-        self._contradicted[name] = (self._contradicted[name] + step) * contradicts
-        newly = False
-        if self._contradicted[name] > PERSISTENCE:
-            newly, self.dropped[name] = name not in self.dropped, 0.0
-        elif agrees and name in self.dropped:
-            self.dropped[name] += step
-            if self.dropped[name] > PROBATION:
-                del self.dropped[name]
-        return newly
+    def _relations(self, last: VehicleState, state: VehicleState) -> dict[str, tuple[float, ...]]:
+        """Give for each channel the pose's change, that per unit of reading, bias and allowance."""
+        learnt, step = self._kalman.estimate.tolist(), state.time - last.time
+        turn, speed = math.remainder(state.yaw - last.yaw, math.tau), learnt[STATE.vx]
+        heading = last.yaw + turn / 2 - learnt[BIAS.heading]
+        cos, sin, x, y = math.cos(heading), math.sin(heading), state.x - last.x, state.y - last.y
+        x_variance, y_variance, yaw_variance, *_ = self._kalman.noise[0].tolist()
+        moving = GATE * math.sqrt(max(x_variance, y_variance)) + HEADING_ERROR * abs(speed) * MEMORY
+        turning = GATE * math.sqrt(yaw_variance) + HEADING_ERROR
+        yaw_gain = speed / (self._car.wheelbase + self._understeer * speed**2)
+        steering = turning + STEERING_ERROR * MEMORY * abs(yaw_gain)
+        return {
+            "vx": (x * cos + y * sin, step, 0.0, moving),
+            "vy": (y * cos - x * sin, step, learnt[BIAS.vy], moving),
+            "yaw_rate": (turn, step, learnt[BIAS.yaw_rate], turning),
+            "steer": (turn, step * yaw_gain * learnt[PARAMETER.steer_gain], 0.0, steering),
+        }

@@ -27,5 +27,7 @@ class Estimate(NamedTuple):
     age: float  # s since the last measurement
     nose_sigma: float  # m across the car, that the heading's uncertainty makes at the nose
     position_sigma: float  # m, as the odometry reports it
+    measured_speed: float  # m/s
+    stalled: bool  # the car stands although it is driven
     lost: bool  # the state could not be carried forward to `time`
     trouble: str  # a sensor or an actuator that has failed, in words; empty if none has

@@ -10,7 +10,7 @@ sensor corrects in turn, so a missing one is left out. Three things are added to
 - Each innovation is gated. A large one is dropped as an outlier unless the one before was like it.
   Any other beyond `GATE` is a jump, and moves only the state that jumped.
 - On a straight the tyres cannot be told from crossfall, offset and bias, and a car that stands says
-  nothing of the slope or its drive. Their columns of F fade out there, so they are not learnt.
+  nothing of the slope or its actuators. Their columns of F fade out there, so they are not learnt.
 """
 
 from __future__ import annotations
@@ -41,7 +41,7 @@ POSITION = [STATE.x, STATE.y]
 GRIPS = [PARAMETER.front_grip, PARAMETER.rear_grip]
 TYRES = [PARAMETER.front, PARAMETER.rear, PARAMETER.load_sensitivity, *GRIPS]
 SERVO = [ACTUATOR.steer_lag, ACTUATOR.steer_slowness]
-TRACTION = [PARAMETER.slope, ACTUATOR.drive_gain, ACTUATOR.brake_gain]
+RESPONSE = [PARAMETER.slope, *ACTUATOR]
 
 GATE = 4.0  # standard deviations of the innovation; noise passes it once in 16,000 steps
 NOISE_MEMORY = 2.0  # s over which a sensor's noise is averaged
@@ -94,6 +94,10 @@ class KalmanFilter:
     def forget(self, entries: list[int]) -> None:
         """Return some entries of z to their priors."""
         self.estimate[entries] = self._mean[entries]
+        self.reopen(entries)
+
+    def reopen(self, entries: list[int]) -> None:
+        """Make some entries of z as uncertain as they were at the start."""
         self.covariance[entries] = self.covariance[:, entries] = 0
         self.covariance[entries, entries] = self._deviation[entries] ** 2
 
@@ -150,7 +154,7 @@ class KalmanFilter:
             [jacobian[:, SERVO], predicted[STATE.steer]], [estimate[STATE.steer]], [uncorrected]
         )
         jacobian[:STATES, TYRES] *= _excitation(self._car, State(*parts(estimate[:STATES])))
-        jacobian[:STATES, TRACTION] *= ca.fabs(measured[STATE.vx]) > AT_REST
+        jacobian[:STATES, RESPONSE] *= ca.fabs(measured[STATE.vx]) > AT_REST
         input_noise, covariance = by_steering * missed, _symmetric(covariance)
         process_noise = self._process_covariance(estimate, covariance) * inputs.duration
         covariance = (

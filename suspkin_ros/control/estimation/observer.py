@@ -51,6 +51,7 @@ class Observer:
     def __init__(self, car: Vehicle, settings: ControllerSettings) -> None:
         self._car, self.settings = car, settings
         self.filter = KalmanFilter(car, settings.learn_tyres)
+        self._friction = FrictionEstimate(car)
         workspace = Workspace()
         self._model, model = workspace.declare("model", MODEL)
         self._inputs, inputs = workspace.declare("inputs", len(Inputs._fields))
@@ -63,7 +64,7 @@ class Observer:
         self._consistency = Consistency(self._car, self.filter)
         self.findings = Findings(self._car, self.filter)
         self._speed_drive = SpeedDrive(self.settings.speed_lead)
-        self._friction = FrictionEstimate(self._car)
+        self._friction.reset()
         self.measurement: VehicleState | None = None  # the last that was taken
         self._steering, self._driving, self._speed_gaps = History(0.0), History(0.0), History(0.0)
         self.time = self.filtered = -math.inf
@@ -108,9 +109,9 @@ class Observer:
         elif last is not None:
             afresh |= moved - abs(last.vx * (state.time - last.time)) > self._car.wheelbase
         obeyed = not self.settings.shadow and math.isfinite(self.time)
-        doubted = dict.fromkeys(self._consistency.dropped.keys() - {"vx"})
+        doubted = dict.fromkeys(set(self._consistency.dropped) - {"vx"})
         kalman.start(replace(state, **doubted), self._steering.latest if obeyed else None)
-        self._consistency.restart(state)
+        self._consistency.last = state
         if not (obeyed and in_step):
             self._steering = History(float(kalman.estimate[STATE.steer]))
         if not in_step:
@@ -146,6 +147,8 @@ class Observer:
             age=now - measured.time if measured else 0.0,
             nose_sigma=self._car.nose * abs(yaw_variance) ** 0.5,
             position_sigma=measured.position_sigma if measured else 0.0,
+            measured_speed=measured.vx if measured else 0.0,
+            stalled=self._stalled > 0,
             lost=self._lost,
             trouble=self.findings.trouble,
         )
@@ -171,8 +174,10 @@ class Observer:
 
     def _readings(self, state: VehicleState, commanded: float) -> list[float | None]:
         """Give each sensor's reading, or None where it is missing or has been dropped."""
-        if self._consistency.check(state, commanded):  # what was learnt from it is wrong
-            self.filter.forget(list(range(STATES, SIZE)))
+        dropped = len(self._consistency.dropped)
+        self._consistency.check(state, commanded)
+        if len(self._consistency.dropped) > dropped:  # what it has taught may be wrong
+            self.filter.reopen(list(range(STATES, SIZE)))
         readings = [state.x, state.y, state.yaw, state.vx, state.vy, state.yaw_rate, state.steer]
         for name in self._consistency.dropped:
             # A pose that slips behind the wheels must not make the car speed up.
@@ -186,15 +191,17 @@ class Observer:
         speed, slope = learnt[STATE.vx], learnt[PARAMETER.slope]
         self._stalled = (self._stalled + duration) * (stands and effort > max(-gear * slope, 0))
         held = self._stalled > MOVING_OFF + self._car.acceleration_time_constant
-        if held:  # whoever stopped the car has passed for a hill, or for a weak drive
-            self.filter.forget([PARAMETER.slope, ACTUATOR.drive_gain])
+        if held:  # whoever stopped the car has passed for a hill, or for failing actuators
+            self.filter.forget([PARAMETER.slope, ACTUATOR.drive_gain, ACTUATOR.steer_slowness])
+            self.filter.reopen([ACTUATOR.steer_delay, ACTUATOR.steer_lag, STATE.steer])
         achieved = (speed - speed_before) / duration
         if not stands:
             gap = self._speed_gaps.mean(start, self.filtered)
             self._speed_drive.learn(gear * gap, gear * achieved, gear * slope, duration)
-        self._friction.learn(
-            [learnt[grip] for grip in GRIPS], speed * learnt[STATE.yaw_rate], duration
-        )
+        grips, lateral = [learnt[grip] for grip in GRIPS], speed * learnt[STATE.yaw_rate]
+        # Only what was commanded counts, since a kerb or a wrong reading changes the speed too.
+        along = math.copysign(min(abs(achieved - slope), abs(learnt[STATE.drive])), achieved)
+        self._friction.learn(grips, speed, along, lateral, duration)
         self.findings.update(Actuators._make(learnt[PLANT:MODEL]), self._consistency.dropped, held)
 
     def _commands(self, start: float, end: float) -> Iterator[Inputs]:

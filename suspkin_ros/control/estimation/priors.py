@@ -81,13 +81,12 @@ def parameter_priors(car: Vehicle, learn_tyres: bool) -> Parameters:
 def actuator_priors(car: Vehicle) -> Actuators:
     """Give each actuator's. Few users have measured theirs, so all start as uncertain."""
     delay, lag, rate = Steering.of(car)
-    gain = Prior(0.3, 0.03, 1.0, 0.1, 1.5)  # a load, or worn brakes
     return Actuators(
         steer_delay=Prior(0.1, 0.003, delay, 0.0, 1.0),
         steer_lag=Prior(0.05, 0.003, lag, LEAST_LAG, 2.0),
         steer_slowness=Prior(1 / rate, 0.01 / rate, 1 / rate, 0.3 / rate, 20 / rate),
-        drive_gain=gain,
-        brake_gain=gain,
+        drive_gain=Prior(0.15, 0.02, 1.0, 0.1, 1.25),  # a load
+        brake_gain=Prior(0.3, 0.03, 1.0, 0.1, 1.25),  # a load, wear or fade
     )
 
 

@@ -41,6 +41,11 @@ class Margin:
         """The tightening that a racing line leaves room for."""
         return self.least
 
+    @property
+    def straight_error(self) -> float:
+        """The plans' usual error on a straight (m), if the margin measures it."""
+        return 0.0
+
     def learn(self, score: PlanError) -> None:
         """Take the error that an earlier plan turned out to have."""
 

@@ -24,7 +24,7 @@ from suspkin_ros.control.settings import ControllerSettings
 MISSES = 0.1  # a share that a few seconds of driving can measure
 FIRST_BOUND = Tightening(floor=0.05, gain=0.015)  # m, s^2: covers a data sheet that is far off
 LEAST_BOUND = Tightening(floor=0.002, gain=0.0003)  # m, s^2: lower ones could not rise in time
-LARGEST_BOUND = Tightening(floor=0.5, gain=0.2)  # m, s^2: no lane has room for more
+LARGEST_BOUND = Tightening(floor=0.3, gain=0.2)  # m, s^2: no lane has room for more
 USUAL = Tightening(floor=0.05, gain=0.01)  # m, s^2: what a racing line leaves for the margin
 USUAL_SCALING = 0.3  # power of the car's size: a small one that races errs nearly as much
 LEAST_FLOOR = 0.01  # m by which the MPC itself may cut its corridor
@@ -62,12 +62,17 @@ class MactOnline(Margin):
         size = self.scaled(1.0) ** USUAL_SCALING
         return Tightening(*map(max, self.least, (size * usual for usual in USUAL)))
 
+    @property
+    def straight_error(self) -> float:
+        return self._smooth[0]
+
     def learn(self, score: PlanError) -> None:
         terms = self._bound[0], self._bound[1] * score.demand
         bound = sum(terms)
         missed = score.error > bound
+        wide = self._bound[0] > self.scaled(FIRST_BOUND.floor)  # which may be what keeps it slow
         excitation = (
-            1.0 if missed else min(score.speed / (EXCITING_SPEED * self.car.wheelbase), 1.0)
+            1.0 if missed or wide else min(score.speed / (EXCITING_SPEED * self.car.wheelbase), 1.0)
         )
         short = max(score.error / (NEAR_MISS * self._tail * bound), 1.0) if missed else 1.0
         step = missed - MISSES * (SHRINK_GAIN if score.error < SMALL_ERROR * bound else 1.0)
