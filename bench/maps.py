@@ -1,7 +1,7 @@
 """Time an occupancy map's way to a path against that path's racing line: python bench/maps.py.
 
 The map is a made-up circuit of 2,000 by 2,000 cells, drawn as two lines in free space. Further
-maps may be named, each with its start at the origin. Times are the best of three, in CPU seconds.
+maps may be named, which start at the origin along x. Times are CPU seconds, the best of three.
 """
 
 from __future__ import annotations
@@ -27,15 +27,16 @@ RACING = {"objective": "racing", "max_speed": 8.0, "max_lateral_acceleration": 8
 def write_map(file: Path, cells: int) -> Path:
     """Draw a winding circuit whose start is the origin."""
     angles = np.linspace(0, 2 * np.pi, 4000)
-    middle = (36 + 7 * np.cos(5 * angles) + 3 * np.cos(8 * angles)) * np.exp(1j * angles) - 46
+    radii = 36 + 7 * np.cos(5 * angles) + 3 * np.cos(8 * angles)
+    middle = 1j * (radii[0] - radii * np.exp(1j * angles))
     normals = 1j * np.gradient(middle) / np.abs(np.gradient(middle))
     image = Image.new("L", (cells, cells), 255)
     for side in (1, -1):
-        edge = (middle + side * HALF_WIDTH * normals + 96 + 50j) / CELL
+        edge = (middle + side * HALF_WIDTH * normals + 50 + 4j) / CELL
         ImageDraw.Draw(image).line(list(zip(edge.real, cells - edge.imag, strict=True)), 0, 3)
     image.save(file.with_suffix(".png"))
     keys = f"resolution: {CELL}\nnegate: 0\noccupied_thresh: 0.65\nfree_thresh: 0.196\n"
-    file.write_text(f"image: {file.stem}.png\norigin: [-96, -50, 0]\n{keys}")
+    file.write_text(f"image: {file.stem}.png\norigin: [-50, -4, 0]\n{keys}")
     return file
 
 
