@@ -19,17 +19,20 @@ class Findings(NamedTuple):
     inputs: Mapping[str, str]
     notes: list[str]
     tables: list[list[list[str]]]  # each begins with its header
+    changes: list[list[str]]  # of the figures without a target, under a header
     axles: Mapping[str, tuple[Analysis, Analysis]]  # before and after
     bands: Mapping[tuple[str, str, str], tuple[float, float]]  # SI, by axle, test and quantity
 
 
 def write_design_report(file: FileName, findings: Findings) -> None:
     """Write the page."""
+    header, *changes = findings.changes
     parts = [
         page.answer(*findings.lines, ok=findings.ok),
         page.inputs(findings.inputs),
         page.notes(findings.notes),
-        page.grid(page.table(header, rows) for header, *rows in findings.tables),
+        page.grid(page.table(top, rows) for top, *rows in findings.tables),
+        page.folded(f"Other figures that changed ({len(changes)})", page.table(header, changes)),
         page.paragraph("In the plots, target bands are green: narrow if they hold at design only."),
     ]
     for axle, (before, after) in findings.axles.items():

@@ -147,13 +147,15 @@ class Outcome:
             write_edited(suspension.source, files[axle], self.design.suspensions[axle].document)
         if before.vehicle:
             write_edited(self.goals.files["vehicle"], files["vehicle"], self._vehicle(folder))
+        changes = self._change_rows()
         findings = Findings(
             self.verdict(),
             not self.missed if not self.laps or self.missed else self.laps.confirmed or None,
             {"goals": Path(self.goals.file).name}
             | {k: f.name for k, f in self.goals.files.items()},
             notes,
-            self.tables(),
+            [rows for rows in self.tables() if rows != changes],
+            changes,
             {
                 axle: (before.analysis(axle), self.design.analysis(axle))
                 for axle in before.suspensions
