@@ -168,3 +168,9 @@ def test_a_map_in_other_units_is_refused_at_its_line(tmp_path, row, message):
     (tmp_path / "map.csv").write_text(f"{','.join(COLUMNS)}\n0.02,0.03,3,1,0.4\n{row}\n")
     with pytest.raises(SuspkinError, match=f"line 3: .*{message}"):
         AeroMap.read(tmp_path / "map.csv")
+
+
+def test_the_grips_change_smoothly_with_the_balance_and_count_no_drift():
+    rates = np.linspace(8e4, 1.2e5, 3)
+    first, middle, last = (MAPPED.with_axle("rear", spring_rate=k).axle_friction for k in rates)
+    assert first[0] < middle[0] < last[0] and first[1] > middle[1] > last[1]

@@ -32,6 +32,7 @@ TEST_ACCELERATION = 3.0  # m/s^2, of the first: ordinary driving
 LINEAR_SHARE = 0.5  # of the grip: on a slippery road, the test bend is no harder than this
 SPEED_RANGE = (0.1, 150.0)  # m/s
 ROWS_TO_LIMIT = 20
+SPINNING = 0.99  # of the greatest slip ratio: traction control is then holding the wheel back
 SLIP_FACTORS = np.geomspace(1.0, 10.0, 80)  # on an axle's slip, among which its peak is sought
 LEFTWARD = np.array([1.0, -1.0])  # from the outboard sense of a left and a right wheel
 
@@ -190,10 +191,17 @@ class WholeCar:
         tightest = math.tan(self.layout.max_steer) / self.layout.wheelbase
 
         def holds(trim: Instant) -> bool:
-            """Past the tyres' peak, a driven front axle still pulls a little; nobody uses that."""
+            """Leave out the bends that only the drive holds, since nobody corners that way.
+
+            A driven front axle pulls past its tyres' peak, and a driven rear axle drifts.
+            """
             now, further = self._side_forces(trim, SLIP_FACTORS[:2]).T
             sliding = (further < now) & (trim.state[SLIP_ANGLES][1::2] > peak_slip / 2)
-            return abs(trim.controls.rack) <= lock and not sliding.any()
+            spinning = (
+                trim.state[SLIP_RATIOS][2:].max() > SPINNING * self.layout.axles[1].slip_limit
+            )
+            drifting = spinning and not self.is_stable(trim)
+            return abs(trim.controls.rack) <= lock and not sliding.any() and not drifting
 
         return self._trimmer(speed, forward, air).to_limit(
             self.straight(speed, forward, air), peak_slip, tightest, holds

@@ -17,6 +17,7 @@ from suspkin_ros.vehicle.tyres.magic_formula import Tyre
 
 MIN_SPRING = 0.1  # static loads per tyre radius: the softest cars have about 1
 MIN_DAMPING = 0.01  # of the critical, along the spring: cars have 0.2 or more
+USED_GRIP = 0.97  # of the peak force: more would cost much side force for little traction
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,14 @@ class AxleLayout:
             rate = getattr(self.rates, key)
             if rate and rate < least:
                 raise SuspkinError(f"{self.name}_axle: {key} is in {unit}; is {rate:g} in {unit}m?")
+
+    @cached_property
+    def slip_limit(self) -> float:
+        """The slip ratio at which the tyre, under its static load, gives USED_GRIP."""
+        slips = np.linspace(0.0, 1.0, 501)
+        forces = self.tyre.at(self.load).forces(0.0, slips).fx
+        rising = slice(int(forces.argmax()) + 1)
+        return float(np.interp(USED_GRIP * forces.max(), forces[rising], slips[rising]))
 
     @cached_property
     def travel_range(self) -> tuple[float, float]:

@@ -23,7 +23,6 @@ CARCASS_TIME = 0.01  # s, lateral damping over stiffness: enough to still a car 
 SLIP_RATIO_TIME = 0.02  # s: about that in which a wheel spins up against its tyre
 SLIP_RATIO_LEAK = 1e-4  # gives a wheel in the air a definite slip ratio
 BUSHING_TIME = 0.01  # s, damping over stiffness: that of rubber at about 2 Hz
-USED_GRIP = 0.97  # of the peak force: more would cost much side force for little traction
 CREEP_SPEED = 0.5  # m/s, below which the effects of rolling fade
 INPUTS = {
     "pose": 3,  # m: its travel, the opposite wheel's, the rack's
@@ -80,7 +79,7 @@ def wheel(axle: AxleLayout, surfaces: Surfaces) -> ca.Function:
     shaft = by_shaft * ca.dot(moment, axis) * axis  # goes past the linkage
     gyroscopic = axle.rates.wheel_inertia * vx / radius * ca.cross(axis, turn)
 
-    stiffness, reach = float(axle.tyre.at(axle.load).kx), given["grip"] * _slip_limit(axle)
+    stiffness, reach = float(axle.tyre.at(axle.load).kx), given["grip"] * axle.slip_limit
     demand = given["demand"] * axle.tyre.loaded_radius(axle.load) / radius  # it is a torque
     wanted = (1 - SLIP_RATIO_LEAK) * slip_ratio + (demand - resistance - fx) / stiffness
     yields = surfaces.compliance(pose) @ ca.vertcat(force[:2], torque[2])
@@ -99,11 +98,3 @@ def wheel(axle: AxleLayout, surfaces: Surfaces) -> ca.Function:
         "patch": ca.vertcat(force, torque, arm),
     }
     return ca.Function("wheel", given | outputs, list(given), list(outputs))
-
-
-def _slip_limit(axle: AxleLayout) -> float:
-    """Give the slip ratio at which the tyre, under its static load, gives USED_GRIP."""
-    slips = np.linspace(0.0, 1.0, 501)
-    forces = axle.tyre.at(axle.load).forces(0.0, slips).fx
-    rising = slice(int(forces.argmax()) + 1)
-    return float(np.interp(USED_GRIP * forces.max(), forces[rising], slips[rising]))
