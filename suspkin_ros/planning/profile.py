@@ -18,8 +18,8 @@ from suspkin_ros.vehicle.envelope import Envelope
 from suspkin_ros.vehicle.parameters import Vehicle
 
 BRAKING_USED = 0.9  # of the deceleration allowed; the rest corrects errors
-STOPPING_USED = 0.6  # of it, on the way to a standstill, which has to be exact
-STOPPING_JERK_USED = 0.5  # of the jerk allowed, as the brakes ease off at a standstill
+STOPPING_USED = 0.6  # of the deceleration and the jerk allowed, since a standstill has to be exact
+STOPPING_REACH = 10.0  # wheelbases before a stop in which that holds; further off it is like a bend
 SLOPE_ALLOWANCE = 1.2  # times a downhill pull, which is learnt late, taken from the brakes
 LEAST_BRAKING = 0.1  # of the car's, however steep the hill
 
@@ -53,7 +53,7 @@ class SpeedProfile:
         brakes = max(min(brakes, limits.deceleration), LEAST_BRAKING * now.brakes)
         limits = limits._replace(deceleration=BRAKING_USED * brakes)
         self._stopping = STOPPING_USED * min(brakes, Envelope(car, 0.0, limits.friction).braking(0))
-        self._jerk = STOPPING_JERK_USED * now.jerk
+        self._jerk = STOPPING_USED * now.jerk
         start = max(speed, creep_speed(car))
         fastest = max(min(limits.speed, start + limits.acceleration * span), start)
         reach = sections.rows(fastest * (span + fastest / (2 * self._stopping)))
@@ -68,7 +68,9 @@ class SpeedProfile:
         fitting = (spare - now.floor) / np.maximum(now.gain * nearby, 1e-12)
         fitting = np.sqrt(np.maximum(fitting, creep_speed(car) ** 2))
         self._narrow = fitting < most
-        stopping = np.sqrt(2 * self._stopping * spacing * np.maximum(stop - rows, 0))
+        to_stop = spacing * np.maximum(stop - rows, 0)
+        near = to_stop < STOPPING_REACH * car.wheelbase
+        stopping = np.where(near, np.sqrt(2 * self._stopping * to_stop), np.inf)
         most = np.minimum(np.minimum(most, fitting), stopping)
         most[0] = min(most[0], math.sqrt(start**2 + 2 * limits.acceleration * spacing))
         self.speeds = fastest_speeds(car, bends, spacing, limits, most, closed=False)
@@ -95,9 +97,10 @@ class SpeedProfile:
         speed = math.sqrt(before**2 + part * (after**2 - before**2))
         now = self._clock[int(row)] + 2 * part * self._sections.spacing / max(before + speed, 1e-3)
         speeds = np.interp(now + times, self._clock, self.speeds)
-        if stop - self.first > len(self.speeds):
+        distance = (stop - index) * self._sections.spacing
+        if distance > STOPPING_REACH * self._car.wheelbase:
             return speeds
-        return np.minimum(speeds, self._easing((stop - index) * self._sections.spacing, times))
+        return np.minimum(speeds, self._easing(distance, times))
 
     def _easing(self, distance: float, times: np.ndarray) -> np.ndarray:
         """Give the speeds of a stop in `distance` (m), whose braking a fades out at the jerk j.

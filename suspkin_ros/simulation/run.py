@@ -17,6 +17,7 @@ from suspkin_ros.kinematics.axle import CORNERS
 from suspkin_ros.kinematics.sweep import Alignment
 from suspkin_ros.simulation import wording
 from suspkin_ros.simulation.judge import Judge
+from suspkin_ros.simulation.pace import default_limits
 from suspkin_ros.simulation.reasons import Reasons
 from suspkin_ros.simulation.scene import Scene
 from suspkin_ros.track.event_result import EventResult, judge_event
@@ -190,6 +191,7 @@ class Run:
             "distance": self.progress,
             "lap_times": self._lap_times(),
             "top_speed": float(np.abs(run["speed"]).max()),
+            "default_limits": default_limits(run, self.about),
             "steering_activity": steering / duration if duration else 0.0,
             "status_steps": {
                 status.name.lower(): count

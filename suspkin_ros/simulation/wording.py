@@ -50,6 +50,8 @@ def drive_rows(summary: Mapping[str, Any]) -> Rows:
         rows.append(("unused width", f"{unused:.3f} m, where the reference hugs an edge"))
     if "box_clearance" in summary:
         rows.append(("boxes", f"{summary['box_clearance']:.3f} m minimum clearance"))
+    for name, share in summary["default_limits"].items():
+        rows.append(("pace", f"set by the default {name} for {share:.0%} of the time"))
     steps = ", ".join(f"{count} {name}" for name, count in summary["status_steps"].items())
     return [
         *rows,

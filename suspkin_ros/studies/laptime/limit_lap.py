@@ -100,6 +100,12 @@ class LimitLap:
     def _line(self, limits: Limits) -> Line:
         request = LineRequest(self.path, (UNKNOWN, UNKNOWN), None)
         [(line, _)] = request.lines(self.car)
+        if (widths := line.left + line.right).min() < self.car.width:
+            place = widths.argmin()
+            raise SuspkinError(
+                f"the car does not fit the road near ({line.x[place]:.1f}, {line.y[place]:.1f}): "
+                "it is narrower than the body, or bends more tightly than the lock allows"
+            )
         if self.racing:
             top = LINE_GAIN * QuasiSteadyLap(self.car, line, limits).speeds.max()
             racing = Racing(limits._replace(speed=min(limits.speed, top)), Tightening(0.0, 0.0))
