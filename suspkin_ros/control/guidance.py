@@ -118,7 +118,7 @@ class Guidance:
     ) -> None:
         car, floor = self._car, margin.least.floor + settings.position_uncertainty
         limits = settings.max_speed, settings.lateral_limit(car), settings.deceleration(car)
-        self._demands = Demands(*limits, floor)
+        self._demands = Demands(*limits, floor, margin.usual.floor + margin.usual.gain * limits[1])
         corridor = (settings.corridor_left, settings.corridor_right)
         if self._room == (corridor, floor):
             return

@@ -24,9 +24,8 @@ from suspkin_ros.track.corridor import SIDES, Corridor
 from suspkin_ros.vehicle.parameters import Vehicle
 
 STRIDE = 5  # rows from one knot to the next: half a wheelbase
-STEEPEST = 0.5  # m across the line in a metre along it; a steeper way slips between a wall's points
-SPARE = 0.3  # of the car's width, kept from an obstacle beyond what is needed if there is room
-CRAMPED = 10.0  # m of offset that are worth a metre of that spare room
+STEEPEST = 0.5  # m across the line in a metre along it: a way that the car can still follow
+CRAMPED = 30.0  # weight on spare room that is lacking, where a metre of offset weighs 1
 HARD = 1e6  # weight on what must hold, where a metre of offset weighs 1
 
 
@@ -38,6 +37,9 @@ class Scene(NamedTuple):
     places: np.ndarray  # the points' fractional rows
     offsets: np.ndarray  # m: the points' distances to the left of the line
     needed: np.ndarray  # m between the body and a point, at each row
+    bounded: bool  # whether both edges are known
+    spare: float  # m more, that are kept if there is room
+    swerve: np.ndarray  # m by which the car can be left and right of its route: two rows
 
 
 def sides(
@@ -71,9 +73,11 @@ def _gaps(
 ) -> list[list[tuple[float, float, float]]]:
     """Give each knot's intervals of offsets at which the body fits, each with its cost."""
     line, knots = scene.line, np.arange(0, len(route), STRIDE)
-    reach = np.rint(np.array(body_points(car, direction)) / scene.spacing / STRIDE).astype(int)
-    own = np.rint(scene.places / STRIDE).astype(int)
-    beside = own - np.arange(reach.min(), reach.max() + 1)[:, None]  # the knots that each blocks
+    # A point blocks the knots to each side of it. Where no edge is known, a way could lead through
+    # a wall whose points are sparse, so there it blocks them for the body's whole length.
+    reach = np.array(body_points(car, direction)) / scene.spacing / STRIDE * (not scene.bounded)
+    own = np.ceil(scene.places / STRIDE).astype(int)
+    beside = own - np.arange(round(reach.min()), max(round(reach.max()), 1) + 1)[:, None]
     ahead = scene.needed[scene.places.astype(int)] == scene.needed[-1]
     rows, needed = knots.take(beside, mode="clip"), scene.needed[-1]
     left, right = line.left + needed, -line.right - needed  # the edges, as if they were points
@@ -85,12 +89,15 @@ def _gaps(
     rows, offsets = rows[order], offsets[order]
     to_left, to_right = swept(car, line.curvature)
     low, high = offsets[:-1] + to_right[rows[1:]] + needed, offsets[1:] - to_left[rows[1:]] - needed
-    fits = (rows[1:] == rows[:-1]) & (low <= high)
-    rows, low, high = rows[1:][fits], low[fits], high[fits]
-    spare = np.minimum(SPARE * car.width, (high - low) / 2)
-    costs = abs(route[rows] - route[rows].clip(low + spare, high - spare)) - CRAMPED * spare
+    same, rows = rows[1:] == rows[:-1], rows[1:]
+    spare = np.minimum(scene.spare, (high - low) / 2)
+    costs = abs(route[rows] - route[rows].clip(low + spare, high - spare))
+    costs += CRAMPED * (scene.spare - spare) ** 2 / scene.spare
+    low = np.maximum(low, (route - scene.swerve[1])[rows])
+    high = np.minimum(high, (route + scene.swerve[0])[rows])
+    fits = same & (low <= high)
     gaps: list[list[tuple[float, float, float]]] = [[] for _ in knots]
-    for row, gap in zip(rows.tolist(), np.c_[low, high, costs].tolist(), strict=True):
+    for row, gap in zip(rows[fits].tolist(), np.c_[low, high, costs][fits].tolist(), strict=True):
         gaps[row // STRIDE].append(gap)
     return gaps
 
@@ -99,6 +106,7 @@ def smooth_offsets(
     line: Section,
     spacing: float,
     room: Corridor,
+    spare: float,
     car: Vehicle,
     direction: int,
     start: tuple[float, float],
@@ -130,6 +138,6 @@ def smooth_offsets(
             most = space.take(knots + round(ahead / spacing), mode="clip")
             most = np.minimum(most + side * bend * ahead**2 / 2, lengths.max() + car.nose * 10)
             rows = side * (move + ahead * slope)
-            limits += [(rows, most, HARD), (rows, most - SPARE * car.width, CRAMPED * length / gap)]
+            limits += [(rows, most, HARD), (rows, most - spare, CRAMPED * length / gap)]
         limits.append((side * gap**2 * turning, gap**2 * (lock - side * bend), 100 * HARD))
     return CubicSpline(knots, minimise(Program(costs, limits))[0])

@@ -44,6 +44,7 @@ class Demands(NamedTuple):
     lateral: float  # m/s^2
     deceleration: float  # m/s^2
     floor: float  # m: the margin without which the car may not drive
+    margin: float  # m: the usual margin at the lateral limit
 
 
 def swept(car: Vehicle, curvature: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -18,13 +18,15 @@ from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.planning.detour import Scene, sides, smooth_offsets
 from suspkin_ros.planning.line import WALL_GAP, Demands, body_points, swept
 from suspkin_ros.planning.sections import COLUMN, LEAST_SCALE, Section, Sections, short_of_centre
-from suspkin_ros.track.corridor import Corridor, known
+from suspkin_ros.track.corridor import SIDES, Corridor, known
 from suspkin_ros.vehicle.parameters import Vehicle
 
 MAX_POINTS = 1_000_000
 STRAY = 5.0  # car widths beside the line that are watched and used, on a side without an edge
 SIGHT_TIME, SIGHT = 1.5, 10.0  # s of driving and wheelbases that are watched beyond a gentle stop
 SWERVE = 0.2  # of the lateral limit, with which a detour moves the car by its own width
+SPARE = 0.3  # of the car's width, kept from a point beyond the usual margin if there is room
+CAUTION = 3.0  # times that a detour's own curvature counts for the speed, since it comes unforeseen
 STANDOFF = 1.0  # wheelbases between a waiting car and what blocks it
 PLAY = 0.3  # wheelbases by which that may recede before the car follows, which ignores noise
 RETRY = 5  # steps between two searches for a way while the car is blocked
@@ -170,18 +172,32 @@ class Avoidance:
         course = pose.course + np.angle(complex(route.cos[0], route.sin[0]) / tangents[0])
         start = present[0] + pose.offset, math.tan(min(max(course, -1.0), 1.0))
 
-        usable = self._usable(line)
+        usable, bounded = self._usable(line), known(np.maximum(line.left, line.right).max())
         line = line._replace(
             left=short_of_centre(line.left.clip(max=usable), line.curvature),
             right=short_of_centre(line.right.clip(max=usable), -line.curvature),
         )
         seen = Section(*(column[:count] for column in line))
-        scene = Scene(seen, spacing, *abreast(seen, spacing, obstacles.points, 2 * usable), needed)
-        left, way = sides(scene, car, self._direction, start[0], present[:count])
+        # It can swerve with the grip that its route leaves, as it slows with a third of its brakes.
+        squares = pose.speed**2 - 2 * demands.deceleration / 3 * spacing * np.arange(count)
+        tightest = demands.lateral / np.maximum(squares, demands.lateral * car.wheelbase / 2)
+        extra = np.maximum(tightest - np.outer(SIDES, route.curvature[:count]), 0)
+        swerve = extra.cumsum(axis=1).cumsum(axis=1) * spacing**2 / 2 + abs(pose.offset) + WALL_GAP
+        spare, points = SPARE * car.width + demands.margin, obstacles.points
+        scene = Scene(
+            seen,
+            spacing,
+            *abreast(seen, spacing, points, 2 * usable),
+            needed,
+            bounded,
+            spare,
+            swerve,
+        )
+        left, way = sides(scene, car, self._direction, start[0], present[:count] + pose.offset)
         further = min(clear + sections.rows(STANDOFF * car.wheelbase), count)
         if way < further:
             return False
-        room, passed = Corridor(line.left.copy(), line.right.copy(), line.x), scene.places < way
+        room, passed = Corridor(line.left.copy(), line.right.copy(), line.speed), scene.places < way
         away = np.where(left, -1.0, 1.0) * needed[scene.places.astype(int)]
         room.narrow(scene.places[passed], (scene.offsets + away)[passed], left[passed])
 
@@ -190,12 +206,17 @@ class Avoidance:
         speeds = np.minimum(np.sqrt(squares), max(demands.top_speed, pose.speed))
         lengths = np.hypot(speeds * math.sqrt(car.width / SWERVE / demands.lateral), car.wheelbase)
         try:
-            offsets = smooth_offsets(line, spacing, room, car, self._direction, start, lengths)
+            offsets = smooth_offsets(
+                line, spacing, room, spare, car, self._direction, start, lengths
+            )
         except np.linalg.LinAlgError:
             return False
         new = sections.shifted(whole, offsets(rows - row))
+        bend = abs(whole.curvature) + CAUTION * abs(new.curvature - whole.curvature) + 1e-9
+        new = new._replace(speed=np.minimum(new.speed, np.sqrt(demands.lateral / bend)))
         ahead = Section(*(column[behind : behind + count] for column in new))
         if self._clear(ahead, self._room(ahead, obstacles.points), needed) < further:
+            self._wait = 0
             return False
         sections.replace(*self._undo_detour)
         self._undo_detour, self.changed = sections.replace(rows, np.column_stack(new)), True

@@ -37,9 +37,8 @@ class Conditions(NamedTuple):
 class SpeedProfile:
     """`update` works out the speeds from an index on, and `ahead` reads them by time."""
 
-    def __init__(self, sections: Sections, room: Room, car: Vehicle, given: np.ndarray) -> None:
-        """`given` are the reference's speeds (m/s) at each section."""
-        self._sections, self._room, self._car, self._given = sections, room, car, given
+    def __init__(self, sections: Sections, room: Room, car: Vehicle) -> None:
+        self._sections, self._room, self._car = sections, room, car
         self.first, self.speeds = 0, np.zeros(2)  # the index of the first speed (m/s)
         self.time = -math.inf  # s: when the caller last had them worked out
         self.needed = 0.0  # m/s^2 of braking with which the tyres would just hold every bend
@@ -62,7 +61,7 @@ class SpeedProfile:
         rows = self.first + np.arange(max(count, 2), dtype=int)
         bends, distances = self._bends(rows), (rows - self.first) * spacing
 
-        most = np.minimum(self._at(self._given, rows), fastest)
+        most = np.minimum(sections.block(rows).speed, fastest)
         most = cornering_speeds(car, bends, limits, most)
         spare, nearby = self._room.spare(rows), self._room.bend(rows)
         fitting = (spare - now.floor) / np.maximum(now.gain * nearby, 1e-12)
@@ -120,8 +119,5 @@ class SpeedProfile:
         car, sections = self._car, self._sections
         beyond = sections.rows(car.nose + car.rear_overhang)
         wider = np.arange(rows[0] - beyond, rows[-1] + beyond + 1)
-        bends = Bends.of(car, self._at(sections.columns.curvature, wider), sections.spacing, False)
+        bends = Bends.of(car, sections.block(wider).curvature, sections.spacing, False)
         return Bends(*(column[beyond:-beyond] for column in bends))
-
-    def _at(self, column: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        return column.take(rows, mode="wrap" if self._sections.closed else "clip")

@@ -12,7 +12,7 @@ from suspkin_ros.planning.obstacles import Avoidance, Obstacles, Pose
 from suspkin_ros.planning.profile import SpeedProfile
 from suspkin_ros.planning.room import Room
 from suspkin_ros.planning.sections import Sections
-from suspkin_ros.planning.stops import ZERO_SPEED, Stop, StopKind, Stops, without_start
+from suspkin_ros.planning.stops import ZERO_SPEED, Stop, StopKind, Stops, lift_start
 from suspkin_ros.track.corridor import known
 from suspkin_ros.vehicle.parameters import GRAVITY, Vehicle
 from suspkin_ros.vehicle.single_track import State
@@ -52,12 +52,13 @@ class Progress:
         if before is not None:
             self.index = before.index * before.sections.spacing / line.spacing
             self.past_stop = before.past_stop
-        speeds = without_start(self.sections, car, held=self.past_stop > -car.wheelbase)
+        lift_start(self.sections, car, held=self.past_stop > -car.wheelbase)
         if direction < 0:
+            speeds = self.sections.columns.speed
             speeds[np.isinf(speeds)] = REVERSING * math.sqrt(GRAVITY * car.wheelbase)
         room = Room(self.sections, car, direction)
-        self._stops = Stops(self.sections, room, car, speeds, floor)
-        self.profile = SpeedProfile(self.sections, room, car, speeds)
+        self._stops = Stops(self.sections, room, car, floor)
+        self.profile = SpeedProfile(self.sections, room, car)
 
     def reset(self) -> None:
         """Look for the car from the line's start again."""

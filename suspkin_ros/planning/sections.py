@@ -21,7 +21,7 @@ MAX_PROJECTIONS = 12  # each moves a wheelbase at most, and the car covers fewer
 
 
 class Section(NamedTuple):
-    """One row of the table: a point of the line, and the room beside it."""
+    """One row of the table: a point of the line, and the corridor there."""
 
     x: Any  # m
     y: Any
@@ -30,6 +30,7 @@ class Section(NamedTuple):
     curvature: Any  # 1/m
     left: Any  # m of room, which also holds for the body between two of its points
     right: Any
+    speed: Any  # m/s allowed
     nearby_curvature: Any  # 1/m, unsigned
 
 
@@ -45,7 +46,7 @@ class Sections:
         self.first = 0 if line.closed else self.rows(RUN_OFF * (car.nose + car.rear_overhang))
         self.last = self.first + len(line.x) - 1
         x, y, heading, curvature = _continued(line, self.first)
-        left, right, self.speed_limit = (
+        left, right, speed = (
             np.pad(values, self.first, mode="edge")
             for values in (line.left, line.right, line.speed_limit)
         )
@@ -58,7 +59,7 @@ class Sections:
             bend = np.maximum(inward, 0) / np.maximum(1 - inward * room, LEAST_EDGE_RADIUS)
             room = room - bend * gap**2 / 8
             rooms.append(minimum_filter1d(room, 2 * self.rows(gap / 2) + 1, mode=mode))
-        columns = [x, y, np.cos(heading), np.sin(heading), curvature, *rooms]
+        columns = [x, y, np.cos(heading), np.sin(heading), curvature, *rooms, speed]
         self.table = np.column_stack([*columns, self._nearby(curvature, mode)])
         self.columns = Section(*self.table.T)
 
@@ -110,6 +111,7 @@ class Sections:
             curvature,
             line.left - offsets,
             line.right + offsets,
+            line.speed,
             self._nearby(curvature, "nearest"),
         )
 

@@ -37,16 +37,14 @@ class Stop(NamedTuple):
 class Stops:
     """The line's end, its zero speeds, and the places that are too narrow."""
 
-    def __init__(
-        self, sections: Sections, room: Room, car: Vehicle, speeds: np.ndarray, floor: float
-    ) -> None:
+    def __init__(self, sections: Sections, room: Room, car: Vehicle, floor: float) -> None:
         """`floor` (m) is the margin without which the car may not drive."""
         spare = room.beside(np.arange(len(sections))) - floor
         self._sections, self._lacking = sections, -2 * room.least(spare)  # m of width
         self._widths = room.least(sections.columns.left + sections.columns.right)
         # The car stops short of a narrow place, and must not swerve for it on the way.
         sections.ignore(spare < 0, sections.rows(STANDOFF * car.wheelbase) // 2)
-        stopping = (self._lacking > 0) | (speeds == 0)
+        stopping = (self._lacking > 0) | (sections.columns.speed == 0)
         if not sections.closed:
             stopping[sections.last :] = True
         rows, count = np.flatnonzero(stopping), len(sections)
@@ -69,13 +67,13 @@ class Stops:
         return Stop(row, StopKind.ZERO_SPEED, ZERO_SPEED)
 
 
-def without_start(sections: Sections, car: Vehicle, held: bool) -> np.ndarray:
-    """Give the reference's speeds, without the zeros that only say that the drive starts at rest.
+def lift_start(sections: Sections, car: Vehicle, held: bool) -> None:
+    """Lift the zero speeds that only say that the drive starts at rest.
 
     Those are an open path's first point and a loop's seam. But a rolling path may come to begin at
     the very point at which the car is `held`; then the speed after it leaps, and does not climb.
     """
-    limit, first = sections.speed_limit.copy(), sections.first
+    limit, first = sections.columns.speed, sections.first
     if sections.closed:
         reach = min(sections.rows(car.wheelbase), len(limit))
         seam = np.arange(-reach, reach)
@@ -84,4 +82,3 @@ def without_start(sections: Sections, car: Vehicle, held: bool) -> np.ndarray:
         climb = limit[first + 1] ** 2 / (2 * sections.spacing)
         if not held or climb < LEAP * car.max_acceleration:
             limit[: first + 1] = limit[first + 1]
-    return limit
