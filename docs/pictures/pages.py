@@ -26,9 +26,9 @@ PICTURES = {  # by the manual's page: each picture's HTML file, and the pixels o
     },
     "tutorial-hardpoints": {
         "analyse.png": ("front.html", 660),
-        "optimise.png": ("faster/report.html", 440),
+        "optimise.png": ("faster/report.html", 500),
     },
-    "tutorial-stack": {"rehearsal.png": ("rehearsal/report.html", 960)},
+    "tutorial-stack": {"rehearsal.png": ("rehearsal/report.html", 1000)},
 }
 FLAGS = """--headless --no-first-run --disable-quic --disable-sync --disable-background-networking
     --disable-component-update --disable-gpu --hide-scrollbars --virtual-time-budget=20000"""

@@ -24,7 +24,7 @@ NEAR = 0.25  # car widths: a dip of the clearance below this is a near miss
 APART = 20  # near misses are at least the run's duration over this apart, so labels stay legible
 _LAYOUT = {
     "hovermode": "closest",
-    "margin": {"t": 5, "b": 20, "l": 20},
+    "margin": {"t": 22, "b": 20, "l": 20},
     "xaxis": {"ticksuffix": " m", "zeroline": False},
     "yaxis": {"ticksuffix": " m", "zeroline": False, "scaleanchor": "x"},
 }
