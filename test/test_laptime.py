@@ -137,4 +137,4 @@ def test_a_summary_names_the_default_limit_that_set_the_pace():
     held = simulate(car, ring(3, (0.5, 0.5)))
     assert "default max_lateral_acceleration" in held.text()
     assert not default_limits(held.columns(), ["max_lateral_acceleration"])
-    assert not default_limits(held.columns() | {"speed": 1.5 * held["speed"]}, [])
+    assert not default_limits(held.columns() | {"speed": 1.5 * held.columns()["speed"]}, [])
