@@ -110,7 +110,7 @@ def drive(
         distances.append(progress.update(states[-1].x, states[-1].y))
         state = plant.measure()
         plans.append(step(controller, state) if step else controller.step(state, plant.time))
-        stopped = plans[-1].status.name == "FAULT" and not any(one.vx for one in states[-40:])
+        stopped = controller._planner.monitor.fault and not states[-1].vx
         if (plans[-1].status.name == "ARRIVED" or stopped) and seconds >= 90:
             break
         commands = plans[-1].trajectory

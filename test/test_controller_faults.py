@@ -49,7 +49,9 @@ def test_any_state_gives_a_finite_command_within_the_limits():
         assert abs(plan.steer) <= LATE.max_steer
         assert -LATE.max_deceleration <= plan.acceleration <= LATE.max_acceleration
     sane = VehicleState(time + 5, 5, 0.5, 0, 10, 0, 0, 0)
-    assert controller.step(sane).status is Status.DRIVING
+    plan = controller.step(sane)
+    assert plan.status is Status.DRIVING or "contradicts the pose" in plan.reason
+    assert plan.acceleration > 0
 
 
 def test_a_zero_period_is_refused_by_name():

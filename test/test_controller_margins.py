@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from rig import BENDS, HEAVY, LATE, OVERSTEERING, SEDAN, drive, hugging, winding
 from scenarios import random_car
+from scipy.stats import norm
 
 from suspkin_ros import Controller, ReferencePath, Status, VehicleState
 from suspkin_ros.control.margins.mact import analytic_gain, characteristic_speed
@@ -106,11 +107,13 @@ def test_position_uncertainty_covers_a_pose_that_drifts_and_jumps():
 
 def test_covariance_widens_the_margin_until_the_car_no_longer_fits():
     def step(sigma, **settings):
-        controller = Controller(SEDAN, ReferencePath.from_arrays([0, 200], [0, 0]), **settings)
+        controller = Controller(
+            SEDAN, ReferencePath.from_arrays([0, 200], [0, 0], (1.75, 1.75)), **settings
+        )
         return controller.step(VehicleState(0, 5, 0, 0, 10, position_sigma=sigma))
 
     widened = step(0.1).trajectory.margin_left[0] - step(0).trajectory.margin_left[0]
-    assert widened == pytest.approx(0.2)
+    assert widened == pytest.approx(0.1 * norm.isf(1e-4))
     assert step(1.0).status is Status.BLOCKED and step(1.0).acceleration < -3
     assert step(1.0, covariance_sigmas=0).status is Status.DRIVING
 

@@ -32,7 +32,7 @@ def test_a_three_metre_curve_is_driven_and_a_car_beyond_it_stays():
     assert run.plans[-1].status is Status.ARRIVED
     assert run.distance == pytest.approx(3, abs=0.1)
     beyond = drive(SEDAN, path, 2, start=(12, 3, 0.3))
-    assert set(beyond["status"]) == {Status.ARRIVED}
+    assert set(beyond["status"]) == {Status.FAULT} and "from its goal" in beyond.plans[-1].reason
     assert not beyond["vx"].any() and not beyond["steer"].any()
 
 
@@ -168,7 +168,7 @@ def test_laps_of_a_circle_and_a_figure_of_eight_keep_to_their_own_branch():
     run = drive(SEDAN, laps)
     assert run["yaw_rate"].sum() * 0.05 == pytest.approx(5.8 * np.pi, abs=0.1)
     angles = np.linspace(0, 2 * np.pi, 300)
-    eight = ReferencePath.from_arrays(50 * np.sin(angles), 25 * np.sin(2 * angles))
+    eight = ReferencePath.from_arrays(50 * np.sin(angles), 25 * np.sin(2 * angles), (1.75, 1.75))
     run = drive(SEDAN, eight, 60)
     assert run["x"].min() < -49 and run["x"].max() > 49 and run.clearance > 0
 

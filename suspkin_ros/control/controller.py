@@ -15,7 +15,7 @@ from suspkin_ros.control.estimation.observer import DISORDER, MAX_AGE, Observer
 from suspkin_ros.control.guidance import Guidance, LineRequest, Lines
 from suspkin_ros.control.modes.base import MAX_WIDENING, Fault
 from suspkin_ros.control.modes.supervisor import Supervisor
-from suspkin_ros.control.plan import Plan, Telemetry
+from suspkin_ros.control.plan import NO_PATH, Plan, Telemetry
 from suspkin_ros.control.presets import make_planner
 from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.control.validity import LARGEST, implausible
@@ -69,7 +69,7 @@ class Controller:
                     before.reset()
                 given = self._car, self.settings, self._planner.margin, self._obstacles
                 self._guidance = Guidance(lines, *given, before)
-        self._path_fault = Fault("there is no reference path") if path is None else None
+        self._path_fault = Fault(NO_PATH) if path is None else None
 
     def set_obstacles(self, points: ArrayLike, radius: float = 0.0) -> None:
         """Keep the body `radius` (m) and its margin from points (n, 2), until the next call."""

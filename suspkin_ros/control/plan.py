@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+NO_PATH = "there is no reference path"  # the reason of a `Plan` that has none to follow
+
 
 class Status(IntEnum):
     """What the controller is doing. The numbers go out on `tightened_trajectory`."""

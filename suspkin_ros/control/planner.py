@@ -115,7 +115,7 @@ class Planner:
 
     def solve(self, estimate: Estimate, progress: Progress, task: Task) -> Solution:
         """Plan along the line, or raise `SolverError`."""
-        hardest = min(estimate.gains[0], 1.0) * self.car.max_deceleration
+        hardest = estimate.gains[0] * self.car.max_deceleration
         direction = progress.direction
         service = self.deceleration + max(direction * estimate.parameters.slope, 0.0)
         lateral, heading, steer_rate, speed, corridor = self._weights
@@ -140,6 +140,7 @@ class Planner:
             friction=min(estimate.friction),
             front_friction=self.correcting_usage * estimate.friction[0],
             rear_friction=self.correcting_usage * estimate.friction[1],
+            drive_lag=estimate.drive_lag,
             brake_gain=estimate.gains[0],
             drive_gain=estimate.gains[1],
             braking_lead=estimate.speed_leads[0],

@@ -131,6 +131,9 @@ class ControllerSettings(Settings):
         "The commands are not applied: learn nothing, and plan from the measured steering",
         live=True,
     )
+    speed_override: bool = setting(
+        False, "Something else slows or holds the car: learn nothing of slope or drive", live=True
+    )
     suspension_aware: bool = setting(True, "Use the cornering stiffness that the sweeps give")
 
     @property

@@ -65,21 +65,33 @@ def advance(
     acceleration_command: ca.SX,
     duration: Any,
     dynamic: bool,
-    steer_lag: Any = None,
+    lags: tuple[Any, Any] | None = None,
 ) -> State:
     """Hold a command for `duration`, on the 2-DOF bicycle or, if not `dynamic`, the kinematic.
 
-    `steer_lag` (s) is the steering's time constant, if it is not the vehicle file's.
+    `lags` (s) are the steering's and the drivetrain's time constants, if not the vehicle file's.
     """
-    steer_lag = car.steer_time_constant if steer_lag is None else steer_lag
-    mean_steer, steer = _lag(now.steer, steer_command, duration, steer_lag)
-    mean_drive, drive = _lag(
-        now.drive, acceleration_command, duration, car.acceleration_time_constant
-    )
+    steer_lag, drive_lag = lags or (car.steer_time_constant, car.acceleration_time_constant)
+    steering = lagged(now.steer, steer_command, duration, steer_lag)
+    driving = lagged(now.drive, acceleration_command, duration, drive_lag)
+    return move(car, now, parameters, steering, driving, duration, dynamic)
+
+
+def move(
+    car: Vehicle,
+    now: State,
+    parameters: Parameters,
+    steering: tuple[ca.SX, ca.SX],
+    driving: tuple[ca.SX, ca.SX],
+    duration: Any,
+    dynamic: bool,
+) -> State:
+    """Advance the body, given each actuator's mean over the step and its final value."""
+    (mean_steer, steer), (mean_drive, drive) = steering, driving
     vx = now.vx + duration * (mean_drive + parameters.slope)
     speed = (now.vx + vx) / 2
     tangent = ca.tan(parameters.wheel_angle(mean_steer))
-    turned = parameters.steer_gain * (steer - now.steer) if not ca.SX(steer_lag).is_zero() else 0
+    turned = parameters.steer_gain * 2 * (steer - mean_steer)  # as the ramp that ends alike
     if dynamic:
         stiffnesses = _secant_stiffnesses(car, now, parameters, mean_drive)
         mean_vy, mean_rate, vy, rate = respond(
@@ -104,7 +116,7 @@ def advance(
     )
 
 
-def _lag(start: ca.SX, command: ca.SX, duration: Any, constant: Any) -> tuple[ca.SX, ca.SX]:
+def lagged(start: ca.SX, command: ca.SX, duration: Any, constant: Any) -> tuple[ca.SX, ca.SX]:
     """Give the mean and the final value of a first-order lag under a held command."""
     if ca.SX(constant).is_zero():
         return command, command

@@ -5,8 +5,8 @@ lag that grows with the way left to go, which keeps the model smooth:
 
     d' = (u(t - delay) - d) / T        T^4 = lag^4 + ((u - d) / rate)^4
 
-Drive and brakes each deliver a share of their command. So a shortfall that grows with the command
-is learnt as theirs, and one that does not as the slope. The brakes act as dry friction.
+Drive and brakes share a lag, and each delivers a share of its command. So a shortfall that grows
+with the command is theirs, and one that does not is the slope. The brakes act as dry friction.
 """
 
 from __future__ import annotations
@@ -16,9 +16,9 @@ from typing import Any, NamedTuple
 import casadi as ca
 
 from suspkin_ros.vehicle.parameters import Vehicle
-from suspkin_ros.vehicle.single_track import Parameters, State, advance, pack
+from suspkin_ros.vehicle.single_track import Parameters, State, lagged, move, pack
 
-LEAST_LAG = 1e-3  # s: stands for instant steering, so that the lag can divide
+LEAST_LAG = 1e-3  # s: stands for an instant actuator, so that the lag can divide
 
 
 class Actuators(NamedTuple):
@@ -27,6 +27,7 @@ class Actuators(NamedTuple):
     steer_delay: Any  # s
     steer_lag: Any  # s
     steer_slowness: Any  # s/rad: the inverse of the rate limit
+    drive_lag: Any  # s
     drive_gain: Any  # delivered over commanded
     brake_gain: Any
 
@@ -48,23 +49,32 @@ class Inputs(NamedTuple):
     """The commands that act during one step of the filter."""
 
     duration: Any  # s
-    steer: Any  # rad: the mean command that has passed the dead time
-    steer_slope: Any  # rad/s: its derivative by the dead time
+    steer: Any  # rad: the last command that has passed the dead time
+    share: Any  # of the step, for which that command acts
+    steer_before: Any  # rad by which the commands before it were greater, on average
+    steer_slope: Any  # rad/s: the commands' derivative by the dead time
     effort: Any  # m/s^2: positive drives, and negative brakes
     gear: Any  # 1 or -1
+    overridden: Any  # 1 if someone else sets the speed
 
 
 def predict(
     car: Vehicle, now: State, parameters: Parameters, actuators: Actuators, inputs: Inputs
 ) -> ca.SX:
     """Give the `State` after one step."""
-    limited = (inputs.steer - now.steer) * actuators.steer_slowness
-    lag = ca.sqrt(ca.sqrt(actuators.steer_lag**4 + limited**4))
-    drive = inputs.gear * actuators.drive_gain * ca.fmax(inputs.effort, 0)
-    brake = actuators.brake_gain * ca.fmax(-inputs.effort, 0)
-    unbraked = now.vx + inputs.duration * (drive + parameters.slope)
-    stopped = ca.fabs(unbraked) < inputs.duration * brake
-    acceleration = drive - brake * ca.if_else(stopped, inputs.gear, ca.sign(unbraked))
-    moved = advance(car, now, parameters, inputs.steer, acceleration, inputs.duration, True, lag)
-    resting = now._replace(vx=0, vy=0, yaw_rate=0, steer=moved.steer, drive=moved.drive)
-    return ca.if_else(stopped, pack(resting), pack(moved))
+    duration, gear, steer, mean_steer = inputs.duration, inputs.gear, now.steer, 0
+    before = inputs.steer + inputs.steer_before, 1 - inputs.share
+    for command, share in (before, (inputs.steer, inputs.share)):
+        limited = (command - steer) * actuators.steer_slowness
+        lag = ca.sqrt(ca.sqrt(actuators.steer_lag**4 + limited**4))
+        mean, steer = lagged(steer, command, share * duration + 1e-9, lag)
+        mean_steer += share * mean
+
+    gain = ca.if_else(inputs.effort > 0, actuators.drive_gain, actuators.brake_gain)
+    effort, final = lagged(gear * now.drive, gain * inputs.effort, duration, actuators.drive_lag)
+    drive, brake = gear * ca.fmax(effort, 0), ca.fmax(-effort, 0)
+    unbraked = now.vx + duration * (drive + parameters.slope)
+    driving = drive - brake * ca.sign(unbraked), gear * final
+    moved = move(car, now, parameters, (mean_steer, steer), driving, duration, dynamic=True)
+    resting = now._replace(vx=0, vy=0, yaw_rate=0, steer=steer, drive=moved.drive)
+    return ca.if_else(ca.fabs(unbraked) < duration * brake, pack(resting), pack(moved))

@@ -21,6 +21,7 @@ class Estimate(NamedTuple):
     steer_commands: History
     acceleration: float  # m/s^2: the latest command
     gear: int  # 1 or -1
+    drive_lag: float  # s
     gains: tuple[float, float]  # the shares of their commands that brakes and drive deliver
     speed_leads: tuple[float, float]  # s by which a speed command leads, to brake and to drive
     friction: tuple[float, float]  # of each axle, up to the file's

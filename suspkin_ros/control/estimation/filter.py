@@ -41,11 +41,12 @@ POSITION = [STATE.x, STATE.y]
 GRIPS = [PARAMETER.front_grip, PARAMETER.rear_grip]
 TYRES = [PARAMETER.front, PARAMETER.rear, PARAMETER.load_sensitivity, *GRIPS]
 SERVO = [ACTUATOR.steer_lag, ACTUATOR.steer_slowness]
-RESPONSE = [PARAMETER.slope, *ACTUATOR]
+STEERING = [ACTUATOR.steer_delay, *SERVO]
+TRACTION = [PARAMETER.slope, ACTUATOR.drive_lag, ACTUATOR.drive_gain, ACTUATOR.brake_gain]
 
 GATE = 4.0  # standard deviations of the innovation; noise passes it once in 16,000 steps
 NOISE_MEMORY = 2.0  # s over which a sensor's noise is averaged
-FIRST_NOISE = 5.0  # times the best sensor's, until it has been measured
+FIRST_EVIDENCE = 0.2  # s of readings that the first guess at that noise counts for
 EXCITING = (0.6, 1.5)  # m/s^2 of cornering over which the tyres' learning fades in: above crossfall
 OBSERVABLE_SLIP = 0.3  # of the kinematic steering angle: less slip is lost in the linkage's errors
 COMMAND_ERROR = 0.001  # rad by which any steering misses its command
@@ -69,27 +70,27 @@ class KalmanFilter:
         self._road_noise = priors.ROAD_GRIP_NOISE * learn_tyres
         self._least_noise = np.array(priors.least_sensor_noise(car)[:SENSORS])
         workspace = Workspace()
-        self.estimate, estimate = workspace.declare("estimate", SIZE)
-        self.covariance, covariance = workspace.declare("covariance", SIZE, SIZE)
+        self.estimate, _ = workspace.declare("estimate", SIZE)
+        self.covariance, _ = workspace.declare("covariance", SIZE, SIZE)
         # Each sensor's variance, and its last innovation.
-        self.noise, noise = workspace.declare("noise", 2, SENSORS)
+        self.noise, _ = workspace.declare("noise", 2, SENSORS)
         # Variance that is added to each sensor's, because it disagrees with the pose.
-        self.distrust, distrust = workspace.declare("distrust", SENSORS)
+        self.distrust, _ = workspace.declare("distrust", SENSORS)
         # The steering angle (rad) that the commands alone would give.
-        self._uncorrected, uncorrected = workspace.declare("uncorrected", 1)
-        self._inputs, inputs = workspace.declare("inputs", len(Inputs._fields))
-        self._measured, measured = workspace.declare("measured", SENSORS)
-        step = self._build(estimate, covariance, noise, distrust, uncorrected, inputs, measured)
-        self._step = workspace.compile(step)
+        self._uncorrected, _ = workspace.declare("uncorrected", 1)
+        self._evidence, _ = workspace.declare("evidence", 1)  # s behind those variances
+        self._inputs, _ = workspace.declare("inputs", len(Inputs._fields))
+        self._measured, _ = workspace.declare("measured", SENSORS)
+        self._step = workspace.compile(self._build(**workspace.symbols))
         self.jump = self._step.results["jump"]  # m in x and y, by which the last position jumped
-        self.outliers = self._step.results["outliers"]  # each sensor's last error, if it was one
+        self.outliers = self._step.results["outliers"]  # 1 for each sensor's last reading if stray
         self.reset()
 
     def reset(self) -> None:
         """Return to what the vehicle file says."""
         self.forget(list(range(SIZE)))
-        self.noise[:] = (FIRST_NOISE * self._least_noise) ** 2, np.zeros(SENSORS)
-        self.distrust[:] = 0
+        self.noise[:] = np.square(priors.FIRST_SENSOR_NOISE[:SENSORS]), np.zeros(SENSORS)
+        self.distrust[:], self._evidence[0] = 0, FIRST_EVIDENCE
 
     def forget(self, entries: list[int]) -> None:
         """Return some entries of z to their priors."""
@@ -133,16 +134,64 @@ class KalmanFilter:
         """Whether the estimate is still finite, which wild measurements could undo."""
         return math.isfinite(self.estimate.dot(self.estimate))
 
-    def _build(self, estimate: ca.SX, covariance: ca.SX, *given: ca.SX) -> dict[str, ca.SX]:
-        """Give one prediction and correction."""
-        noise, distrust, uncorrected, commands, measured = given
-        inputs, present = Inputs(*parts(commands)), measured < math.inf  # NaN is not
-        predicted = ca.vertcat(predict_model(self._car, estimate, commands), estimate[STATES:])
+    def _build(self, **symbols: ca.SX) -> dict[str, ca.SX]:
+        """Give one prediction and correction, from the workspace's symbols."""
+        inputs, measured = Inputs(*parts(symbols["inputs"])), symbols["measured"]
+        present = measured < math.inf  # NaN is not
+        predicted, covariance, uncorrected = self._prediction(symbols, inputs, present)
         innovation = ca.if_else(present, measured - _observed(predicted), 0)
         turn = innovation[STATE.yaw]
         innovation[STATE.yaw] = ca.atan2(ca.sin(turn), ca.cos(turn))
         measured = _observed(predicted) + innovation
 
+        variances, before = ca.horzsplit(symbols["noise"])
+        # Successive innovations differ by the noise alone, since a model's error changes slowly.
+        changes = (innovation - before) ** 2
+        least = ca.DM(priors.least_outlier(self._car)[:SENSORS]) ** 2
+        lone = changes > ca.fmax(innovation**2 / 2, least)
+        gates, jumps, outliers = (ca.SX(SENSORS, 1) for _ in range(3))
+        for index in reversed(range(SENSORS)):
+            read = [index, BIASED[index]] if index in BIASED else [index]
+            error = measured[index] - ca.sum1(predicted[read])
+            variance = variances[index] + symbols["distrust"][index]
+            gates[index] = gate = GATE**2 * (ca.sum1(ca.sum2(covariance[read, read])) + variance)
+            stray = present[index] * lone[index] * (error**2 > ca.fmax(gate, least[index]))
+            outliers[index], taken = stray, present[index] - stray
+            jumps[index] = taken * (error**2 > gate) * error
+            covariance[index, index] += jumps[index] ** 2
+            shared = ca.sum2(covariance[:, read])
+            gain = shared * (taken / (ca.sum1(shared[read]) + variance))
+            reduction = gain @ shared.T
+            if index != STATE.steer:
+                # Where a sensor shows the steering, the tyres' errors must not pass for its delay.
+                gain[STEERING] *= 1 - present[STATE.steer]
+                reduction[STEERING, STEERING] *= 1 - present[STATE.steer]
+            predicted += gain * error
+            covariance = _symmetric(covariance - reduction)
+        predicted = self._within_bounds(predicted, covariance)
+
+        evidence = ca.fmin(symbols["evidence"] + present[STATE.x] * inputs.duration, NOISE_MEMORY)
+        variances += (
+            present * inputs.duration / evidence * (ca.fmin(changes / 3, gates) - variances)
+        )
+        variances = ca.fmax(variances, self._least_noise**2)
+        return {
+            "estimate": predicted,
+            "covariance": covariance,
+            "noise": ca.horzcat(variances, ca.if_else(present, innovation, before)),
+            "evidence": evidence,
+            "uncorrected": uncorrected,
+            "jump": jumps[POSITION],
+            "outliers": outliers,
+        }
+
+    def _prediction(
+        self, symbols: dict[str, ca.SX], inputs: Inputs, present: ca.SX
+    ) -> tuple[ca.SX, ca.SX, ca.SX]:
+        """Give z, P and the steering that the commands alone give, at the end of a step."""
+        estimate, uncorrected = symbols["estimate"], symbols["uncorrected"]
+        moved = predict_model(self._car, estimate, symbols["inputs"])
+        predicted = ca.vertcat(moved, estimate[STATES:])
         jacobian, by_steering = (ca.jacobian(predicted, by) for by in (estimate, inputs.steer))
         jacobian[:, ACTUATOR.steer_delay] += by_steering * inputs.steer_slope
         # Steering that did not follow its command must not pass for a tyre's doing.
@@ -154,51 +203,26 @@ class KalmanFilter:
             [jacobian[:, SERVO], predicted[STATE.steer]], [estimate[STATE.steer]], [uncorrected]
         )
         jacobian[:STATES, TYRES] *= _excitation(self._car, State(*parts(estimate[:STATES])))
-        jacobian[:STATES, RESPONSE] *= ca.fabs(measured[STATE.vx]) > AT_REST
-        input_noise, covariance = by_steering * missed, _symmetric(covariance)
-        process_noise = self._process_covariance(estimate, covariance) * inputs.duration
-        covariance = (
-            jacobian @ covariance @ jacobian.T + input_noise @ input_noise.T + process_noise
-        )
-        covariance = _symmetric(covariance)
+        stands = ca.fabs(symbols["measured"][STATE.vx]) < AT_REST
+        jacobian[:STATES, STEERING + TRACTION] *= 1 - stands
+        jacobian[:STATES, TRACTION] *= 1 - inputs.overridden
+        input_noise, covariance = by_steering * missed, _symmetric(symbols["covariance"])
+        rates = self._process_covariance(estimate, covariance)
+        rates[STATE.vx, STATE.vx] += inputs.overridden * priors.OVERRIDE_NOISE**2
+        covariance = jacobian @ covariance @ jacobian.T + input_noise @ input_noise.T
+        return predicted, _symmetric(covariance + rates * inputs.duration), uncorrected
 
-        variances, jumps, outliers = (ca.SX(SENSORS, 1) for _ in range(3))
-        least_outlier = priors.least_outlier(self._car)
-        for index in reversed(range(SENSORS)):
-            read = [index, BIASED[index]] if index in BIASED else [index]
-            error, (variance, before) = (
-                measured[index] - ca.sum1(predicted[read]),
-                parts(noise[index, :].T),
-            )
-            gate = GATE**2 * (ca.sum1(ca.sum2(covariance[read, read])) + variance + distrust[index])
-            # Successive innovations differ by the noise alone; a model error changes slowly.
-            change = (innovation[index] - before) ** 2
-            learning = present[index] * inputs.duration / NOISE_MEMORY
-            variance += learning * (ca.fmin(change / 3, gate) - variance)
-            variances[index] = ca.fmax(variance, self._least_noise[index] ** 2)
-            lone = change > ca.fmax(innovation[index] ** 2 / 2, least_outlier[index] ** 2)
-            outliers[index] = (
-                present[index]
-                * lone
-                * (error**2 > ca.fmax(gate, least_outlier[index] ** 2))
-                * error
-            )
-            taken = present[index] * (outliers[index] == 0)
-            jumps[index] = taken * (error**2 > gate) * error
-            covariance[index, index] += jumps[index] ** 2
-            shared = ca.sum2(covariance[:, read])
-            gain = shared * (taken / (ca.sum1(shared[read]) + variances[index] + distrust[index]))
-            predicted += gain * error
-            covariance = _symmetric(covariance - gain @ shared.T)
-        predicted[STATES:] = clip(predicted[STATES:], self._low[STATES:], self._high[STATES:])
-        return {
-            "estimate": predicted,
-            "covariance": covariance,
-            "noise": ca.horzcat(variances, ca.if_else(present, innovation, noise[:, 1])),
-            "jump": jumps[POSITION],
-            "outliers": outliers,
-            "uncorrected": uncorrected,
-        }
+    def _within_bounds(self, estimate: ca.SX, covariance: ca.SX) -> ca.SX:
+        """Project z on its bounds.
+
+        A dead time and a lag are known far better in sum than apart. If one of them were only
+        clipped, the other would keep its opposite step, and run away.
+        """
+        for index in ACTUATOR:
+            excess = estimate[index] - clip(estimate[index], self._low[index], self._high[index])
+            estimate -= covariance[:, index] * (excess / covariance[index, index])
+        bounded = clip(estimate[STATES:], self._low[STATES:], self._high[STATES:])
+        return ca.vertcat(estimate[:STATES], bounded)
 
     def _process_covariance(self, estimate: ca.SX, covariance: ca.SX) -> ca.SX:
         """Give Q. What the road does not show is never less known than it was at the start."""

@@ -12,6 +12,7 @@ from suspkin_ros.vehicle.single_track import State
 
 CONFIDENCE = 2.0  # standard deviations by which a difference must pass its threshold
 NOTABLE_TIME = 0.04  # s of dead time and lag together: less hardly changes the margin
+NOTABLE_LAG = 0.1  # s of the drivetrain's lag: less hardly changes a stop
 NOTABLE_SHARE = 0.75  # of the file's rate, drive or braking: the plans keep the rest in reserve
 NOTABLE_OUTLIERS = 3  # fewer may be a kerb, or the first guess at the sensor's noise
 _STATES = ", or leave it out of measured_states"
@@ -28,6 +29,7 @@ class Findings:
 
     def __init__(self, car: Vehicle, kalman: KalmanFilter) -> None:
         self._stated, self._kalman = Steering.of(car), kalman
+        self._drive_lag = car.acceleration_time_constant
         self._outliers: Counter[str] = Counter()
         self.texts: tuple[str, ...] = ()
         self.trouble = ""
@@ -48,7 +50,7 @@ class Findings:
         self.texts = (*troubles, *self._actuators(learnt), *self._stray())
 
     def _actuators(self, learnt: Actuators) -> Iterable[str]:
-        delay, lag, slowness, drive_gain, _ = learnt
+        delay, lag, slowness, drive_lag, drive_gain, _ = learnt
         later = abs(delay + lag - self._stated.delay - self._stated.lag)
         if later > NOTABLE_TIME + self._spread(ACTUATOR.steer_delay, ACTUATOR.steer_lag):
             yield (
@@ -59,6 +61,8 @@ class Findings:
             slowness - self._spread(ACTUATOR.steer_slowness)
         ) * self._stated.rate > 1 / NOTABLE_SHARE:
             yield f"the steering is slow: set max_steer_rate to {1 / slowness:.2f} rad/s"
+        if abs(drive_lag - self._drive_lag) > NOTABLE_LAG + self._spread(ACTUATOR.drive_lag):
+            yield f"the drive lags: set acceleration_time_constant to {drive_lag:.2f} s"
         if drive_gain + self._spread(ACTUATOR.drive_gain) < NOTABLE_SHARE:
             yield (
                 f"the drive gives {drive_gain:.0%} of what is asked: "

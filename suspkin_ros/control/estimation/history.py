@@ -32,6 +32,11 @@ class History:
                 total, until = total + value * (until - time), time
         return (total + value * (until - start)) / (end - start) if end > start else value
 
+    def last(self, start: float, end: float) -> tuple[float, float]:
+        """Give the last command before `end`, and when it began, or `start` if that is later."""
+        time, value = next(entry for entry in reversed(self._entries) if entry[0] < end)
+        return value, max(time, start)
+
     def pending(self, time: float, delay: float, count: int) -> list[float]:
         """Give the commands of the last `delay` seconds in `count` equal parts, then the latest."""
         edges = [time - delay * (1 - part / count) for part in range(count + 1)] if count else []

@@ -132,7 +132,7 @@ class Observer:
             self._predict()
             model[:STATES] = self._predict.results["state"]
         values, yaw_variance = model.tolist(), kalman.covariance.item(STATE.yaw, STATE.yaw)
-        delay, lag, slowness, drive_gain, brake_gain = values[PLANT:]
+        delay, lag, slowness, drive_lag, drive_gain, brake_gain = values[PLANT:]
         return Estimate(
             time=now,
             state=State._make(values[:STATES]),
@@ -141,6 +141,7 @@ class Observer:
             steer_commands=self._steering,
             acceleration=self._gear * self._driving.latest,
             gear=self._gear,
+            drive_lag=drive_lag,
             gains=(brake_gain, drive_gain),
             speed_leads=self._speed_drive.leads,
             friction=self._friction.friction,
@@ -190,12 +191,13 @@ class Observer:
         learnt, gear, duration = self.filter.estimate.tolist(), self._gear, self.filtered - start
         speed, slope = learnt[STATE.vx], learnt[PARAMETER.slope]
         self._stalled = (self._stalled + duration) * (stands and effort > max(-gear * slope, 0))
-        held = self._stalled > MOVING_OFF + self._car.acceleration_time_constant
+        held = self._stalled > MOVING_OFF + learnt[ACTUATOR.drive_lag]
         if held:  # whoever stopped the car has passed for a hill, or for failing actuators
-            self.filter.forget([PARAMETER.slope, ACTUATOR.drive_gain, ACTUATOR.steer_slowness])
+            self.filter.forget([PARAMETER.slope, ACTUATOR.drive_gain, ACTUATOR.drive_lag])
+            self.filter.forget([ACTUATOR.steer_slowness])
             self.filter.reopen([ACTUATOR.steer_delay, ACTUATOR.steer_lag, STATE.steer])
         achieved = (speed - speed_before) / duration
-        if not stands:
+        if not (stands or self.settings.speed_override):
             gap = self._speed_gaps.mean(start, self.filtered)
             self._speed_drive.learn(gear * gap, gear * achieved, gear * slope, duration)
         grips, lateral = [learnt[grip] for grip in GRIPS], speed * learnt[STATE.yaw_rate]
@@ -211,7 +213,10 @@ class Observer:
         for part in range(count):
             step = (end - start) / count
             begins = start + part * step
-            steer = self._steering.mean(begins - delay, begins + step - delay)
-            older = self._steering.mean(begins - delay - period, begins + step - delay - period)
-            effort = self._driving.mean(begins, begins + step)
-            yield Inputs(step, steer, (older - steer) / period, effort, self._gear)
+            first, last = begins - delay, begins + step - delay
+            steer, since = self._steering.last(first, last)
+            share, before = (last - since) / step, self._steering.mean(first, since) - steer
+            older = self._steering.mean(first - period, last - period)
+            slope = (older - steer - (1 - share) * before) / period
+            driving = self._driving.mean(begins, begins + step), self._gear
+            yield Inputs(step, steer, share, before, slope, *driving, self.settings.speed_override)

@@ -14,6 +14,7 @@ SOFTEST, STIFFEST = 0.4, 20.0  # times the file's stiffness; many simulators hav
 LEAST_GRIP, MOST_GRIP = 0.25, 5.0  # times the file's friction: from snow to tyres with no limit
 STEEPEST = 6.0  # m/s^2 of slope: no tyre holds a car on more
 ODOMETER_NOISE = 0.01  # of the distance driven in a second: wheel slip, and a worn tyre's radius
+OVERRIDE_NOISE = 2.0  # m/s in a second, by which someone else may change the speed
 ROAD_GRIP_NOISE = 0.04  # of the friction in a second, on both axles at once: a wet patch
 
 
@@ -41,7 +42,7 @@ def state_priors(car: Vehicle) -> State:
     The figures are a saloon's. A car's lengths scale with its size, and its times with the root.
     """
     size = scaling.size(car)
-    position = Prior(0.02 * size, 0.008 * size**0.75)  # roll, and the sensor's mounting
+    position = Prior(0.02, 0.008 * size**0.75)  # roll, and the sensor's mounting
     return State(
         x=position,
         y=position,
@@ -85,8 +86,9 @@ def actuator_priors(car: Vehicle) -> Actuators:
         steer_delay=Prior(0.1, 0.003, delay, 0.0, 1.0),
         steer_lag=Prior(0.05, 0.003, lag, LEAST_LAG, 2.0),
         steer_slowness=Prior(1 / rate, 0.01 / rate, 1 / rate, 0.3 / rate, 20 / rate),
-        drive_gain=Prior(0.15, 0.02, 1.0, 0.1, 1.25),  # a load
-        brake_gain=Prior(0.3, 0.03, 1.0, 0.1, 1.25),  # a load, wear or fade
+        drive_lag=Prior(0.15, 0.01, max(car.acceleration_time_constant, LEAST_LAG), LEAST_LAG, 3.0),
+        drive_gain=Prior(0.15, 0.02, 1.0, 0.1, 1.0),  # a load
+        brake_gain=Prior(0.3, 0.03, 1.0, 0.1, 1.0),  # a load, wear or fade
     )
 
 
@@ -97,6 +99,10 @@ def bias_priors(car: Vehicle) -> Biases:
         vy=Prior(0.05 * scaling.size(car), 0.002, 0.0, -2.0, 2.0),
         yaw_rate=Prior(0.003, 0.0001, 0.0, -0.1, 0.1),  # a consumer gyro after warming up
     )
+
+
+# The standard deviation of each sensor until it has been measured: that of an ordinary localiser.
+FIRST_SENSOR_NOISE = State(0.015, 0.015, 0.003, 0.04, 0.04, 0.006, 0.002, drive=math.inf)
 
 
 def least_sensor_noise(car: Vehicle) -> State:

@@ -28,6 +28,16 @@ class Situation(NamedTuple):
     fault: Fault | None
 
 
+def committed(estimate: Estimate, progress: Progress) -> float:
+    """Give the distance (m) that a lagging drivetrain has already committed the car to."""
+    return estimate.drive_lag * progress.direction * estimate.state.vx
+
+
+def to_stop(estimate: Estimate, progress: Progress) -> float:
+    """Give the distance (m) from there to the next stop."""
+    return -progress.past_stop - committed(estimate, progress)
+
+
 class Proposal(NamedTuple):
     """A mode's plan, before the actuators' limits."""
 

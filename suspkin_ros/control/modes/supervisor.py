@@ -18,7 +18,7 @@ from enum import Enum, auto
 from suspkin_ros.control.estimation.estimate import AT_REST, Estimate
 from suspkin_ros.control.guidance import Guidance
 from suspkin_ros.control.modes import setting_off, stopping, tracking
-from suspkin_ros.control.modes.base import Fault, Proposal, Situation
+from suspkin_ros.control.modes.base import Fault, Proposal, Situation, to_stop
 from suspkin_ros.control.mpc.solvers.base import SolverError
 from suspkin_ros.control.plan import Status
 from suspkin_ros.control.planner import Planner
@@ -91,11 +91,11 @@ class Supervisor:
 
     def _without_fault(self, estimate: Estimate, guidance: Guidance) -> Mode:
         car, now, progress = self._planner.car, estimate.state, guidance.progress
-        left, last = progress.to_stop(now.vx) / car.wheelbase, self._planner.last
+        left, last = to_stop(estimate, progress) / car.wheelbase, self._planner.last
         waiting = left < AT_STOP
         if waiting and self.mode is not Mode.WAITING:
             # What is left may also be too short for a plan to start and stop in.
-            stalled = last is not None and abs(last[1].speed).max() < STALLED
+            stalled = last is not None and abs(last[1].speed[0]) < STALLED and left < AT_STOP / 2
             waiting = abs(now.vx) < AT_REST and (left < ARRIVAL or stalled)
         if waiting and guidance.at_cusp:
             guidance.next_leg(now)

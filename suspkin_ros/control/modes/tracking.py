@@ -6,7 +6,14 @@ import numpy as np
 
 from suspkin_ros.control.estimation.estimate import Estimate
 from suspkin_ros.control.margins.base import Tightening
-from suspkin_ros.control.modes.base import MAX_WIDENING, Fault, Proposal, Situation
+from suspkin_ros.control.modes.base import (
+    MAX_WIDENING,
+    Fault,
+    Proposal,
+    Situation,
+    committed,
+    to_stop,
+)
 from suspkin_ros.control.plan import Status
 from suspkin_ros.control.planner import Planner, Task
 from suspkin_ros.control.validity import doubt
@@ -14,6 +21,7 @@ from suspkin_ros.planning.profile import Conditions
 from suspkin_ros.planning.progress import AT_STOP, Progress
 from suspkin_ros.planning.speed import STEERING_USED, creep_speed
 from suspkin_ros.planning.stops import StopKind
+from suspkin_ros.track.corridor import known
 
 PROFILE_LIFE = 0.25  # s after which the speeds are worked out again, with what has been learnt
 FREE_OVERHANG = 0.2  # wheelbases outside the corridor from which the car can return at speed
@@ -31,8 +39,11 @@ def track(planner: Planner, situation: Situation) -> Proposal | Fault:
     tightening = planner.margin.tighten(estimate)
     uncertainty = planner.uncertainty(estimate.position_sigma)
     speeds = _speeds(planner, estimate, progress, tightening, uncertainty)
+    outside, here = planner.overhang, progress.sections.at(progress.index)
+    if not known(min(here.left, here.right)):  # without edges, the car should be near its line
+        outside = abs(progress.offset) - car.width
     excess = max(
-        planner.overhang / car.wheelbase - FREE_OVERHANG, abs(progress.heading_error) - FREE_HEADING
+        outside / car.wheelbase - FREE_OVERHANG, abs(progress.heading_error) - FREE_HEADING
     )
     if excess > 0:
         creep = creep_speed(car)
@@ -47,7 +58,7 @@ def track(planner: Planner, situation: Situation) -> Proposal | Fault:
 
     trajectory, speed = planner.accept(estimate, solution), abs(estimate.state.vx)
     warning = max(speed, WARNING_SPEED) * (speed / planner.deceleration + WARNING_TIME)
-    if progress.stop.kind is StopKind.NARROW and progress.to_stop(estimate.state.vx) < warning:
+    if progress.stop.kind is StopKind.NARROW and to_stop(estimate, progress) < warning:
         return Proposal(trajectory, Status.BLOCKED, progress.stop.reason)
     if not (reason := doubt(planner, estimate, solution)):
         if progress.profile.narrow(progress.index):
@@ -65,13 +76,13 @@ def _speeds(
     """Give the profile's speeds along the horizon."""
     assert progress.stop is not None
     settings, profile, vx = planner.settings, progress.profile, estimate.state.vx
-    index = progress.index + progress.committed(vx) / progress.sections.spacing
+    index = progress.index + committed(estimate, progress) / progress.sections.spacing
     stale = not profile.time <= estimate.time < profile.time + PROFILE_LIFE
     if stale or progress.searched or not profile.covers(index):
         front, rear = estimate.friction
         friction = settings.grip_usage * front, settings.grip_usage * rear
         limits = settings.limits(planner.car)
-        braking, driving = (min(gain, 1.0) for gain in estimate.gains)
+        braking, driving = estimate.gains
         limits = limits._replace(
             friction=friction,
             acceleration=driving * limits.acceleration,
@@ -96,6 +107,6 @@ def _too_fast(planner: Planner, progress: Progress, estimate: Estimate) -> bool:
         return False
     vx, pull = estimate.state.vx, progress.direction * estimate.parameters.slope
     service = min(planner.deceleration, estimate.gains[0] * planner.car.max_deceleration - pull)
-    room = max(progress.to_stop(vx), 0.0) + AT_STOP * planner.car.wheelbase / 2
+    room = max(to_stop(estimate, progress), 0.0) + AT_STOP * planner.car.wheelbase / 2
     speed = max(progress.direction * vx, 0.0)
     return speed**2 / (2 * room) > service or progress.profile.needed > service

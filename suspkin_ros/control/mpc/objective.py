@@ -191,7 +191,7 @@ def _span(car: Vehicle, speed: ca.SX, lateral: ca.SX, curvature: ca.SX, tuning: 
     lateral = ca.fmax(ca.fabs(lateral), asked)
     braking = ca.fmax(envelope.braking(lateral), tuned.least_braking * envelope.lateral)
     braking = ca.fmin(ca.fmin(braking, envelope.stable_braking()), tuned.braking)
-    motor = ca.fmin(tuned.drive_gain, 1) * envelope.motor()
+    motor = tuned.drive_gain * envelope.motor()
     return pack(Span(-braking, ca.fmin(envelope.traction(lateral), motor)))
 
 

@@ -52,6 +52,7 @@ class Tuning(NamedTuple):
     friction: Any  # of the weaker axle
     front_friction: Any  # that drive and brakes may use
     rear_friction: Any
+    drive_lag: Any  # s
     brake_gain: Any  # the share of its command that each delivers
     drive_gain: Any
     braking_lead: Any  # s by which a speed command leads the speed
@@ -130,7 +131,7 @@ class Problem:
 
         states, geometry = len(State._fields), self._sections[0].shape
         known = len(Parameters._fields), len(Tuning._fields)
-        self._step = traced(self._one_step, states, known[0], 1, 1, 1, 1)
+        self._step = traced(self._one_step, states, known[0], 1, 1, 1, 1, 1)
         self._place = traced(self._placement, states, geometry)
         self._rows = traced(self._stage_rows, states, 2, 2, 1, geometry, *known)
         self.states = [State(*parts(motion)) for motion in ca.horzsplit(motions)]
@@ -150,7 +151,7 @@ class Problem:
         waiting = range(DELAY_STEPS * (stage == 0))
         steps = [(self._earlier[i], self.actuator.delay / DELAY_STEPS) for i in waiting]
         for steer, duration in [*steps, (command[0], self.durations[stage])]:
-            inputs = steer, acceleration, duration, self.actuator.lag
+            inputs = steer, acceleration, duration, self.actuator.lag, self.tuned.drive_lag
             state = self._step(state, self._parameters, *inputs)
         return State(*parts(state))
 
@@ -187,12 +188,12 @@ class Problem:
 
     def settled(self, motion: State) -> ca.SX:
         """Give the speed of travel that a lagging drivetrain is already committed to."""
-        return self.tuned.direction * _settled(self.car, motion, self.learnt.slope)
+        return _settled(motion, self.tuned, self.learnt.slope)
 
     def _one_step(self, state: ca.SX, parameters: ca.SX, *held: ca.SX) -> ca.SX:
-        *inputs, lag = held
+        *inputs, steer_lag, drive_lag = held
         now, known = State(*parts(state)), Parameters(*parts(parameters))
-        return pack(advance(self.car, now, known, *inputs, self.dynamic, lag))
+        return pack(advance(self.car, now, known, *inputs, self.dynamic, (steer_lag, drive_lag)))
 
     def _placement(self, state: ca.SX, sections: ca.SX) -> ca.SX:
         motion, line = State(*parts(state)), Section(*ca.horzsplit(sections.T))
@@ -206,7 +207,8 @@ class Problem:
 
     def _stage_rows(self, state: ca.SX, *given: ca.SX) -> ca.SX:
         command, before, interval, sections, parameters, tuning = given
-        learnt, direction = Parameters(*parts(parameters)), Tuning(*parts(tuning)).direction
+        learnt, tuned = Parameters(*parts(parameters)), Tuning(*parts(tuning))
+        direction = tuned.direction
         motion, here = State(*parts(state)), Section(*parts(sections[:, 0]))
         placed = Placement(*ca.horzsplit(self._place(state, sections)))
         axle, tail, middle, nose = parts(placed.offset)
@@ -214,7 +216,7 @@ class Problem:
         heading = ca.atan2(sin * here.cos - cos * here.sin, cos * here.cos + sin * here.sin)
         heading -= here.curvature * placed.along[0]
         steer_rate, jerk = parts((command - before) / interval)
-        speed = direction * _settled(self.car, motion, learnt.slope)
+        speed = _settled(motion, tuned, learnt.slope)
         front_slip, rear_slip = slip_angles(self.car, motion, learnt.wheel_angle(motion.steer))
         at_rest = self.car.wheelbase / HEADING_TIME
         rows = Rows(
@@ -239,5 +241,5 @@ class Problem:
         return pack(rows)
 
 
-def _settled(car: Vehicle, motion: State, slope: ca.SX) -> ca.SX:
-    return motion.vx + car.acceleration_time_constant * (motion.drive + slope)
+def _settled(motion: State, tuned: Tuning, slope: ca.SX) -> ca.SX:
+    return tuned.direction * (motion.vx + tuned.drive_lag * (motion.drive + slope))
