@@ -9,8 +9,9 @@ sensor corrects in turn, so a missing one is left out. Three things are added to
 - R is measured from the innovations, so it follows an exact sensor closely and smooths a noisy one.
 - Each innovation is gated. A large one is dropped as an outlier unless the one before was like it.
   Any other beyond `GATE` is a jump, and moves only the state that jumped.
-- On a straight the tyres cannot be told from crossfall, offset and bias, and a car that stands says
-  nothing of the slope or its actuators. Their columns of F fade out there, so they are not learnt.
+- A column of F fades out where its parameter cannot be told from others, so that it is not learnt.
+  On a straight the tyres look like crossfall, offset and bias. In a bend the tyres' drag looks like
+  a weak drive. A car that stands or is overridden says nothing of the slope or its actuators.
 """
 
 from __future__ import annotations
@@ -42,7 +43,8 @@ GRIPS = [PARAMETER.front_grip, PARAMETER.rear_grip]
 TYRES = [PARAMETER.front, PARAMETER.rear, PARAMETER.load_sensitivity, *GRIPS]
 SERVO = [ACTUATOR.steer_lag, ACTUATOR.steer_slowness]
 STEERING = [ACTUATOR.steer_delay, *SERVO]
-TRACTION = [PARAMETER.slope, ACTUATOR.drive_lag, ACTUATOR.drive_gain, ACTUATOR.brake_gain]
+DRIVETRAIN = [ACTUATOR.drive_lag, ACTUATOR.drive_gain, ACTUATOR.brake_gain]
+TRACTION = [PARAMETER.slope, *DRIVETRAIN]
 
 GATE = 4.0  # standard deviations of the innovation; noise passes it once in 16,000 steps
 NOISE_MEMORY = 2.0  # s over which a sensor's noise is averaged
@@ -202,7 +204,9 @@ class KalmanFilter:
         jacobian[:, SERVO], uncorrected = ca.substitute(
             [jacobian[:, SERVO], predicted[STATE.steer]], [estimate[STATE.steer]], [uncorrected]
         )
-        jacobian[:STATES, TYRES] *= _excitation(self._car, State(*parts(estimate[:STATES])))
+        cornering = _excitation(self._car, State(*parts(estimate[:STATES])))
+        jacobian[:STATES, TYRES] *= cornering
+        jacobian[:STATES, DRIVETRAIN] *= 1 - cornering
         stands = ca.fabs(symbols["measured"][STATE.vx]) < AT_REST
         jacobian[:STATES, STEERING + TRACTION] *= 1 - stands
         jacobian[:STATES, TRACTION] *= 1 - inputs.overridden

@@ -204,7 +204,12 @@ class Observer:
         # Only what was commanded counts, since a kerb or a wrong reading changes the speed too.
         along = math.copysign(min(abs(achieved - slope), abs(learnt[STATE.drive])), achieved)
         self._friction.learn(grips, speed, along, lateral, duration)
-        self.findings.update(Actuators._make(learnt[PLANT:MODEL]), self._consistency.dropped, held)
+        self.findings.update(
+            Actuators._make(learnt[PLANT:MODEL]),
+            self._consistency.dropped,
+            held,
+            duration * (not stands),
+        )
 
     def _commands(self, start: float, end: float) -> Iterator[Inputs]:
         """Give the filter's steps from one time to another."""

@@ -14,6 +14,7 @@ from suspkin_ros.control.modes.base import (
     committed,
     to_stop,
 )
+from suspkin_ros.control.mpc.objective import SPEED_TIME
 from suspkin_ros.control.plan import Status
 from suspkin_ros.control.planner import Planner, Task
 from suspkin_ros.control.validity import doubt
@@ -98,7 +99,12 @@ def _speeds(
         span = planner.mpc.times[-1] + PROFILE_LIFE
         profile.update(index, progress.stop.row, progress.direction * vx, span, limits, conditions)
         profile.time = estimate.time
-    return profile.ahead(index, progress.stop.row, planner.mpc.times)
+    times = planner.mpc.times
+    speeds = profile.ahead(index, progress.stop.row, times)
+    if abs(vx) < speeds[0] / 2:  # the car needs time to join these speeds, and so meets them later
+        times = times + (1 - abs(vx) / speeds[0]) * SPEED_TIME * np.expm1(-times / SPEED_TIME)
+        speeds = profile.ahead(index, progress.stop.row, times)
+    return speeds
 
 
 def _too_fast(planner: Planner, progress: Progress, estimate: Estimate) -> bool:
