@@ -94,8 +94,13 @@ def test_through_a_cusp_each_stack_gets_its_own_signs():
 
 
 @pytest.mark.parametrize("status", [Status.DEGRADED, Status.BLOCKED, Status.HOLDING])
-def test_caution_is_no_emergency_to_autoware(status):
-    assert not stacks.autoware_emergency(commands(plan(0, status=status))[0])
+def test_caution_is_no_emergency_to_autoware_but_straying_while_degraded_is(status):
+    (command,) = commands(plan(5, status=status))
+    for y in (0.8, -1.2):  # the reference ends before the plan does
+        reference = StampedPoints(0, "map", {"x": np.array([0.0, 0, 4, 8]), "y": np.full(4, y)})
+        out_of_control = "out of control" in stacks.autoware_emergency(command, reference)
+        assert out_of_control == (status is Status.DEGRADED and abs(y) > 1)
+    assert not stacks.autoware_emergency(command, None)
 
 
 @pytest.mark.parametrize(("mode", "enabled"), [(1, True), (2, False), (2, True), (4, True)])
@@ -104,15 +109,21 @@ def test_only_autonomous_mode_under_autowares_control_obeys(mode, enabled):
     assert stacks.autoware_obeys(state) == ((mode, enabled) == (2, True))
 
 
-def test_late_commands_are_no_override_but_a_gate_that_brakes_is_until_it_has_let_go():
-    override, active = Override(0.1), []
+@pytest.mark.parametrize("steers", [False, True], ids=["gate", "joystick"])
+def test_late_commands_are_no_override_but_changed_ones_are_until_they_have_ended(steers):
+    override, slowed, steered = Override(0.1), [], []
     for step in range(100):
         now = step / 20
-        override.on_sent(math.sin(now), now)
+        override.on_sent((math.sin(now), now / 10), now)
+        then = max(now - 0.3, 0)
+        effort = -1.5 if 40 <= step < 62 else math.sin(then)
+        steer = -0.3 if steers and 40 <= step < 43 else then / 10
         if not 50 <= step < 60:  # a collision monitor falls silent while it holds the car
-            override.on_applied(-1.5 if 40 <= step < 62 else math.sin(max(now - 0.3, 0)), now)
-        active += [step] * override.active
-    assert active[0] == 40 and set(range(40, 65)) <= set(active) and active[-1] < 80
+            override.on_applied((effort, steer), now)
+        slowed += [step] * override.speed
+        steered += [step] * override.steering
+    assert slowed[0] == 40 and set(range(40, 65)) <= set(slowed) and slowed[-1] < 80
+    assert steered == (slowed if steers else [])
 
 
 def circle(along, radius, offset=0.0):

@@ -148,9 +148,9 @@ def test_in_a_namespace_a_long_goal_keeps_to_the_costmap_the_limit_and_the_monit
 
     updates.publish(update(x=0, y=0, width=1, height=1, data=[0]))  # and then no more
     clock = ros.publisher(Clock, "/clock")
-    while not result.done():
-        assert nav.drive(0.5)[-1][0].time < 25
-        clock.publish(Clock(clock=Time(sec=int(nav.car.time))))
+    for second in range(1, 9):  # the goal's patience is by the node's clock
+        nav.drive(1)
+        clock.publish(Clock(clock=Time(sec=second)))
     assert nav.ending(result) == GoalStatus.STATUS_ABORTED and abs(nav.car.truth().vx) < 1e-3
     assert any("no costmap has come" in ros.output(process) for process in ros.logs)
 

@@ -1,4 +1,4 @@
-"""What the controller node makes of a scan, a costmap and a lane's bounds."""
+"""What the controller node makes of a scan, a costmap, bounds and a stack's limits."""
 
 import math
 from types import SimpleNamespace
@@ -8,7 +8,7 @@ import pytest
 from ros_support import grid, idle_controller, links, odometry, path, scan, straight
 
 # isort: split
-from ros_stacks import small_car, wall_costs, wall_gap
+from ros_stacks import off_circle, small_car, wall_costs, wall_gap
 from scipy.spatial.transform import Rotation
 
 from suspkin_ros import Status
@@ -37,12 +37,14 @@ class Rig:
         self.follower.on_odometry(odometry(self.time, *pose, vx=vx, **more))
         return self.answers[-1].plan
 
-    def drive(self, seconds):
+    def drive(self, seconds, top_speed=math.inf):
         car, history = small_car(), []
         for _ in range(round(seconds / 0.05)):
             now = car.truth()
             plan = self.step(now.x, now.y, now.yaw, vx=now.vx, yaw_rate=now.yaw_rate)
-            car.follow(now.time, [0, 1], [plan.steer] * 2, [0] * 2, [plan.speed] * 2)
+            car.follow(
+                now.time, [0, 1], [plan.steer] * 2, [0] * 2, [min(plan.speed, top_speed)] * 2
+            )
             car.advance(0.05)
             history.append((now, plan))
         return history
@@ -154,6 +156,26 @@ def test_the_body_keeps_off_a_wall_that_the_reference_would_touch(rig, source):
     assert history[-1][0].x > 5.5
     assert (wall_gap(history) > 0) == (source != "nothing")
     assert math.isnan(history[0][1].telemetry.clearance) or source != "nothing"
+
+
+def test_a_drive_that_is_held_back_teaches_nothing_and_is_still_steered(rig):
+    angles = np.linspace(0, 5, 100)
+    rig.follower.on_reference(path(np.c_[1.2 * np.sin(angles), 1.2 - 1.2 * np.cos(angles)]))
+    rig.follower.on_speed_override(True)
+    history = rig.drive(3, top_speed=0.8)
+    last = history[-1][1]
+    assert last.status is Status.DRIVING and not last.findings
+    assert abs(last.telemetry.slope_force) < 0.05 and off_circle(history, 1.2) < 0.05
+
+
+def test_enable_lifts_a_fault_unless_it_is_a_switch_that_was_held_all_along(rig, monkeypatch):
+    resumed = []
+    monkeypatch.setattr(rig.follower.controller, "resume", lambda: resumed.append(index))
+    for index in range(50):
+        if index in (0, 5, 10, 15, 45):
+            rig.follower.on_enable(True)
+        rig.step()
+    assert resumed == [0, 45]
 
 
 def test_a_speed_limit_only_lowers_the_top_speed_and_outlasts_a_change_of_it(rig):

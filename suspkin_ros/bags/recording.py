@@ -35,6 +35,7 @@ KINDS = {  # signal: the names of the message types that it takes
     "right_bound": PATH_TYPES,
     "enable": ("Bool",),
     "shadow": ("Bool",),
+    "speed_override": ("Bool",),
     "scan": ("LaserScan",),
     "costmap": ("OccupancyGrid",),
 }

@@ -27,8 +27,9 @@ POSE = ("x", "y", "yaw", "speed")  # what the controller cannot do without
 TRAVELS = {f"{corner}_travel": corner for corner in CORNERS}
 DAMPERS = {f"{corner}_damper": corner for corner in CORNERS}
 NUMBERS = ("time", *ODOMETRY, "steer", "steer_command", "rack", *TRAVELS, *DAMPERS)
+FLAGS = ("enable", "shadow", "speed_override")
 OBSTACLES = ("scan", "costmap")
-MESSAGES = ("odom", "reference", "left_bound", "right_bound", "enable", "shadow", *OBSTACLES)
+MESSAGES = ("odom", "reference", "left_bound", "right_bound", *FLAGS, *OBSTACLES)
 
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _SCALED = re.compile(rf"(.+?)\s*(?:\*\s*([-+]?{_NUMBER}))?\s*(?:([-+])\s*({_NUMBER}))?")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.control.fallback import braking_along
-from suspkin_ros.control.plan import Plan, Status
+from suspkin_ros.control.plan import NO_PATH, Plan, Status
 from suspkin_ros.messages.clock import SECOND, TIME_JUMP, StampAge, nanoseconds
 from suspkin_ros.messages.frames import IDENTITY, Frames, Pose, frame_name
 from suspkin_ros.messages.obstacles import Obstacles
@@ -72,6 +72,7 @@ class PathFollower:
         self._answer, self._live = answer, live
         self._own_settings = controller.settings  # before a topic has limited them
         self._speed_limit = 0.0, False  # its value, and whether that is a percentage
+        self._speed_override = False
         self._overriders: set[str] = set()  # those who say that the car does not obey
         self._age = StampAge(clock, settings.assumed_latency)
         self._due = -math.inf, -math.inf  # the stamp and the time (ns) of the next step
@@ -119,6 +120,11 @@ class PathFollower:
     def on_shadow(self, shadow: bool, source: str = "topic") -> None:
         """Take one source's word that the car obeys someone else, or these commands again."""
         self._overriders = self._overriders | {source} if shadow else self._overriders - {source}
+        self._impose_limits()
+
+    def on_speed_override(self, overridden: bool) -> None:
+        """Take word that something else slows or holds the car, which still obeys the steering."""
+        self._speed_override = overridden
         self._impose_limits()
 
     def on_speed_limit(self, message: Any) -> None:
@@ -177,6 +183,7 @@ class PathFollower:
         imposed = {
             "max_speed": min(limit or math.inf, own.max_speed),
             "shadow": own.shadow or bool(self._overriders),
+            "speed_override": own.speed_override or self._speed_override,
         }
         if any(getattr(self.controller.settings, name) != imposed[name] for name in imposed):
             self.controller.configure(**imposed)
@@ -197,7 +204,9 @@ class PathFollower:
         started = perf_counter()
         plan = self.controller.step(state, (stamp + self._last_age) / SECOND)
         spent = perf_counter() - started
-        plan = self._seen_by_odometry(replace(plan, reason=str(self.fault)) if self.fault else plan)
+        if self.fault and plan.reason == NO_PATH:
+            plan = replace(plan, reason=str(self.fault))
+        plan = self._seen_by_odometry(plan)
         self.last_step = Answer(stamp, frame, plan, state, spent)
         self._answer(self.last_step)
 

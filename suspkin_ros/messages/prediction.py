@@ -1,4 +1,4 @@
-"""The plan, continued along the reference for as long as Autoware's checks look ahead."""
+"""The plan against Autoware's trajectory: how far it strays, and how it would go on."""
 
 from __future__ import annotations
 
@@ -23,6 +23,18 @@ def predicted(plan: Trajectory, reference: StampedPoints | None) -> Trajectory:
         plan = _continued(plan, reference)
     times = np.arange(0, min(plan.time[-1], DURATION) + INTERVAL / 2, INTERVAL)
     return Trajectory(*(np.interp(times, plan.time, column) for column in plan))
+
+
+def deviation(plan: Trajectory, reference: StampedPoints) -> float:
+    """Give the plan's greatest distance (m) to the side of the reference."""
+    points = reference.columns["x"] + 1j * reference.columns["y"]
+    chords = np.diff(points)
+    if not len(starts := points[:-1][chords != 0]):
+        return 0.0
+    offsets = (plan.x + 1j * plan.y)[:, None] - starts
+    nearest = np.abs(offsets).argmin(axis=1)
+    tangents = np.exp(1j * np.angle(chords[chords != 0][nearest]))
+    return float(np.abs((offsets[np.arange(len(nearest)), nearest] / tangents).imag).max())
 
 
 def _continued(plan: Trajectory, reference: StampedPoints) -> Trajectory:

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from suspkin_ros.control.plan import Status
+from suspkin_ros.messages.prediction import deviation
 from suspkin_ros.messages.readers import StampedPoints
 from suspkin_ros.messages.relay import Command
 from suspkin_ros.vehicle.parameters import Vehicle
 
+MAX_DEVIATION = 1.0  # m from the trajectory, as in Autoware's control validator
 LANE_LIFETIME = 1.0  # s: ten cycles of the planner, whose lane stops coming while the car parks
 
 
@@ -66,9 +68,17 @@ def autoware_control(command: Command) -> tuple[dict[str, Any], dict[str, Any]]:
     return lateral, longitudinal
 
 
-def autoware_emergency(command: Command) -> bool:
-    """Tell whether `control_state` is an error. It is never a warning, which would bar engaging."""
-    return command.status is Status.FAULT
+def autoware_emergency(command: Command, followed: StampedPoints | None = None) -> str:
+    """Say why `control_state` is an error, if it is. A warning would bar engaging, so has no use.
+
+    `followed` is the trajectory, unless someone else steers.
+    """
+    if command.status is Status.FAULT:
+        return "fault"
+    degraded = command.status is Status.DEGRADED
+    if degraded and followed and deviation(command.points, followed) > MAX_DEVIATION:
+        return f"out of control: more than {MAX_DEVIATION:g} m from the trajectory"
+    return ""
 
 
 def autoware_obeys(state: Any) -> bool:

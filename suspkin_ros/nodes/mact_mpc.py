@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import deque
+from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
 from importlib.util import find_spec
@@ -80,8 +81,9 @@ class MactMpc(BaseNode):
             self.listen_to_points(JointTrajectory, "reference_trajectory", follower.on_reference)
         for side in ("left", "right"):
             self.listen_to_points(Path, f"{side}_bound", partial(follower.on_bound, side))
-        self.listen_to_any(Bool, "enable", lambda message: follower.on_enable(message.data))
-        self.listen_to_any(Bool, "shadow", lambda message: follower.on_shadow(message.data))
+        self._listen_to_flag("enable", follower.on_enable)
+        self._listen_to_flag("shadow", follower.on_shadow)
+        self._listen_to_flag("speed_override", follower.on_speed_override)
         self._listen_to_obstacles()
         self.listen(JointState, "steering", follower.on_steering)
         self.listen(Odometry, "odom", self._on_odometry, NEWEST)
@@ -132,6 +134,9 @@ class MactMpc(BaseNode):
             raise SuspkinError("with follow_path the paths come from goals: leave path_file unset")
         self._action = FollowPathServer(self, self._follower)
         self._listen_to_transforms()  # they must be known when the first goal comes
+
+    def _listen_to_flag(self, topic: str, callback: Callable[[bool], None]) -> None:
+        self.listen_to_any(Bool, topic, lambda message: callback(message.data))
 
     def _listen_to_obstacles(self) -> None:
         obstacles = self._follower.obstacles

@@ -23,5 +23,5 @@ class AckermannAdapter(Adapter):
         drive = AckermannDrive(**ackermann_drive(command, self.vehicle))
         self.publish(fill_header(AckermannDriveStamped(drive=drive), self.now(), "base_link"))
 
-    def effort(self, message: Any) -> float:
-        return float(message.drive.speed)
+    def read(self, message: Any) -> tuple[float, float]:
+        return message.drive.speed, message.drive.steering_angle

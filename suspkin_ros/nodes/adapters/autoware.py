@@ -43,7 +43,7 @@ class AutowareAdapter(Adapter):
         super().__init__(executable)
         self._odometry: Any = None
         self._trajectory: StampedPoints | None = None
-        self._lane, self._autonomous = LaneBounds(), True
+        self._lane = LaneBounds()
         self.connect(Control, "control_cmd", LATCHED)
         self._predicted = self.create_publisher(Trajectory, "predicted_trajectory", 1)
         self._reference = self.create_publisher(JointTrajectory, "reference_trajectory", LATCHED)
@@ -66,7 +66,8 @@ class AutowareAdapter(Adapter):
         for part in (message, message.lateral, message.longitudinal):
             fill_time(part.stamp, now)
         self.publish(message)
-        level, text = ERROR if autoware_emergency(command) else OK, command.status.name.lower()
+        emergency = autoware_emergency(command, self._trajectory if self.steers else None)
+        level, text = ERROR if emergency else OK, emergency or command.status.name.lower()
         self.diagnose(DiagnosticStatus(level=level, name=CONTROL_STATE, message=text))
         if self._odometry is not None and self._predicted.get_subscription_count():
             frame, height = self._odometry.header.frame_id, self._odometry.pose.pose.position.z
@@ -74,11 +75,8 @@ class AutowareAdapter(Adapter):
             message = fill_predicted(Trajectory(), TrajectoryPoint, points, command.gear, height)
             self._predicted.publish(fill_header(message, now, frame))
 
-    def effort(self, message: Any) -> float:
-        return float(message.longitudinal.acceleration)
-
-    def overridden(self) -> bool:
-        return super().overridden() or not self._autonomous
+    def read(self, message: Any) -> tuple[float, float]:
+        return message.longitudinal.acceleration, message.lateral.steering_tire_angle
 
     def _on_lane(self, data: bytes) -> None:
         self._lane.take(unpack_bounds(data), self.now() / SECOND)
@@ -97,4 +95,4 @@ class AutowareAdapter(Adapter):
         self._steering.publish(fill_joints(JointState(), nanoseconds(report.stamp), joints))
 
     def _on_mode(self, state: Any) -> None:
-        self._autonomous = autoware_obeys(state)
+        self.autonomous = autoware_obeys(state)

@@ -16,6 +16,7 @@ from suspkin_ros.messages.settings import RelaySettings
 from suspkin_ros.nodes.base import ERROR, LATCHED, LOG_PERIOD, NEWEST, OK, RELIABLE, WARN, BaseNode
 from suspkin_ros.nodes.settings import VehicleFile
 
+FLAGS = ("speed_override", "shadow")
 LAST_STOPS = 5  # sent before the node ends: a publisher's very last message can be lost
 
 
@@ -23,15 +24,16 @@ class Adapter(BaseNode):
     """Connects a `CommandRelay` to its topics. A subclass gives `send`, which commands its car.
 
     The topic `applied` carries what reaches the drive. While that differs from the commands, the
-    adapter tells the controller so on `shadow`.
+    adapter tells the controller so, on `speed_override` and `shadow`.
     """
 
     tolerance = 0.05  # m/s: a smaller change of the speed is rounding or a drive's dead band
 
     def __init__(self, executable: str) -> None:
         super().__init__(executable)
-        self._override, self._shadowed = Override(self.tolerance), False
-        self._shadow = self.create_publisher(Bool, "shadow", LATCHED)
+        self.autonomous = True  # false while the stack says that a person drives
+        self._override, self._told = Override(self.tolerance), [False, False]
+        self._flags = [self.create_publisher(Bool, name, LATCHED) for name in FLAGS]
         self._publisher: Any = None
         self.vehicle, settings = self.group(VehicleFile).vehicle(), self.group(RelaySettings)
         self._relay = CommandRelay(settings, self.vehicle.max_deceleration, self.send, monotonic())
@@ -44,13 +46,14 @@ class Adapter(BaseNode):
         """Publish a command."""
         raise NotImplementedError
 
-    def effort(self, message: Any) -> float:
-        """Give the speed, or the acceleration, that one of the stack's commands asks for."""
+    def read(self, message: Any) -> tuple[float, float]:
+        """Give the speed or the acceleration, and the steering, of one of the stack's commands."""
         raise NotImplementedError
 
-    def overridden(self) -> bool:
-        """Tell whether the car obeys someone else."""
-        return self._override.active
+    @property
+    def steers(self) -> bool:
+        """Whether the car obeys the steering commands."""
+        return self.autonomous and not self._override.steering
 
     def connect(self, kind: type, topic: str, qos: Any = RELIABLE) -> None:
         """Create the publisher of the stack's commands, and watch what becomes of them."""
@@ -60,7 +63,7 @@ class Adapter(BaseNode):
     def publish(self, message: Any) -> None:
         """Send one of the stack's commands."""
         self._publisher.publish(message)
-        self._override.on_sent(self.effort(message), monotonic())
+        self._override.on_sent(self.read(message), monotonic())
 
     def on_heartbeat(self) -> None:
         self._relay.on_timer(monotonic())
@@ -77,13 +80,15 @@ class Adapter(BaseNode):
         return 0
 
     def _on_applied(self, message: Any) -> None:
-        self._override.on_applied(self.effort(message), monotonic())
+        self._override.on_applied(self.read(message), monotonic())
         self._tell_controller()
 
     def _tell_controller(self) -> None:
-        if (shadowed := self.overridden()) != self._shadowed:
-            self._shadowed = shadowed
-            self._shadow.publish(Bool(data=shadowed))
+        flags = [self._override.speed, not self.steers]
+        for publisher, flag, told in zip(self._flags, flags, self._told, strict=True):
+            if flag != told:
+                publisher.publish(Bool(data=flag))
+        self._told = flags
 
     def _on_trajectory(self, message: Any) -> None:
         try:
@@ -94,4 +99,4 @@ class Adapter(BaseNode):
             return
         self._relay.on_plan(plan, monotonic())
         if self._relay.enabled:
-            self.report(OK, "passing commands on" + ", overridden" * self._shadowed)
+            self.report(OK, "passing commands on" + ", overridden" * any(self._told))

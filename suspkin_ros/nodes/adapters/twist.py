@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 from geometry_msgs.msg import Twist, TwistStamped
@@ -27,5 +28,7 @@ class TwistAdapter(Adapter):
         message.twist.linear.x, message.twist.angular.z = velocities
         self.publish(message if self._settings.stamped else message.twist)
 
-    def effort(self, message: Any) -> float:
-        return float((message.twist if self._settings.stamped else message).linear.x)
+    def read(self, message: Any) -> tuple[float, float]:
+        velocity = message.twist if self._settings.stamped else message
+        speed, turning = velocity.linear.x, velocity.angular.z * self.vehicle.wheelbase
+        return speed, math.atan(turning / speed) if speed else 0.0

@@ -210,6 +210,8 @@ class Replay:
             follower.on_enable(event.message.data)
         elif role == "shadow":
             follower.on_shadow(event.message.data)
+        elif role == "speed_override":
+            follower.on_speed_override(event.message.data)
         elif role == "scan":
             follower.obstacles.on_scan(event.message)
         elif role == "costmap":
