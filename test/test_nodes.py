@@ -2,6 +2,7 @@
 
 import math
 import signal
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from ros_support import BEST_EFFORT, LATCHED, odometry, path, straight
 from ros_support import ros as ros
 
 # isort: split
-from diagnostic_msgs.msg import DiagnosticStatus
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from nav_msgs.msg import Odometry, Path
 from rcl_interfaces.srv import DescribeParameters, SetParametersAtomically
 from rclpy.parameter import Parameter
@@ -20,10 +21,13 @@ from std_msgs.msg import Bool
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from visualization_msgs.msg import MarkerArray
 
-from suspkin_ros import Status, Vehicle
+from suspkin_ros import Plan, Status, Vehicle
 from suspkin_ros.common.files import shipped
-from suspkin_ros.messages.readers import nanoseconds, read_joints, read_plan
+from suspkin_ros.control.fallback import standing
+from suspkin_ros.control.plan import Telemetry
+from suspkin_ros.messages.readers import nanoseconds, read_joints, read_plan, with_step
 from suspkin_ros.messages.writers import fill_columns, fill_header, fill_joints
+from suspkin_ros.nodes.health import Health, step_values
 from suspkin_ros.nodes.parameters import declarations
 
 MPC = "mact_mpc_node"
@@ -108,6 +112,21 @@ def test_silent_odometry_gives_braking_and_an_error_and_then_recovery(ros, use_s
     time[0] += 1.76
     ros.until(lambda: driving(read_plan(answers[-1])), drive)
     ros.until(lambda: ros.health(MPC).level == DiagnosticStatus.OK, drive)
+
+
+def test_a_finding_is_a_warning_is_logged_once_and_reaches_the_recorder():
+    logged, points = [], standing((0, 0, 0), 0.0, 1.0, 1.0)
+    health, bare = Health(logged.append), Plan(0.0, 0.0, 0.0, Status.DRIVING, "", points)
+    assert health.state(bare) == (DiagnosticStatus.OK, "driving")
+    for delay in (0.21, 0.23):
+        finding = f"set steer_delay to {delay} s"
+        plan = replace(bare, telemetry=Telemetry(steer_delay=delay), findings=(finding,))
+        assert health.state(plan) == (DiagnosticStatus.WARN, f"driving; {finding}")
+    assert logged == ["set steer_delay to 0.21 s"] and health.values(plan)["steer_delay"] == "0.23"
+    values = {"step_time": 0.001, **step_values(plan)}
+    status = DiagnosticStatus(values=[KeyValue(key=k, value=str(v)) for k, v in values.items()])
+    recorded, _ = with_step(bare, DiagnosticArray(status=[status]))
+    assert (recorded.findings, recorded.telemetry.steer_delay) == (plan.findings, 0.23)
 
 
 def test_differing_frames_without_a_transform_stop_the_car_and_are_both_named(ros):

@@ -125,7 +125,7 @@ def test_a_malformed_costmap_stops_the_car_until_a_good_one_comes(rig):
 @pytest.mark.parametrize(
     ("topic", "sent", "latched", "faults"),
     [
-        ("scan", [2, 3, 12], True, range(8, 12)),
+        ("scan", [2, 3, 12], True, range(7, 12)),
         ("costmap", [2, 3, 12], True, range(7, 12)),
         ("costmap", [3], False, range(7, 15)),
         ("costmap", [0], True, []),
@@ -136,8 +136,8 @@ def test_a_malformed_costmap_stops_the_car_until_a_good_one_comes(rig):
 def test_what_has_come_and_stops_coming_brakes_the_car(monkeypatch, topic, sent, latched, faults):
     rig, found = Rig(monkeypatch, scan_timeout=0.22, costmap_timeout=0.22), []
     for index in range(15):
-        if index in sent and topic == "scan":
-            rig.obstacles.on_scan(scan([20.0], rig.time))
+        if topic == "scan" and index >= sent[0]:  # a driver that hangs may repeat its last scan
+            rig.obstacles.on_scan(scan([20.0], 100 + 0.05 * max(i for i in sent if i <= index)))
         elif index in sent:
             rig.obstacles.on_costmap(grid(np.zeros((2, 2), int)), latched)
         if (plan := rig.step(0.05 * index, vx=1.0)).status is Status.FAULT:

@@ -40,7 +40,8 @@ class Obstacles:
         self, controller: Controller, settings: InputSettings, odometry: OdometryHistory
     ) -> None:
         self._controller, self._settings, self._odometry = controller, settings, odometry
-        self._scans: deque[Any] = deque(maxlen=WAITING_SCANS)
+        self._scans: deque[tuple[float, Any]] = deque(maxlen=WAITING_SCANS)  # with when they came
+        self._scan_stamp = 0
         self._costmap: Costmap | None = None
         self._refusal = ""  # why the last costmap cannot be used
         self._heard: dict[str, float] = {}  # by topic, in the odometry's elapsed time
@@ -50,8 +51,10 @@ class Obstacles:
         self._new_costmap = False
 
     def on_scan(self, message: Any) -> None:
-        """Take a `sensor_msgs/LaserScan`."""
-        self._scans.append(message)
+        """Take a `sensor_msgs/LaserScan`. One that repeats the last one's stamp shows nothing new."""
+        before, self._scan_stamp = self._scan_stamp, nanoseconds(message.header.stamp)
+        if not before or before != self._scan_stamp:
+            self._scans.append((self._odometry.elapsed, message))
         self._heard.setdefault("scan", self._odometry.elapsed)
 
     def on_costmap(self, message: Any, latched: bool = True) -> None:
@@ -79,11 +82,11 @@ class Obstacles:
     def update(self, frame: str, stamp: int) -> None:
         """Give the controller the obstacles in the path's `frame`, or raise a reason to brake."""
         odometry = self._odometry
-        if (scan := self._newest_scan()) is not None:
-            self._points["scan"], self._places = self._returns(scan), []
-            self._heard["scan"] = odometry.elapsed
-            while self._scans.popleft() is not scan:
-                pass
+        while len(self._scans) > 1 and self._is_due(self._scans[1][1]):
+            self._scans.popleft()
+        if self._scans and self._is_due(self._scans[0][1]):
+            self._points["scan"], self._places = self._returns(self._scans[0][1]), []
+            self._heard["scan"], _ = self._scans.popleft()
         if self._new_costmap and (costmap := self._costmap):
             fixed, place = odometry.anchor(costmap.frame, costmap.stamp)
             cells = place.apply(*costmap.outline())
@@ -109,14 +112,11 @@ class Obstacles:
             self._timeouts["costmap"] = timeout
         self._heard["costmap"], self._new_costmap = self._odometry.elapsed, True
 
-    def _newest_scan(self) -> Any:
-        """Give the newest scan whose sweep the odometry covers, or that is on another clock."""
-        for scan in reversed(self._scans):
-            sweep = scan.time_increment * len(scan.ranges) * SECOND
-            lead = nanoseconds(scan.header.stamp) + sweep - (self._odometry.stamp or 0)
-            if not 0 < lead <= SAME_CLOCK:
-                return scan
-        return None
+    def _is_due(self, scan: Any) -> bool:
+        """Tell whether the odometry has reached the end of a scan's sweep, or has another clock."""
+        sweep = scan.time_increment * len(scan.ranges) * SECOND
+        lead = nanoseconds(scan.header.stamp) + sweep - (self._odometry.stamp or 0)
+        return not 0 < lead <= SAME_CLOCK
 
     def _returns(self, scan: Any) -> Points:
         """Place each beam's return by the car's pose at that beam's time."""

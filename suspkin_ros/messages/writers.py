@@ -73,11 +73,6 @@ def fill_predicted(
     return message
 
 
-def finding_values(plan: Plan) -> dict[str, str]:
-    """Give a plan's findings as the values of a diagnostic."""
-    return {f"finding {number}": text for number, text in enumerate(plan.findings, 1)}
-
-
 def plan_columns(plan: Plan) -> dict[str, np.ndarray]:
     """Give the columns of `tightened_trajectory`."""
     status = np.full(len(plan.trajectory.time), float(plan.status))

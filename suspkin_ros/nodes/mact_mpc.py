@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections import deque
 from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
@@ -11,7 +10,6 @@ from importlib.util import find_spec
 from time import monotonic
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
 from nav_msgs.msg import OccupancyGrid, Odometry, Path
 from rcl_interfaces.msg import SetParametersResult
@@ -23,27 +21,23 @@ from visualization_msgs.msg import MarkerArray
 
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.control.controller import Controller
-from suspkin_ros.control.plan import Plan, Status
 from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.messages.cdr import pack_columns, pack_path
 from suspkin_ros.messages.clock import SECOND, nanoseconds
 from suspkin_ros.messages.follower import PERIOD_JITTER, Answer, PathFollower
-from suspkin_ros.messages.goals import NO_GOAL
 from suspkin_ros.messages.settings import InputSettings
-from suspkin_ros.messages.writers import fill_header, finding_values, plan_columns
-from suspkin_ros.nodes.base import ERROR, LATCHED, NEWEST, OK, RELIABLE, WARN, BaseNode
+from suspkin_ros.messages.writers import fill_header, plan_columns
+from suspkin_ros.nodes.base import LATCHED, NEWEST, OK, RELIABLE, WARN, BaseNode
 from suspkin_ros.nodes.displays import corridor_message
+from suspkin_ros.nodes.health import Health, step_state, step_values
 from suspkin_ros.nodes.parameters import checked
 from suspkin_ros.nodes.settings import ActionSettings, PathFiles
-from suspkin_ros.simulation.reasons import Reasons
 
 if TYPE_CHECKING:
     from suspkin_ros.nodes.follow_path import FollowPathServer
 
-LEVELS = {Status.DEGRADED: WARN, Status.BLOCKED: WARN, Status.FAULT: ERROR}
 DISPLAY_PERIOD = 0.1  # s between displays
 LINE_WIDTH = 1 / 40  # of the car's width, for the corridor's markers
-TIMED_STEPS = 200  # over which the diagnostics give percentiles
 TF_DEPTH = 100  # messages, as in tf2's own listener
 
 
@@ -62,17 +56,15 @@ class MactMpc(BaseNode):
             self.get_logger().warning("vehicle_file is not set: steering for the shipped sedan")
         self._answer: Answer | None = None
         self._shown: Answer | None = None
-        self._timings: deque[tuple[float, float]] = deque(maxlen=TIMED_STEPS)  # step and latency, s
+        self._health = Health(self.get_logger().warning)
         self._heard_at: int | None = None  # the time of the last new odometry, by the node's clock
         self._heard = self._sent = self._drawn = -math.inf  # by the steady clock
         self._has_transforms = False
-        self._findings = Reasons()  # so that each is logged once, whatever its numbers
 
         self._trajectory = self.create_publisher(JointTrajectory, "tightened_trajectory", RELIABLE)
         self._step = self.create_publisher(DiagnosticArray, "controller_step", RELIABLE)
         self._planned = self.create_publisher(Path, "planned_path", 1)
         self._corridor = self.create_publisher(MarkerArray, "corridor", 1)
-        # Of messages that are ready together, the executor takes the odometry last.
         self._action: FollowPathServer | None = None
         if self.group(ActionSettings).follow_path:
             self._serve_goals(files)
@@ -86,6 +78,7 @@ class MactMpc(BaseNode):
         self._listen_to_flag("speed_override", follower.on_speed_override)
         self._listen_to_obstacles()
         self.listen(JointState, "steering", follower.on_steering)
+        # Of the messages that are ready together, the executor takes the last subscription's last.
         self.listen(Odometry, "odom", self._on_odometry, NEWEST)
         self.add_on_set_parameters_callback(self._configure)
 
@@ -106,21 +99,7 @@ class MactMpc(BaseNode):
             self._draw()
 
     def diagnostic_values(self) -> dict[str, object]:
-        if self._answer is None or not self._timings:
-            return {}
-        plan = self._answer.plan
-        (step, latency), (step_worst, latency_worst) = np.percentile(self._timings, [50, 99], 0)
-        return {
-            "status": plan.status.name,
-            "margin_left": f"{plan.trajectory.margin_left[0]:.3f}",
-            "margin_right": f"{plan.trajectory.margin_right[0]:.3f}",
-            "step_time_median": f"{step:.6f}",
-            "step_time_p99": f"{step_worst:.6f}",
-            "latency_median": f"{latency:.6f}",
-            "latency_p99": f"{latency_worst:.6f}",
-            **{name: f"{value:.6g}" for name, value in plan.telemetry._asdict().items()},
-            **finding_values(plan),
-        }
+        return self._health.values(self._answer.plan) if self._answer else {}
 
     def finish(self) -> int:
         if self._action is not None:
@@ -175,24 +154,11 @@ class MactMpc(BaseNode):
     def _publish(self, answer: Answer) -> None:
         self._send(answer)
         self._answer = answer
-        plan, latency = answer.plan, self._sent - self._heard
+        latency = self._sent - self._heard
         if answer.state is not None:
-            self._timings.append((answer.step_time, latency))
+            self._health.timings.append((answer.step_time, latency))
         self._describe(answer, latency)
-        self._report(plan)
-
-    def _report(self, plan: Plan) -> None:
-        """Set the node's health from a plan, and log what the controller has newly found."""
-        for finding in plan.findings:
-            known = len(self._findings.latest)
-            self._findings.add(finding)
-            if len(self._findings.latest) > known:
-                self.get_logger().warning(finding)
-        if plan.reason == NO_GOAL:
-            self.report(OK, "waiting for a goal")
-        else:
-            level = LEVELS.get(plan.status, WARN if plan.findings else OK)
-            self.report(level, "; ".join([plan.reason or plan.status.name.lower(), *plan.findings]))
+        self.report(*self._health.state(answer.plan))
 
     def _send(self, answer: Answer) -> None:
         data = pack_columns(answer.stamp, answer.frame, plan_columns(answer.plan))
@@ -201,14 +167,13 @@ class MactMpc(BaseNode):
 
     def _describe(self, answer: Answer, latency: float) -> None:
         if answer.state is not None and self._step.get_subscription_count():
-            plan, times = answer.plan, {"step_time": answer.step_time, "latency": latency}
-            status = self.health(times | plan.telemetry._asdict() | finding_values(plan))
-            status.level = LEVELS.get(plan.status, OK)
-            status.message = plan.reason or plan.status.name.lower()
+            times = {"step_time": answer.step_time, "latency": latency}
+            status = self.health(times | step_values(answer.plan))
+            status.level, status.message = step_state(answer.plan)
             self._step.publish(fill_header(DiagnosticArray(status=[status]), answer.stamp))
 
     def _draw(self) -> None:
-        """Build the displays only if someone listens: each costs as much as a step."""
+        """Build the displays only if someone listens, since the markers cost as much as a step."""
         self._shown, self._drawn = self._answer, monotonic()
         assert self._answer is not None
         stamp, frame, plan, *_ = self._answer
