@@ -51,7 +51,7 @@ class Obstacles:
         self._new_costmap = False
 
     def on_scan(self, message: Any) -> None:
-        """Take a `sensor_msgs/LaserScan`. One that repeats the last one's stamp shows nothing new."""
+        """Take a `sensor_msgs/LaserScan`. One with the last one's stamp shows nothing new."""
         before, self._scan_stamp = self._scan_stamp, nanoseconds(message.header.stamp)
         if not before or before != self._scan_stamp:
             self._scans.append((self._odometry.elapsed, message))
