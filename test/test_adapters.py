@@ -236,6 +236,32 @@ def test_a_cancel_stops_the_car_and_a_replan_at_the_goal_is_passed_over():
     assert nav.drive(5).error == "NONE"
 
 
+def test_a_car_that_stops_beside_its_goal_fails_it_and_drives_the_next():
+    nav = Navigation()
+    nav.start([0, 0.5], [0.3, 0.3])
+    outcome = nav.drive(10)
+    assert outcome.error == "NO_VALID_CONTROL" and "from its goal" in outcome.reason
+    nav.start([0, 4], [0.3, 0.3])
+    assert nav.drive(10).error == "NONE"
+
+
+def test_a_car_that_has_left_the_road_fails_every_goal_until_it_is_enabled():
+    nav = Navigation()
+    nav.start([0, 20], [0, 0])
+    nav.drive(1)
+    nav.car.follow(nav.car.time, [0, 9], [0.1] * 2, [0] * 2, [1] * 2)
+    first = nav.drive(2.5, obey=False) or nav.drive(4)
+    now = nav.car.truth()
+    ahead = [(now.x + s * math.cos(now.yaw), now.y + s * math.sin(now.yaw)) for s in (0, 1)]
+    nav.start(*np.transpose(ahead))
+    second = nav.drive(4)
+    assert first.error == second.error == "NO_VALID_CONTROL" and first.reason == second.reason
+    assert nav.drive(0.1) is None and first.reason in nav.answers[-1].plan.reason
+    nav.follower.on_enable(True)
+    nav.start(*np.transpose(ahead))
+    assert nav.drive(10).error == "NONE"
+
+
 @pytest.mark.parametrize(
     ("goal", "error", "cause"),
     [

@@ -68,6 +68,7 @@ def test_the_plan_starts_where_the_car_is_when_the_command_acts(offset, settings
 
 def test_odometry_that_falls_ever_further_behind_brakes_until_it_catches_up():
     rig = Rig()
+    rig.follower.on_speed_override(True)  # this car keeps its speed, whatever is commanded
     plans = [rig.step(100 + 0.05 * index, 0.04 * index) for index in range(100)]
     assert [plan.status is Status.FAULT for plan in plans] == [False] * 8 + [True] * 92
     assert "more than 0.3 s old" in plans[-1].reason and plans[8].acceleration < 0

@@ -204,8 +204,9 @@ class PathFollower:
         started = perf_counter()
         plan = self.controller.step(state, (stamp + self._last_age) / SECOND)
         spent = perf_counter() - started
-        if self.fault and plan.reason == NO_PATH:
-            plan = replace(plan, reason=str(self.fault))
+        if self.fault:  # the controller may have a reason of its own, such as a latched fault
+            own = "" if plan.reason == NO_PATH else f"{plan.reason}; "
+            plan = replace(plan, reason=f"{own}{self.fault}")
         plan = self._seen_by_odometry(plan)
         self.last_step = Answer(stamp, frame, plan, state, spent)
         self._answer(self.last_step)
