@@ -48,6 +48,20 @@ def recorded(ros):
     return folder
 
 
+@pytest.mark.slow
+def test_a_bag_holds_the_latency_that_the_controller_planned_for(ros, capsys):
+    """Here that differs from the simulator's by a setting; a late `/clock` does the same."""
+    circle, folder = write_circle(ros.folder / "circle.csv", 14.0, 2.5), ros.folder / "late"
+    process = ros.run(
+        *(sys.executable, "-m", "suspkin_ros", "closed-loop", "--lockstep", "--record"),
+        *("--path", circle, "--params-file", ros.parameter_file(assumed_latency=0.03)),
+        *("--odometry-latency", 0.05, "-o", folder),
+    )
+    assert ros.wait(process) == 0, ros.output(process)
+    _, text = suspkin(capsys, "replay", folder / "bag", "-o", ros.folder / "again")
+    assert "the same as the recorded commands" in text
+
+
 def ticks_of(bag):
     """Give the bag's messages by topic, for each stamp."""
     with rosbag2.Reader(bag) as reader:

@@ -23,6 +23,9 @@ SIGNALS = (*ODOMETRY, "steer", "steer_command")
 MAX_ROWS = 5_000_000
 JUMP_BACK = 0.3  # s; a smaller step back in time is a sample out of order
 RESTART_GAP = 10.0  # s left before a clock that starts again, so that no window spans both
+LONGEST_GAP = 0.26  # s between samples: 4 Hz, with some jitter
+POSE_RATIOS = 0.6, 1.6  # of a pose's change to its rate: the nearest wrong unit, mph, gives 0.45
+LEAST_MARKS = 5  # spans of a pose, whose median passes over its jumps
 RECENT = 200  # stamps of the odometry, among which a command's own is looked for
 NOTABLE_AGE = 0.015  # s: a smaller latency of the odometry is not worth a note
 
@@ -45,6 +48,11 @@ class Series(NamedTuple):
         """Give the samples that lie nearest to these times."""
         index = np.searchsorted((self.time[1:] + self.time[:-1]) / 2, time)
         return Series(self.time[index], self.value[index])
+
+    def marks(self, spacing: float) -> np.ndarray:
+        """Give sample times about `spacing` seconds apart."""
+        time = self.time
+        return time[np.unique(np.searchsorted(time, time - (time - time[0]) % spacing))]
 
     def integral(self) -> Series:
         """Integrate from zero."""
@@ -73,14 +81,41 @@ class Log(NamedTuple):
         return len(topics) == 3 and len(set(topics)) == 1
 
 
+def is_bag(path: Path) -> bool:
+    """Tell a bag from a table, by its name."""
+    return path.is_dir() or path.suffix in (*STORAGE, ".bag") or path.name == "metadata.yaml"
+
+
 def read_log(location: FileName, mapped: Sources, message_folder: FileName | None = None) -> Log:
     """Read a bag, or any other file as CSV."""
-    path = Path(location)
-    if path.is_dir() or path.suffix in (*STORAGE, ".bag") or path.name == "metadata.yaml":
+    if is_bag(path := Path(location)):
         log = _read_bag(Bag(path, message_folder), mapped)
     else:
         log = _read_table(path, mapped)
     return log._replace(signals=_in_order(log.signals))
+
+
+def check_units(logged: dict[str, Series]) -> None:
+    """Refuse a pose that plainly disagrees with its rate. The median passes over a pose's jumps."""
+    low, high = POSE_RATIOS
+    # Seconds in which the car turns under 0.1 rad, or moves under 1 m, show mostly noise.
+    for names, rate, least in ((("yaw",), "yaw_rate", 0.1), (("x", "y"), "speed", 1.0)):
+        if not all(name in logged and logged[name].value.any() for name in (*names, rate)):
+            continue
+        if np.median(np.diff(logged[rate].time)) > LONGEST_GAP:
+            continue  # too few samples to tell
+        marks = logged[names[0]].marks(1.0)
+        steps = [np.diff(logged[name].at(marks)) for name in names]
+        expected = np.diff(logged[rate].integral().at(marks))
+        if rate == "speed":
+            steps, expected = [np.hypot(*steps)], abs(expected)
+        ratios = np.divide(*np.array([steps[0], expected])[:, abs(expected) > least])
+        if len(ratios) >= LEAST_MARKS and not low < (ratio := np.median(ratios)) < high:
+            raise SuspkinError(
+                f"{', '.join(names)} changes {ratio:.2g} times as fast as {rate} says; the pose "
+                "must be in m and rad, speed in m/s and yaw_rate in rad/s, with left positive. "
+                f"Give a scale with --map, or --map {names[0]}=none"
+            )
 
 
 def _read_bag(bag: Bag, mapped: Sources) -> Log:

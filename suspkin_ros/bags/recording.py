@@ -77,6 +77,9 @@ class Recording:
         self, bag: Bag, wanted: Collection[str], mapped: Sources, dispensable: Collection[str] = ()
     ) -> None:
         self.bag, self.sources = bag, dict[str, Source]()
+        self.location, self.notes = bag.location, bag.notes
+        # The name of each topic's type, without its package.
+        self.kinds = {name: one.type.rpartition("/")[2] for name, one in bag.topics.items()}
         self._first = cache(self._first_messages)
         if "time" in mapped:
             raise SuspkinError("--map time is for CSV logs; a bag's messages bring their own time")
@@ -98,13 +101,9 @@ class Recording:
                     raise SuspkinError(f"{bag.location}: {problem}TOPIC")
                 bag.notes[f"{problem}TOPIC"] = None
 
-    def kind(self, topic: str) -> str:
-        """Give the name of a topic's type, without its package."""
-        return self.bag.topics[topic].type.rpartition("/")[2]
-
     def contents(self) -> str:
         """List the bag's topics and their types, for an error message."""
-        names = [f"{name} ({self.kind(name)})" for name in sorted(self.bag.topics)]
+        names = [f"{name} ({self.kinds[name]})" for name in sorted(self.bag.topics)]
         names += [f"{name} (no messages)" for name in sorted(self.bag.named - {*self.bag.topics})]
         return ", ".join(names[:MAX_LISTED]) + (", ..." if len(names) > MAX_LISTED else "")
 
@@ -144,7 +143,7 @@ class Recording:
         return any(_stamp(message) for _, _, message in self._first(topic))
 
     def _first_messages(self, topic: str) -> list[tuple[str, int, Any]]:
-        large = self.kind(topic) in (*PATH_TYPES, "OccupancyGrid")
+        large = self.kinds[topic] in (*PATH_TYPES, "OccupancyGrid")
         if first := list(islice(self.bag.messages([topic]), 1 if large else PEEK)):
             return first
         raise SuspkinError(f"{self.bag.location}: no message of {topic} can be read")
@@ -154,14 +153,14 @@ class Recording:
             odometry = self.sources.get("odom")
             return [Source(odometry.name, ODOMETRY[signal])] if odometry else []
         kinds = FIELDS.get(signal) or dict.fromkeys(KINDS.get(signal, ()), "")
-        topics = [topic for topic in sorted(self.bag.topics) if self.kind(topic) in kinds]
+        topics = [topic for topic in sorted(self.bag.topics) if self.kinds[topic] in kinds]
         ends = {topic: topic.rpartition("/")[2] for topic in topics}
         if signal == "reference":
             named = [topic for topic in topics if ends[topic].startswith("reference_")]
             topics = named or [topic for topic in topics if ends[topic] not in OUTPUTS]
         elif signal in MESSAGES and signal != "odom":
             topics = [topic for topic in topics if ends[topic] == signal]
-        found = [Source(topic, kinds[self.kind(topic)]) for topic in topics]
+        found = [Source(topic, kinds[self.kinds[topic]]) for topic in topics]
         return [source for source in found if self._holds(source)]
 
     def _holds(self, source: Source) -> bool:
@@ -173,7 +172,7 @@ class Recording:
         except SuspkinError as error:
             self.bag.notes[f"not used: {error}"] = None
             return False
-        return self.kind(source.name) != "JointTrajectory" or {"x", "y"} <= {*joints(messages[0])}
+        return self.kinds[source.name] != "JointTrajectory" or {"x", "y"} <= {*joints(messages[0])}
 
     def _checked(self, signal: str, source: Source) -> Source:
         """Complete what the user mapped, and try it on the first messages."""
@@ -182,7 +181,7 @@ class Recording:
             raise SuspkinError(f"{self.bag.location}: {topic} has no messages")
         if topic not in self.bag.topics:
             raise SuspkinError(f"{self.bag.location}: {unknown('topic', topic, self.bag.topics)}")
-        kind, messages = self.kind(topic), [message for _, _, message in self._first(topic)]
+        kind, messages = self.kinds[topic], [message for _, _, message in self._first(topic)]
         if signal in MESSAGES:
             if kind not in KINDS[signal]:
                 expected = " or ".join(KINDS[signal])

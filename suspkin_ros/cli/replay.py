@@ -1,4 +1,4 @@
-"""`suspkin replay`: a bag through the alignment and the controller, without ROS."""
+"""`suspkin replay`: a recorded drive through the controller and its margin, without ROS."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from suspkin_ros.bags.reader import Bag
+from suspkin_ros.bags.log import is_bag
 from suspkin_ros.bags.signals import read_sources
 from suspkin_ros.cli.flags import add_settings, add_start_argument, given_settings
 from suspkin_ros.cli.outputs import add_output_folder
@@ -20,15 +20,17 @@ from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.messages.settings import InputSettings
 from suspkin_ros.nodes.parameters import merged
 from suspkin_ros.nodes.settings import PathFiles
-from suspkin_ros.reports.run import save_run
 from suspkin_ros.simulation.run import numbered
-from suspkin_ros.studies.replay.session import Replay, Setup
+from suspkin_ros.studies.replay import report
+from suspkin_ros.studies.replay.session import Replay, Setup, open_recording
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options."""
     add = parser.add_argument
-    add("bag", metavar="BAG", type=Path, help="a rosbag2 folder, or a .mcap or .db3 file")
+    add(
+        "bag", metavar="BAG", type=Path, help="a rosbag2 folder, a .mcap or .db3 file, or a CSV log"
+    )
     add("--vehicle", metavar="YAML", help="default: the sedan")
     add("--path", metavar="FILE", help="default: the bag's reference, or else the driven line")
     add_start_argument(parser)
@@ -66,17 +68,16 @@ def _setup(arguments: argparse.Namespace) -> tuple[Setup, dict[str, str]]:
 def run(arguments: argparse.Namespace) -> int:
     """Replay and report. How the recorded car drove does not change the exit status."""
     output = arguments.output
-    if output.resolve() == arguments.bag.resolve().parent and (output / "run.csv").exists():
+    beside = output.resolve() == arguments.bag.resolve().parent
+    if beside and is_bag(arguments.bag) and (output / "run.csv").exists():
         raise SuspkinError(f"{output}: it holds the run that recorded this bag; choose another -o")
     mapped = read_sources(arguments.map) | ({"reference": None} if arguments.path else {})
     with listening() as assumed:
         setup, names = _setup(arguments)
-        replay = Replay(Bag(arguments.bag, arguments.messages), mapped, setup)
-        claim(*RUN_FILES, within=output)
+        replay = Replay(open_recording(arguments.bag, mapped, arguments.messages), setup)
+        claim(*RUN_FILES, report.TABLE, within=output)
         replay.play(output)
     facts = {"bag": arguments.bag.name, **names, **replay.facts()}
-    if replay.run is not None:
-        print(replay.run.text())
     print("Read:", *(f"  {name:18} {text}" for name, text in facts.items()), sep="\n")
     notes = list(replay.notes())
     for note in notes:
@@ -85,6 +86,8 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"Alignment: {output / 'alignment.csv'}")
         return 0
     replay.run.about |= facts | dict(setup.settings) | numbered(assumed + notes)
-    title = "Replay: the recorded car, with replayed commands"
-    print(f"Report: {save_run(replay.run, output, title)}")
+    check, comparison = replay.check_margin(), replay.comparison()
+    page = report.save(output, replay.run, check, comparison)
+    drive = replay.run.verdict() if check else replay.run.text()  # that has the unlearnt margin
+    print(drive, *report.lines(check, comparison), f"Report: {page}", sep="\n")
     return 0

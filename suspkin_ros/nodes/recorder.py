@@ -137,9 +137,10 @@ class Recorder(BaseNode):
     def _sample(self, stamp: int, tick: dict[str, Any]) -> None:
         if self.done:
             return
-        if self._bag is not None:
-            self._bag.add(stamp, tick, tick[self._pose].header.frame_id)
         step_time = self._update_plan(stamp, tick)
+        if self._bag is not None:
+            age = self._plan.telemetry.state_age if self._plan and step_time >= 0 else None
+            self._bag.add(stamp, tick, tick[self._pose].header.frame_id, age)
         if self._plan is None:
             return
         run, self._start, self._sampled = self._run, self._start or stamp, monotonic()

@@ -18,6 +18,7 @@ from suspkin_ros.bags.writer import BagWriter
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.notes import note
 from suspkin_ros.messages.cdr import pack_path
+from suspkin_ros.messages.clock import SECOND, nanoseconds
 from suspkin_ros.messages.writers import fill_columns, fill_header
 from suspkin_ros.nodes.settings import RecorderSettings
 from suspkin_ros.track.reference import ReferencePath, path_columns
@@ -33,6 +34,7 @@ BAGGED = {
     "wheel_alignment": JointState,
     "tightened_trajectory": JointTrajectory,
 }
+ANSWERS = ("wheel_alignment", "tightened_trajectory")
 
 
 class Recording:
@@ -44,16 +46,24 @@ class Recording:
         self._open, self._log_time = ExitStack(), 0
         self._writer = self._open.enter_context(BagWriter(Path(settings.output, "bag")))
 
-    def add(self, stamp: int, tick: Mapping[str, Any], frame: str) -> None:
-        """Write a tick's messages, by topic."""
+    def add(self, stamp: int, tick: Mapping[str, Any], frame: str, age: float | None) -> None:
+        """Write a tick's messages, by topic. `age` (s) is the odometry's, to the controller.
+
+        The controller's inputs are logged at the time that it took for the present, which may not
+        be the tick's. A replay then plans for the same latency.
+        """
         if self.failure:
             return
         messages = {topic: tick[topic] for topic in BAGGED if topic in tick}
         if not self._log_time:
             messages = self._reference(stamp, frame) | messages
+        taken = stamp
+        if age is not None and "odom" in tick:
+            taken = nanoseconds(tick["odom"].header.stamp) + round(age * SECOND)
         with self._giving_up():
             for topic, message in messages.items():
-                self._log_time = max(stamp, self._log_time + 1)  # a player keeps to this order
+                time = stamp if topic in ANSWERS else taken
+                self._log_time = max(time, self._log_time + 1)  # a player keeps to this order
                 kind, data = type(message), serialize_message(message)
                 name = f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
                 self._writer.write(f"/{topic}", name, self._log_time, data, topic not in BAGGED)

@@ -5,20 +5,17 @@ from __future__ import annotations
 import numpy as np
 from scipy.ndimage import median_filter
 
-from suspkin_ros.bags.log import Log, Series
+from suspkin_ros.bags.log import LEAST_MARKS, LONGEST_GAP, Log, Series, check_units
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.studies.identify.prediction import GRID, RUN_IN, SCORED, SPEED_SPAN
 from suspkin_ros.vehicle.parameters import GRAVITY, Vehicle
 
-LONGEST_GAP = 0.26  # s between samples: 4 Hz, with some jitter
 MIN_WINDOWS = 3  # fewer give no interval
 MAX_WINDOWS = 150  # bounds the fit's time
 LEAST_SPEED = 0.3  # wheelbases a second: below it, a yaw rate is mostly noise
 LEAST_TURNING = 0.002  # rad, standard deviation of the kinematic steering angle: steering's play
 HARDEST_CORNERING = 6 * GRAVITY  # m/s^2: no car holds more
 SPIKE = 5.0  # times a signal's usual change from one sample to the next, that makes a glitch
-POSE_RATIOS = 0.6, 1.6  # of a pose's change to its rate: the nearest wrong unit, mph, gives 0.45
-LEAST_MARKS = 5  # spans of a pose, whose median passes over its jumps
 STEERING_RATIOS = 0.2, 6.0  # of the steering to the kinematic angle: oversteer to heavy understeer
 OPPOSED = -0.5  # the correlation below which steering and turning have opposite signs
 YAW_SPAN = 0.3  # s over which a heading is differenced, where there is no gyro
@@ -46,34 +43,6 @@ def usable(log: Log, car: Vehicle) -> tuple[dict[str, Series], np.ndarray]:
     return signals, starts
 
 
-def check_units(logged: dict[str, Series]) -> None:
-    """Refuse a pose that plainly disagrees with its rate. The median passes over a pose's jumps."""
-    low, high = POSE_RATIOS
-    # Seconds in which the car turns under 0.1 rad, or moves under 1 m, show mostly noise.
-    for names, rate, least in ((("yaw",), "yaw_rate", 0.1), (("x", "y"), "speed", 1.0)):
-        if not all(name in logged and logged[name].value.any() for name in (*names, rate)):
-            continue
-        if np.median(np.diff(logged[rate].time)) > LONGEST_GAP:
-            continue  # `_windows` names that
-        marks = _marks(logged[names[0]].time, 1.0)
-        steps = [np.diff(logged[name].at(marks)) for name in names]
-        expected = np.diff(logged[rate].integral().at(marks))
-        if rate == "speed":
-            steps, expected = [np.hypot(*steps)], abs(expected)
-        ratios = np.divide(*np.array([steps[0], expected])[:, abs(expected) > least])
-        if len(ratios) >= LEAST_MARKS and not low < (ratio := np.median(ratios)) < high:
-            raise SuspkinError(
-                f"{', '.join(names)} changes {ratio:.2g} times as fast as {rate} says; the pose "
-                "must be in m and rad, speed in m/s and yaw_rate in rad/s, with left positive. "
-                f"Give a scale with --map, or --map {names[0]}=none"
-            )
-
-
-def _marks(time: np.ndarray, spacing: float) -> np.ndarray:
-    """Give sample times about `spacing` seconds apart."""
-    return time[np.unique(np.searchsorted(time, time - (time - time[0]) % spacing))]
-
-
 def _without_spikes(series: Series) -> Series:
     """Replace each value that leaps away from its neighbours and back by their median."""
     median = median_filter(series.value, 5, mode="nearest")
@@ -96,7 +65,7 @@ def _derived(logged: dict[str, Series]) -> dict[str, Series]:
         signals["yaw_rate"] = Series(time, turned / YAW_SPAN)
     elif "yaw" in signals:
         time, rate = signals["yaw_rate"]
-        marks = _marks(time, SCORED)
+        marks = signals["yaw_rate"].marks(SCORED)
         excess = signals["yaw_rate"].integral().at(marks) - signals["yaw"].at(marks)
         if len(marks) >= LEAST_MARKS:  # the gyro's bias; a median, since a heading may jump
             signals["yaw_rate"] = Series(time, rate - np.median(np.diff(excess) / np.diff(marks)))

@@ -28,7 +28,7 @@ WIDE_TIME, WIDE_OFFSET = 0.04, 0.005  # s, rad
 MODEL_ERROR = 0.04  # of a stiffness: roll and tyre relaxation, which the single-track model lacks
 CROSSFALL = 0.25  # m/s^2: a road's 2.5 %, which no drive can tell from the steering's offset
 GENTLE_CORNERING = 2.0  # m/s^2, below which the tyres hardly slip
-NOTABLE_LATENCY = 0.015  # s: less is not worth a note
+NOTABLE_LATENCY, NOTABLE_SURPRISE = 0.015, 2.5  # s, standard deviations: less is not worth a note
 NAMES = {"drift": "the pose", "vy": "vy", "yaw": "yaw", "yaw_rate": "yaw_rate"}
 
 
@@ -205,7 +205,7 @@ def _further_notes(fit: Fit) -> Iterator[str]:
     model, car = fit.model, fit.model.car
     if any(car.axles):
         yield "the stiffnesses are the tyres' own; the suspension block's effect comes on top"
-    if abs(surprise := fit.surprise("inertia_scale")) > CONTRADICTION:
+    if abs(surprise := fit.surprise("inertia_scale")) > NOTABLE_SURPRISE:
         way = "larger" if surprise > 0 else "smaller"
         yield f"the car responds as if yaw_inertia were {way}; it is left as given"
     if (peak := np.percentile(np.abs(model.acceleration), 99) / GRAVITY) > car.friction:

@@ -99,6 +99,16 @@ class ReplayRun(Run):
         self._path, self._widths = path, (settings.corridor_left, settings.corridor_right)
         self._latest = Road(path, *self._widths)
         super().__init__(vehicle, self._latest, None, {"margin": settings.margin})
+        self.recorded_commands: list[float] = []  # rad at each sample; NaN where there is none
+        self.further_figures: dict[str, Any] = {}
+
+    def columns(self) -> dict[str, np.ndarray]:
+        recorded = np.array(self.recorded_commands)
+        known = {"recorded_steer_command": recorded} if np.isfinite(recorded).any() else {}
+        return super().columns() | known
+
+    def summary(self) -> dict[str, Any]:
+        return super().summary() | self.further_figures
 
     def follow(self, path: ReferencePath, anew: bool) -> None:
         """Take the next pose's reference. With `anew`, that pose need not follow from the last."""

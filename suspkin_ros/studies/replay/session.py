@@ -1,4 +1,4 @@
-"""One pass over a bag, feeding each message to the object that a live node would feed."""
+"""One pass over a recording, feeding each message to the object that a live node would feed."""
 
 from __future__ import annotations
 
@@ -7,11 +7,13 @@ from collections import Counter, deque
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from suspkin_ros.bags.log import is_bag, read_log
 from suspkin_ros.bags.reader import Bag
 from suspkin_ros.bags.recording import Event, Recording
 from suspkin_ros.bags.signals import (
@@ -42,9 +44,12 @@ from suspkin_ros.studies.replay.corridors import (
     is_plausible,
 )
 from suspkin_ros.studies.replay.odometry import with_odometry
+from suspkin_ros.studies.replay.safety import MarginCheck
+from suspkin_ros.studies.replay.table import TableRecording
 from suspkin_ros.studies.replay.wheels import KEPT, Wheels
 from suspkin_ros.track.reference import ReferencePath
 from suspkin_ros.vehicle.parameters import Vehicle
+from suspkin_ros.vehicle.state import VehicleState
 
 FRESH = SECOND // 2  # for which an alignment or a recorded command counts toward a sample
 OBEYED = 0.005  # rad from the recorded commands, within which the car still follows the replayed
@@ -64,26 +69,35 @@ class Setup:
     inputs: InputSettings = field(default_factory=InputSettings)
 
 
+def open_recording(
+    location: Path, mapped: Sources, message_folder: FileName | None = None
+) -> Recording | TableRecording:
+    """Open a bag, or any other file as a CSV log."""
+    if not is_bag(location):
+        return TableRecording(location, read_log(location, mapped))
+    dispensable = "steer_command", *OBSTACLES
+    return Recording(Bag(location, message_folder), MESSAGES + NUMBERS, mapped, dispensable)
+
+
 class Replay:
     """After `play`, `run` is the record; it stays None if the bag holds wheel travel only."""
 
-    def __init__(self, bag: Bag, mapped: Sources, setup: Setup) -> None:
-        self._recording = Recording(bag, MESSAGES + NUMBERS, mapped, ("steer_command", *OBSTACLES))
-        self._bag, self._sources, self._setup = bag, self._recording.sources, setup
+    def __init__(self, recording: Recording | TableRecording, setup: Setup) -> None:
+        self._recording, self._sources, self._setup = recording, recording.sources, setup
         self._travelled = bool(self._sources.keys() & {*TRAVELS, *DAMPERS})
         missing = [name for name in POSE if name not in self._sources]
         if missing and not (self._travelled and setup.vehicle.suspension):
             raise SuspkinError(
-                f"{bag.location}: found no nav_msgs/Odometry; give {', '.join(missing)} with "
-                f"--map SIGNAL=TOPIC:FIELD. The bag holds {self._recording.contents()}"
-                + "".join(f". Note: {note}" for note in bag.notes)
+                f"{recording.location}: found no odometry; give {', '.join(missing)} with --map "
+                f"SIGNAL=TOPIC:FIELD or SIGNAL=COLUMN. It holds {recording.contents()}"
+                + "".join(f". Note: {note}" for note in recording.notes)
             )
         self._posed = not missing
         self._own_line = self._posed and not setup.path and "reference" not in self._sources
         measured = ",".join(sorted(setup.inputs.measured & self._sources.keys()))
         inputs = replace(setup.inputs, measured_states=measured)
-        commander = self._sources.get("steer_command")
-        obeyed = commander is not None and self._recording.kind(commander.name) == "JointTrajectory"
+        commander = self._sources.get("steer_command", Source(""))
+        obeyed = recording.kinds.get(commander.name) == "JointTrajectory"
         settings: dict[str, Any] = {"shadow": not obeyed, **setup.settings}
         controller = Controller(setup.vehicle, setup.path, **settings)
         self._logged = 0  # ns: when the latest message was logged, which is the node's clock
@@ -98,8 +112,9 @@ class Replay:
         self._commands: deque[tuple[int, float]] = deque(maxlen=KEPT)  # the recorded ones
         self._left_out: Counter[str] = Counter()  # steps left out of the record, by reason
         self._gaps: list[float] = []  # s
-        self._compared = self._too_tight = self._past_lock = 0
-        self._squares = self._largest = 0.0  # of the differences from the recorded commands
+        self._too_tight = self._past_lock = 0
+        self._states: list[VehicleState] = []  # as the controller got them
+        self._shadow = controller.settings.shadow
 
     def play(self, folder: FileName) -> None:
         """Stream the bag. The alignment, at the rate of the wheel travel, goes to alignment.csv."""
@@ -113,34 +128,51 @@ class Replay:
             if self._posed and self.run is None:
                 causes = self._left_out or Counter(["the controller was never enabled"])
                 cause = causes.most_common(1)[0][0]
-                raise SuspkinError(f"{self._bag.location}: nothing to replay: {cause}")
+                raise SuspkinError(f"{self._recording.location}: nothing to replay: {cause}")
         if self._wheels is None:
             discard(file)
 
+    def check_margin(self) -> MarginCheck | None:
+        """Try the margin on the drive, if others drove it and it has steering and motion."""
+        if self.run is None or not self._shadow:
+            return None
+        columns, settings = self.run.columns(), self._follower.controller.settings
+        check = MarginCheck(self._setup.vehicle, settings)
+        if (steering := columns.get("steer", columns.get("recorded_steer_command"))) is not None:
+            states = list(compress(self._states, known := np.isfinite(steering)))
+            check.play(states, steering[known], float(np.median(columns["state_age"])))
+        return check if check.steps else None
+
+    def comparison(self) -> str:
+        """Say how the replayed steering compares with the recorded commands, if there are any."""
+        if not len(apart := np.degrees(self._differences())):
+            return ""
+        mean = math.sqrt(np.mean(apart**2))
+        how = (
+            f"{mean:.3g} deg RMS, and at most {apart.max():.3g} deg, from"
+            if mean
+            else "the same as"
+        )
+        return f"The replayed steering is {how} the recorded commands, over {len(apart)} steps."
+
     def facts(self) -> dict[str, str]:
-        """Say, by label, what was read and how the commands compare with the recorded ones."""
+        """Say, by label, what was read."""
         odometry = self._sources.get("odom", Source("")).name
         facts = {
             signal: str(source)
             for signal, source in self._sources.items()
-            if source != Source(odometry, ODOMETRY.get(signal, "?"))
+            if source not in (Source(odometry, ODOMETRY.get(signal, "?")), Source(signal))
         }
         if self._own_line:
             facts["reference"] = "the driven line, so the clearance says little of the driving"
-        if self._posed and self._follower.controller.settings.shadow:
-            facts["shadow"] = "on: each step plans from the recorded state, and learns nothing"
+        if self._posed and self._shadow:
+            facts["shadow"] = "on: each command plans from the recorded state, and learns nothing"
         facts["first stamp"] = f"{self._start / SECOND:.6f} s"
-        if self._compared:
-            mean, most = np.degrees([math.sqrt(self._squares / self._compared), self._largest])
-            apart = (
-                f"{mean:.3g} deg RMS, and at most {most:.3g} deg, from" if most else "the same as"
-            )
-            facts["steering"] = f"{apart} the recorded commands, over {self._compared} steps"
         return facts
 
     def notes(self) -> Iterator[str]:
         """Say what was damaged, missing or doubtful."""
-        yield from self._bag.notes
+        yield from self._recording.notes
         if self._wheels:
             yield from self._wheels.notes()
         elif self._travelled:
@@ -154,7 +186,7 @@ class Replay:
                 f"steer is beyond this vehicle's lock in {self._past_lock} steps; it must be the "
                 "road wheels' angle in radians"
             )
-        if self._largest > OBEYED and not self._follower.controller.settings.shadow:
+        if not self._shadow and self._differences().max(initial=0) > OBEYED:
             yield "the car obeyed other commands: give the recorded run's settings, or --shadow"
         if self._gaps:
             yield (
@@ -164,19 +196,24 @@ class Replay:
         for reason, count in self._left_out.most_common(3):
             yield f"{count} steps are left out of the record: {reason}"
 
+    def _differences(self) -> np.ndarray:
+        """Give the steering's distance (rad) from each recorded command."""
+        if self.run is None:
+            return np.empty(0)
+        apart = np.abs(self.run.columns()["steer_command"] - self.run.recorded_commands)
+        return apart[np.isfinite(apart)]
+
     def _stream(self) -> None:
         follower, sources, recording = self._follower, self._sources, self._recording
         lines = self._driven_lines() if self._own_line else {}
         roles = {sources[role].name: role for role in MESSAGES if role in sources}
         if (
             "costmap" in sources
-            and (name := f"{sources['costmap'].name}_updates") in self._bag.topics
+            and (name := f"{sources['costmap'].name}_updates") in recording.kinds
         ):
             roles[name] = "costmap_updates"
         if sources.keys() & {"reference", "left_bound", *OBSTACLES} or follower.references.frame:
-            roles |= {
-                name: "tf" for name in self._bag.topics if recording.kind(name) == "TFMessage"
-            }
+            roles |= {name: "tf" for name, kind in recording.kinds.items() if kind == "TFMessage"}
         count, last, started = 0, math.inf, False
         for event, odometry in with_odometry(recording.events(sources, roles), sources):
             if event.values and not started:
@@ -232,7 +269,7 @@ class Replay:
         states = (read_state(odometry, offset) for _, odometry in poses if odometry is not None)
         if not (lines := driven_lines(states, self._setup.vehicle)):
             raise SuspkinError(
-                f"{self._bag.location}: it holds no reference, and the car does not move; "
+                f"{self._recording.location}: it holds no reference, and the car does not move; "
                 "give a reference with --path"
             )
         lines[0] = lines.pop(min(lines))
@@ -258,15 +295,13 @@ class Replay:
             self.run = ReplayRun(vehicle, path, self._follower.controller.settings)
         self.run.follow(path, anew=not 0 < stamp - self._sampled < LONGEST_GAP * SECOND)
         wheels = _at(self._wheels.recent, stamp) if self._wheels else None
-        self.run.add(replace(state, time=(stamp - self._start) / SECOND), plan, wheels)
+        self._states.append(replace(state, time=(stamp - self._start) / SECOND))
+        self.run.add(self._states[-1], plan, wheels)
+        self.run.recorded_commands.append(_at(self._commands, stamp, math.nan))
         self._sampled = stamp
         slowest = abs(state.yaw_rate or 0.0) * vehicle.wheelbase / math.tan(vehicle.max_steer)
         self._too_tight += slowest > BEYOND_LOCK * abs(state.vx) + SPEED_NOISE
         self._past_lock += abs(state.steer or 0.0) > BEYOND_LOCK * vehicle.max_steer
-        if math.isfinite(apart := abs(plan.steer - _at(self._commands, stamp, math.nan))):
-            self._compared += 1
-            self._squares += apart**2
-            self._largest = max(self._largest, apart)
 
 
 def _at(recent: deque[tuple[int, Any]], stamp: int, otherwise: Any = None) -> Any:
