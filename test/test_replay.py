@@ -15,6 +15,7 @@ from suspkin_ros.reports import run as run_report
 
 SEDAN = Vehicle.load(shipped("sedan.yaml"))
 TIMES = 10 + np.arange(80) / 20
+LANE = "--corridor-left", 1.75, "--corridor-right", 1.75
 ROOM = 1.75 - SEDAN.width / 2
 
 
@@ -24,7 +25,7 @@ def replay(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(run_report, "write_report", lambda *_: None)
 
     def run(*words, bag=tmp_path / "bag"):
-        status, text = suspkin(capsys, "replay", bag, "-o", tmp_path / "out", *words)
+        status, text = suspkin(capsys, "replay", bag, "-o", tmp_path / "out", *LANE, *words)
         written = status == 0 and (tmp_path / "out/run.csv").exists()
         return read_csv(tmp_path / "out/run.csv") if written else None, text
 

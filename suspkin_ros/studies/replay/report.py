@@ -111,7 +111,7 @@ def _evidence(check: MarginCheck) -> str:
     if rows := _rows(check):
         table = page.table(MOMENT_HEADER, rows)
         parts += [page.folded("The moments", table) if len(rows) > SHOWN_MOMENTS else table]
-    return "".join([*parts, page.heading("The commands, with the margin that the controller starts with")])
+    return "".join([*parts, page.heading("The commands, with a margin not yet learnt")])
 
 
 def _rows(check: MarginCheck) -> list[tuple[str, int, str, str, str]]:
