@@ -92,15 +92,23 @@ def _usual_cases(vehicle: Vehicle) -> dict[str, tuple[Instant, float]]:
     }
     if car.layout.aero.downforce_area <= 0:
         return usual
-    speeds = np.arange(TEST_SPEED, highest_speed(car.layout))
-    top = float(max((v for v in speeds if _pull(vehicle, v) > 0), default=TEST_SPEED))
-    level, weight = car.straight(top), vehicle.mass * GRAVITY
+    (top, level), weight = _fastest(vehicle), vehicle.mass * GRAVITY
     fast = {
         "bump": (level, 1 + (BUMP_FACTOR - 1) * weight / (weight + level.air[1:].sum())),
         "left bend": (car.bends(top)[-1], 1.0),
         "braking": (_hardest(car, top, -vehicle.max_deceleration), 1.0),
     }
     return usual | {f"{name} at {top:g} m/s": given for name, given in fast.items()}
+
+
+def _fastest(vehicle: Vehicle) -> tuple[float, Instant]:
+    """Give the highest whole speed (m/s) that motor and tyres hold, and straight running at it."""
+    car = vehicle.require_whole_car()
+    for speed in np.arange(TEST_SPEED, highest_speed(car.layout))[::-1].tolist():
+        if _pull(vehicle, speed) > 0:
+            with suppress(SuspkinError):
+                return speed, car.straight(speed)
+    return TEST_SPEED, car.straight(TEST_SPEED)
 
 
 def _pull(vehicle: Vehicle, speed: float) -> float:

@@ -16,6 +16,7 @@ from suspkin_ros.vehicle.four_wheel.equations import (
     FORWARD,
     SIZE,
     SLIP_ANGLES,
+    SLIP_RATIOS,
     TRAVELS,
     Controls,
     Equations,
@@ -25,8 +26,9 @@ from suspkin_ros.vehicle.four_wheel.equations import (
 RACK, TRACTION = SIZE, SIZE + 1  # among the unknowns
 SPEED, YAW_RATE = SIZE, SIZE + 2  # among the values of `Equations.linearised`
 TOLERANCE = 1e-6  # of the last correction to any unknown, in SI; the error left is about its square
-MAX_ITERATIONS = 25
+MAX_ITERATIONS = 40
 MAX_TURN = 0.05  # rad of slip in one iteration
+MAX_SPIN = 0.015  # of slip ratio in one iteration: from near the peak, a full step would overshoot
 MAX_RISE = 0.2  # of the range of travel, in one iteration
 FIRST_SLIP = 0.15  # of the slip angle at which a linear tyre would reach its grip
 SLIP_GROWTH = 1.35  # from one bend's slip to the next, since the curve flattens toward the limit
@@ -53,6 +55,7 @@ class Trimmer:
         self._equations, self._speed, self._controls = equations, speed, controls
         self._reach = np.full(SIZE + 2, np.inf)
         self._reach[TRAVELS], self._reach[SLIP_ANGLES] = MAX_RISE * travel, MAX_TURN
+        self._reach[SLIP_RATIOS] = MAX_SPIN
         self._slip_per_yaw_rate = 0.0  # s
 
     def straight(self, state: np.ndarray) -> Instant | None:
