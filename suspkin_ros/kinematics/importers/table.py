@@ -22,6 +22,7 @@ from suspkin_ros.kinematics.importers.settings import amount, is_unit, settings_
 from suspkin_ros.kinematics.importers.source import Label, Source
 
 MAX_ROWS, MAX_COLUMNS, MAX_BLOCKS = 10_000, 2100, 16
+MAX_SETTINGS = 50_000
 MAX_TURNED_CELLS = 200_000  # in a sheet that has a point in each column
 _NAME_HEADINGS = {"name", "hardpoint", "point", "label"}
 _POSITION_WORDS = {
@@ -124,6 +125,8 @@ class _Sheet:
 
     def read(self) -> None:
         for line, cells in self.rows:
+            if len(self.source.settings) > MAX_SETTINGS:
+                raise SuspkinError(f"{self.table.file}: more than {MAX_SETTINGS} other numbers")
             cells = cells + [""] * (len(self._header) - len(cells))
             numbers = [index for index, cell in enumerate(cells) if is_number(cell)]
             titles, self._titles = self._titles, [] if numbers else cells
