@@ -16,13 +16,12 @@ from suspkin_ros.planning.obstacles import Obstacles
 from suspkin_ros.planning.progress import Progress
 from suspkin_ros.planning.racing import minimum_time_line
 from suspkin_ros.planning.reference_line import reference_line
+from suspkin_ros.planning.sections import TIE
 from suspkin_ros.planning.speed import Limits
 from suspkin_ros.track.corridor import UNKNOWN, known
 from suspkin_ros.track.reference import ReferencePath, Widths
 from suspkin_ros.vehicle.parameters import Vehicle
 from suspkin_ros.vehicle.single_track import State
-
-TIE = 0.3  # wheelbases of distance within which two legs fit the car alike, as near their cusp
 
 
 class Racing(NamedTuple):

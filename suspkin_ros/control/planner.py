@@ -146,6 +146,8 @@ class Planner:
             braking_lead=estimate.speed_leads[0],
             driving_lead=estimate.speed_leads[1],
         )
+        if progress.moved:  # the plans so far were made for another route
+            self.drop_plans()
         reference = Reference(progress.sections, progress.index, task.speeds, progress.searched)
         solution = self.mpc.solve(estimate, reference, tuning)
         overhang = min(solution.fit.outside_ahead, self.car.wheelbase)  # more could slow no further

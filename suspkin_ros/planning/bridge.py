@@ -1,4 +1,4 @@
-"""A lane that is seen only ahead: the line before leads the car to where the new one begins."""
+"""One line after another, as when a lane is seen only a little way ahead."""
 
 from __future__ import annotations
 
@@ -9,15 +9,36 @@ from suspkin_ros.track.polyline import Polyline
 from suspkin_ros.vehicle.parameters import Vehicle
 
 BLEND = 4.0  # wheelbases over which the new line takes over; its first points fix no heading
+MOVED = 0.25  # of the car's width: a lane that moves by more has changed, and not merely jittered
 LONGEST = 20.0  # wheelbases of gap that are bridged
+
+
+def moved(line: Line, before: Line, driven: float, car: Vehicle) -> bool:
+    """Tell whether the line, or an edge near the body, has moved just ahead of the car.
+
+    The car is `driven` (m) along the line `before`.
+    """
+    ahead = np.rint((driven + car.wheelbase * np.arange(0, BLEND, 0.5)) / before.spacing).astype(
+        int
+    )
+    ahead = ahead % len(before.x) if before.closed else ahead.clip(0, len(before.x) - 1)
+    points, new = before.x[ahead] + 1j * before.y[ahead], line.x + 1j * line.y
+    near = np.flatnonzero(abs(new - points[0]) < 2 * BLEND * car.wheelbase)
+    if not len(near):
+        return True
+    rows = near[abs(new[near] - points[:, None]).argmin(axis=1)]
+    changes = [((points - new[rows]) * np.exp(-1j * line.heading[rows])).imag]
+    for now, then in ((line.left, before.left), (line.right, before.right)):
+        changes.append(now[rows].clip(max=car.width) - then[ahead].clip(max=car.width))
+    return bool(np.abs(changes).max() > MOVED * car.width)
 
 
 def bridged(line: Line, before: Line, driven: float, car: Vehicle) -> Line:
     """Give a line that reaches back to a car which is `driven` (m) along the line `before`.
 
-    It is unchanged unless it begins ahead of the car, within a car's width of that line.
+    It is unchanged unless it begins on the move, ahead of the car, and near that line.
     """
-    if line.closed or before.closed:
+    if line.closed or before.closed or not line.speed_limit[0]:
         return line
     points, spacing = line.x + 1j * line.y, line.spacing
     earlier, reach = Polyline(before.x + 1j * before.y, False), LONGEST * car.wheelbase / 2
@@ -43,6 +64,5 @@ def bridged(line: Line, before: Line, driven: float, car: Vehicle) -> Line:
     new += (1 - share) * (np.exp(1j * heading[count:]) - new) - slope * moves
     points[:blend] += (1 - share) * moves
     room = [np.r_[left[:count], line.left - offsets], np.r_[right[:count], line.right + offsets]]
-    # A zero speed at the first point means "from rest", and must not become a stop on the way.
-    speeds = np.pad(line.speed_limit[1:], (count + 1, 0), "edge")
+    speeds = np.pad(line.speed_limit, (count, 0), "edge")
     return make_line(np.r_[old[:count], points], tangents, spacing, False, room, speeds)

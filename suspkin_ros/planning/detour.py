@@ -6,53 +6,171 @@ there is room. One quadratic program then gives the offset d by arc length:
     minimise the integral of  L^4 d''^2 + 2 L^2 d'^2 + d^2
 
 with the body inside the corridor and the curvature inside the lock. The offset starts at the car,
-and returns to the line without overshoot over a few times the length L.
+and returns to the line without overshoot over a few times the length L, which grows with speed.
 """
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.ndimage import minimum_filter1d
 
-from suspkin_ros.planning.line import body_points, swept, tightest
-from suspkin_ros.planning.sections import Section
+from suspkin_ros.planning.line import SAMPLES, WALL_GAP, Demands, body_points, swept, tightest
+from suspkin_ros.planning.sections import Section, abreast, short_of_centre
 from suspkin_ros.track.banded import OWN, Program, Term, minimise
-from suspkin_ros.track.corridor import SIDES, Corridor
+from suspkin_ros.track.corridor import SIDES, Corridor, known
 from suspkin_ros.vehicle.parameters import Vehicle
 
-STRIDE = 5  # rows from one knot to the next: half a wheelbase
-STEEPEST = 0.5  # m across the line in a metre along it: a way that the car can still follow
-CRAMPED = 30.0  # weight on spare room that is lacking, where a metre of offset weighs 1
-HARD = 1e6  # weight on what must hold, where a metre of offset weighs 1
+STRIDE = SAMPLES // 2  # rows from one knot to the next
+STRAY = 5.0  # car widths beside the line that are watched and used, on a side without an edge
+STEEPEST = 0.5  # m across the line in a metre along it, that the search expects of the car
+SPARE = 0.3  # of the car's width, kept from a point beyond the usual margin if there is room
+SWERVE = 0.2  # of the lateral limit, with which an unhurried detour moves the car by its own width
+CRAMPED, HARD = 30.0, 1e6  # weights on a lack of spare room and on what must hold; offset has 1
+
+Gap = tuple[float, float, float]  # the least and the greatest offset (m), and a cost
 
 
-class Scene(NamedTuple):
-    """What a detour is planned among. Row 0 is abreast of the rear axle."""
+class Pose(NamedTuple):
+    """The rear axle, relative to the route that it has been following."""
 
-    line: Section  # in columns, with the room that a detour may use
-    spacing: float  # m from row to row
-    places: np.ndarray  # the points' fractional rows
-    offsets: np.ndarray  # m: the points' distances to the left of the line
-    needed: np.ndarray  # m between the body and a point, at each row
-    bounded: bool  # whether both edges are known
-    spare: float  # m more, that are kept if there is room
-    swerve: np.ndarray  # m by which the car can be left and right of its route: two rows
+    index: float  # among the sections
+    offset: float  # m to the left
+    course: float  # rad to the left
+    speed: float  # m/s, unsigned
 
 
-def sides(
-    scene: Scene, car: Vehicle, direction: int, start: float, route: np.ndarray
-) -> tuple[np.ndarray, int]:
-    """Tell which points are passed on the car's left, and the row up to which there is a way.
+def usable(line: Section, car: Vehicle) -> float:
+    """Give the distance (m) from a line within which a point can matter."""
+    rooms = np.array([line.left, line.right])
+    return float(rooms.max(initial=STRAY * car.width, where=known(rooms)))
 
-    `start` is the car's offset (m), and `route` the offsets that it has been following.
-    """
-    gaps, step = _gaps(scene, car, direction, route), STEEPEST * STRIDE * scene.spacing
-    start = min(max(start, car.width / 2 - scene.line.right[0]), scene.line.left[0] - car.width / 2)
+
+class Detour:
+    """One attempt to get past the points. Row 0 of every array is abreast of the rear axle."""
+
+    def __init__(
+        self, line: Section, route: Section, spacing: float, car: Vehicle, direction: int
+    ) -> None:
+        """`route` is the `line` with the present detour, if there is one."""
+        self._reach = reach = usable(line, car)
+        self._bounded = known(np.maximum(line.left, line.right).max())
+        self._line = line._replace(
+            left=short_of_centre(line.left.clip(max=reach), line.curvature),
+            right=short_of_centre(line.right.clip(max=reach), -line.curvature),
+        )
+        self._route, self._spacing, self._car = route, spacing, car
+        self._body = np.array(body_points(car, direction))
+        self.present = (route.y - line.y) * line.cos - (route.x - line.x) * line.sin  # m of offset
+
+    def search(self, points: np.ndarray, needed: np.ndarray, pose: Pose, demands: Demands) -> int:
+        """Choose each point's side, and give the row up to which there is a way.
+
+        `needed` (m) is what the body keeps from a point, at each row that is watched.
+        """
+        line, count, half = self._line, len(needed), self._car.width / 2
+        self._spare = SPARE * self._car.width + demands.margin
+        places, offsets = abreast(line.cut(0, count), self._spacing, points, 2 * self._reach)
+        away = needed[places.astype(int)]
+        ahead = away == needed[-1]  # the car has already chosen its side of the others
+        gaps = self._gaps(places[ahead], offsets[ahead], needed, pose, demands)
+        start = min(max(self.present[0] + pose.offset, half - line.right[0]), line.left[0] - half)
+        middles = _cheapest_way(gaps, start, STEEPEST * STRIDE * self._spacing)
+        way = count if len(middles) == len(gaps) else (len(middles) - 1) * STRIDE
+        left = offsets > np.take(middles, np.rint(places / STRIDE).astype(int), mode="clip")
+        self._room, passed = Corridor(line.left.copy(), line.right.copy(), line.speed), places < way
+        offsets -= np.where(left, away, -away)
+        self._room.narrow(places[passed], offsets[passed], left[passed])
+        return way
+
+    def _gaps(
+        self,
+        places: np.ndarray,
+        offsets: np.ndarray,
+        needed: np.ndarray,
+        pose: Pose,
+        demands: Demands,
+    ) -> list[list[Gap]]:
+        """Give each knot's intervals of offsets at which the body fits, and the car can get to."""
+        line, knots, away = self._line, np.arange(0, len(needed), STRIDE), needed[-1]
+        # A point blocks the knots to each side of it. Where no edge is known, a way could lead
+        # through a wall whose points are sparse, so there it blocks them for the body's length.
+        body = self._body / self._spacing / STRIDE * (not self._bounded)
+        behind = np.arange(round(body.min()), max(round(body.max()), 1) + 1)
+        blocked = STRIDE * (np.ceil(places / STRIDE).astype(int) - behind[:, None])
+        rows, offsets = blocked.clip(0, knots[-1]), np.broadcast_to(offsets, blocked.shape)
+        left, right = line.left + away, -line.right - away  # the edges, as if they were points
+        inside = (offsets < left[rows]) & (offsets > right[rows]) & (rows == blocked)
+        rows = np.concatenate([rows[inside], knots, knots])
+        offsets = np.concatenate([offsets[inside], left[knots], right[knots]])
+        order = np.lexsort((offsets, rows))
+        rows, offsets = rows[order], offsets[order]
+        same, rows = rows[1:] == rows[:-1], rows[1:]
+        to_left, to_right = swept(self._car, line.curvature[rows])
+        low, high = offsets[:-1] + to_right + away, offsets[1:] - to_left - away
+
+        course, spare = self.present[rows] + pose.offset, np.minimum(self._spare, (high - low) / 2)
+        costs = abs(course - course.clip(low + spare, high - spare))
+        costs += CRAMPED * (self._spare - spare) ** 2 / self._spare
+        to_left, to_right = self._swerve(pose, demands)[:, rows]
+        low, high = np.maximum(low, course - to_right), np.minimum(high, course + to_left)
+        fits = same & (low <= high)
+        gaps: list[list[Gap]] = [[] for _ in knots]
+        for row, gap in zip(rows[fits], np.c_[low, high, costs][fits].tolist(), strict=True):
+            gaps[row // STRIDE].append(gap)
+        return gaps
+
+    def _swerve(self, pose: Pose, demands: Demands) -> np.ndarray:
+        """Give how far (m) the car can get to the left and right of its route, at each row.
+
+        It has the grip that the route leaves it, while it slows with a third of its brakes.
+        """
+        spacing, curvature = self._spacing, self._route.curvature
+        squares = pose.speed**2 - 2 * demands.deceleration / 3 * spacing * np.arange(len(curvature))
+        most = demands.lateral / np.maximum(squares, demands.lateral / tightest(self._car))
+        extra = np.maximum(most - np.outer(SIDES, curvature), 0)
+        return extra.cumsum(axis=1).cumsum(axis=1) * spacing**2 / 2 + abs(pose.offset) + WALL_GAP
+
+    def offsets(self, pose: Pose, speed: float, demands: Demands) -> CubicSpline:
+        """After `search`, give the offset (m) by row, for a car that may reach `speed` (m/s)."""
+        line, car, spacing, route = self._line, self._car, self._spacing, self._route
+        knots, gap = np.arange(0, len(line.x), STRIDE), STRIDE * spacing
+        bend, slowest = line.curvature[knots], demands.lateral / max(speed, 1e-3) ** 2
+        squares = demands.lateral / np.maximum(line.nearby_curvature[knots], slowest)
+        length = np.sqrt(squares * car.width / (SWERVE * demands.lateral) + car.wheelbase**2)
+        move = np.broadcast_to(OWN, (len(knots), 4))
+        slope = np.tile(np.array([-0.5, 0.0, 0.5, 0.0]) / gap, (len(knots), 1))
+        second = np.tile(np.array([1.0, -2.0, 1.0, 0.0]) / gap**2, (len(knots), 1))
+        slope[[0, -1]], second[[0, -1]] = np.array([[0, -1.5, 2, -0.5], [-1, 1, 0, 0]]) / gap, 0.0
+        held, first = np.zeros((2, len(knots)))
+        held[[0, -1]], first[0] = HARD * (1 + (length[0] / gap) ** 2), 1.0
+        turn = np.angle(complex(route.cos[0], route.sin[0]) / complex(line.cos[0], line.sin[0]))
+        course = min(max(pose.course + turn, -1.0), 1.0)
+        costs: list[Term] = [
+            (move, first * (self.present[0] + pose.offset), 1 + held),
+            (slope, first * math.tan(course), 2 * length**2 + held * gap**2),
+            (second, 0.0, length**4),
+        ]
+        limits: list[Term] = []
+        turning, lock = second + move * bend[:, None] ** 2, np.maximum(tightest(car), abs(bend))
+        size = max(2 * round(car.nose / 4 / spacing) + 1, STRIDE)  # between the body's points
+        for side, room in zip(SIDES, self._room[:2], strict=True):
+            room = minimum_filter1d(room, size, mode="nearest") - car.width / 2
+            for ahead in self._body:
+                most = room.take(knots + round(ahead / spacing), mode="clip")
+                rows, most = side * (move + ahead * slope), most + side * bend * ahead**2 / 2
+                limits += [(rows, most, HARD), (rows, most - self._spare, CRAMPED * length / gap)]
+            limits.append((side * gap**2 * turning, gap**2 * (lock - side * bend), 100 * HARD))
+        return CubicSpline(knots, minimise(Program(costs, limits))[0])
+
+
+def _cheapest_way(gaps: list[list[Gap]], start: float, step: float) -> list[float]:
+    """Give an offset in one gap of each knot, for as far as gaps lie within `step` of the last."""
     # A way is its cost, the interval of offsets that it reaches, and its middles so far.
-    ways: list[tuple[float, float, float, list[float]]] = [(0.0, start, start, [start])]
+    ways = [(0.0, start, start, [start])]
     for knot in gaps[1:]:
         longer = []
         for low, high, cost in knot:
@@ -63,81 +181,4 @@ def sides(
         if not longer:
             break
         ways = longer
-    middles = min(ways)[3]
-    left = scene.offsets > np.take(middles, np.rint(scene.places / STRIDE).astype(int), mode="clip")
-    return left, len(route) if len(middles) == len(gaps) else (len(middles) - 1) * STRIDE
-
-
-def _gaps(
-    scene: Scene, car: Vehicle, direction: int, route: np.ndarray
-) -> list[list[tuple[float, float, float]]]:
-    """Give each knot's intervals of offsets at which the body fits, each with its cost."""
-    line, knots = scene.line, np.arange(0, len(route), STRIDE)
-    # A point blocks the knots to each side of it. Where no edge is known, a way could lead through
-    # a wall whose points are sparse, so there it blocks them for the body's whole length.
-    reach = np.array(body_points(car, direction)) / scene.spacing / STRIDE * (not scene.bounded)
-    own = np.ceil(scene.places / STRIDE).astype(int)
-    beside = own - np.arange(round(reach.min()), max(round(reach.max()), 1) + 1)[:, None]
-    ahead = scene.needed[scene.places.astype(int)] == scene.needed[-1]
-    rows, needed = knots.take(beside, mode="clip"), scene.needed[-1]
-    left, right = line.left + needed, -line.right - needed  # the edges, as if they were points
-    inside = (scene.offsets < left[rows]) & (scene.offsets > right[rows]) & ahead
-    inside &= rows == beside * STRIDE
-    rows = np.concatenate([rows[inside], knots, knots])
-    offsets = np.r_[np.broadcast_to(scene.offsets, inside.shape)[inside], left[knots], right[knots]]
-    order = np.lexsort((offsets, rows))
-    rows, offsets = rows[order], offsets[order]
-    to_left, to_right = swept(car, line.curvature)
-    low, high = offsets[:-1] + to_right[rows[1:]] + needed, offsets[1:] - to_left[rows[1:]] - needed
-    same, rows = rows[1:] == rows[:-1], rows[1:]
-    spare = np.minimum(scene.spare, (high - low) / 2)
-    costs = abs(route[rows] - route[rows].clip(low + spare, high - spare))
-    costs += CRAMPED * (scene.spare - spare) ** 2 / scene.spare
-    low = np.maximum(low, (route - scene.swerve[1])[rows])
-    high = np.minimum(high, (route + scene.swerve[0])[rows])
-    fits = same & (low <= high)
-    gaps: list[list[tuple[float, float, float]]] = [[] for _ in knots]
-    for row, gap in zip(rows[fits].tolist(), np.c_[low, high, costs][fits].tolist(), strict=True):
-        gaps[row // STRIDE].append(gap)
-    return gaps
-
-
-def smooth_offsets(
-    line: Section,
-    spacing: float,
-    room: Corridor,
-    spare: float,
-    car: Vehicle,
-    direction: int,
-    start: tuple[float, float],
-    lengths: np.ndarray,
-) -> CubicSpline:
-    """Give the offset (m) by row, from the car's offset and slope back to the line at the end.
-
-    `room` is what the sides of the body may use, and `lengths` (m) is L at each row.
-    """
-    knots, gap = np.arange(0, len(lengths), STRIDE), STRIDE * spacing
-    bend, length = line.curvature[knots], lengths[knots]
-    move = np.broadcast_to(OWN, (len(knots), 4))
-    slope = np.tile(np.array([-0.5, 0.0, 0.5, 0.0]) / gap, (len(knots), 1))
-    second = np.tile(np.array([1.0, -2.0, 1.0, 0.0]) / gap**2, (len(knots), 1))
-    slope[[0, -1]], second[[0, -1]] = np.array([[0, -1.5, 2, -0.5], [-1, 1, 0, 0]]) / gap, 0.0
-    held, first = np.zeros((2, len(knots)))
-    held[[0, -1]], first[0] = HARD * (1 + (length[0] / gap) ** 2), 1.0
-    costs: list[Term] = [
-        (move, first * start[0], 1 + held),
-        (slope, first * start[1], (2 + held / length**2 * gap**2) * length**2),
-        (second, 0.0, length**4),
-    ]
-    limits: list[Term] = []
-    turning, lock = second + move * bend[:, None] ** 2, np.maximum(tightest(car), abs(bend))
-    size = 2 * round(car.nose / 4 / spacing) + 1  # so that nothing slips between the body's points
-    for side, space in zip(SIDES, room[:2], strict=True):
-        space = minimum_filter1d(space, max(size, STRIDE), mode="nearest") - car.width / 2
-        for ahead in body_points(car, direction):
-            most = space.take(knots + round(ahead / spacing), mode="clip")
-            most = np.minimum(most + side * bend * ahead**2 / 2, lengths.max() + car.nose * 10)
-            rows = side * (move + ahead * slope)
-            limits += [(rows, most, HARD), (rows, most - spare, CRAMPED * length / gap)]
-        limits.append((side * gap**2 * turning, gap**2 * (lock - side * bend), 100 * HARD))
-    return CubicSpline(knots, minimise(Program(costs, limits))[0])
+    return min(ways)[3]

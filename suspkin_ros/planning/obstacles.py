@@ -15,22 +15,18 @@ from numpy.typing import ArrayLike
 from scipy.ndimage import minimum_filter1d
 
 from suspkin_ros.common.errors import SuspkinError
-from suspkin_ros.planning.detour import Scene, sides, smooth_offsets
-from suspkin_ros.planning.line import WALL_GAP, Demands, body_points, swept
-from suspkin_ros.planning.sections import COLUMN, LEAST_SCALE, Section, Sections, short_of_centre
-from suspkin_ros.track.corridor import SIDES, Corridor, known
+from suspkin_ros.planning.detour import Detour, Pose, usable
+from suspkin_ros.planning.line import WALL_GAP, Demands, body_points
+from suspkin_ros.planning.sections import Section, Sections, abreast
+from suspkin_ros.track.corridor import Corridor
 from suspkin_ros.vehicle.parameters import Vehicle
 
-MAX_POINTS = 1_000_000
-STRAY = 5.0  # car widths beside the line that are watched and used, on a side without an edge
+MAX_POINTS, MAX_RADIUS = 1_000_000, 50.0  # -, m
 SIGHT_TIME, SIGHT = 1.5, 10.0  # s of driving and wheelbases that are watched beyond a gentle stop
-SWERVE = 0.2  # of the lateral limit, with which a detour moves the car by its own width
-SPARE = 0.3  # of the car's width, kept from a point beyond the usual margin if there is room
 CAUTION = 3.0  # times that a detour's own curvature counts for the speed, since it comes unforeseen
 STANDOFF = 1.0  # wheelbases between a waiting car and what blocks it
-PLAY = 0.3  # wheelbases by which that may recede before the car follows, which ignores noise
-RETRY = 5  # steps between two searches for a way while the car is blocked
-COARSE = 20  # rows between the cross-sections among which a point is first placed
+PLAY = 0.3  # wheelbases by which that may recede before the car follows, so that noise cannot
+RETRY = 5  # steps between searches for a better route, while the car is blocked or off its line
 
 
 class Obstacles(NamedTuple):
@@ -50,22 +46,15 @@ class Obstacles(NamedTuple):
             raise SuspkinError(f"obstacles: the points have shape {array.shape}, not (n, 2)")
         if array.size > 2 * MAX_POINTS:
             raise SuspkinError(f"obstacles: {len(array)} points; the limit is {MAX_POINTS}")
-        if not 0 <= radius < math.inf:
-            raise SuspkinError(f"obstacles: the radius must be finite and at least 0, not {radius}")
+        if not 0 <= radius <= MAX_RADIUS:
+            raise SuspkinError(
+                f"obstacles: the radius must be 0 to {MAX_RADIUS:g} m, not {radius:g}"
+            )
         flat = array.reshape(-1).view(complex)
         return cls(flat[np.isfinite(flat)], radius)
 
 
 NO_OBSTACLES = Obstacles(np.zeros(0, complex), 0.0)
-
-
-class Pose(NamedTuple):
-    """The rear axle, relative to the route."""
-
-    index: float  # among the sections
-    offset: float  # m to the left
-    course: float  # rad to the left
-    speed: float  # m/s, unsigned
 
 
 class Avoidance:
@@ -84,166 +73,119 @@ class Avoidance:
         self._sections.replace(*self._undo_narrowing)
         self._sections.replace(*self._undo_detour)
         self._undo_detour = self._undo_narrowing = self._nothing
-        self._free, self._wait = math.inf, 0  # m that the car may still drive; steps to a search
-        self._row = 0.0
-        self.changed = True  # whether the last `update` moved the route or the stop
+        self._free = math.inf  # m that the car could still drive at the last step
+        self._index, self._wait = 0.0, 0  # its place then, and the steps to the next search
+        self.diverted = False  # whether the last `update` took a new route
 
     def update(self, obstacles: Obstacles, pose: Pose, end: float, demands: Demands) -> float:
         """Give the row at which the car must stop, or infinity. It will not drive past `end`."""
         sections, wheelbase, row = self._sections, self._car.wheelbase, round(pose.index)
-        detour, self.changed = self._undo_detour[0], self._free < math.inf
+        detour, self.diverted = self._undo_detour[0], False
         if len(self._undo_narrowing[0]):
             sections.replace(*self._undo_narrowing)
             self._undo_narrowing = self._nothing
         if len(detour) and sections.row(row - sections.rows(self._trailing)) not in detour:
             self.reset()
-        if not len(obstacles.points):
+        if not len(obstacles.points) and not len(detour):
             self._free = math.inf
             return math.inf
-        sight = pose.speed * (SIGHT_TIME + pose.speed / demands.deceleration) + SIGHT * wheelbase
-        reach = self._leading + obstacles.radius + WALL_GAP
-        count = min(sections.rows(sight + reach), max(end - row, 0) + sections.rows(reach))
-        count = int(min(count, len(sections) * 0.4 if sections.closed else math.inf)) + 2
-        needed = np.full(count, obstacles.radius + WALL_GAP + demands.floor)
-        # The car may already be nearer than that to what is beside it, and must still drive on.
-        needed[: sections.rows(self._leading + STANDOFF * wheelbase / 2)] = obstacles.radius
-        behind = sections.rows(self._trailing + obstacles.radius)
-        rows = row + np.arange(-behind, count)
 
-        room = self._room(sections.block(rows), obstacles.points)
-        clear = self._clear(sections.block(rows[behind:]), room, needed)
-        self._wait = self._wait - 1 if self._free < math.inf else 0
-        if self._wait <= 0 and clear < count:
+        needed = self._needed(obstacles.radius, pose, end, demands)
+        behind, count = sections.rows(self._trailing + obstacles.radius), len(needed)
+        rows = row + np.arange(-behind, count)
+        room, clear = self._check(sections.block(rows), obstacles.points, needed)
+        self._wait = 0 if clear < count and self._free == math.inf else self._wait - 1
+        if self._wait <= 0 and (clear < count or len(detour)):
             self._wait = RETRY
-            if self._replan(obstacles, pose, needed, clear, demands):
-                room = self._room(sections.block(rows), obstacles.points)
-                clear = self._clear(sections.block(rows[behind:]), room, needed)
+            self._replan(obstacles, pose, needed, clear, demands)
+            room, clear = self._check(sections.block(rows), obstacles.points, needed)
         self._narrow(rows[: behind + clear], room, obstacles.radius)
 
-        free = (row + clear - pose.index) * sections.spacing - reach - STANDOFF * wheelbase
-        driven = math.remainder(pose.index - self._row, len(sections)) * sections.spacing
+        free = (row + clear - pose.index) * sections.spacing - self._leading
+        free -= obstacles.radius + STANDOFF * wheelbase
+        driven = math.remainder(pose.index - self._index, len(sections)) * sections.spacing
         free = min(max(self._free - driven, free - PLAY * wheelbase), free)
-        self._free, self._row = free if clear < count else math.inf, pose.index
-        self.changed |= clear < count
+        self._free, self._index = free if clear < count else math.inf, pose.index
         return pose.index + self._free / sections.spacing
 
-    def _room(self, route: Section, points: np.ndarray) -> Corridor:
-        """Give the corridor that the points alone leave along a route."""
-        room = Corridor.open(len(route.x))
-        places, offsets = abreast(route, self._sections.spacing, points, self._usable(route))
+    def _needed(self, radius: float, pose: Pose, end: float, demands: Demands) -> np.ndarray:
+        """Give what the body keeps from a point (m), at each row from the car's that is watched."""
+        sections, wheelbase = self._sections, self._car.wheelbase
+        sight = pose.speed * (SIGHT_TIME + pose.speed / demands.deceleration) + SIGHT * wheelbase
+        driven = min(sight, max(end - pose.index, 0) * sections.spacing)
+        count = sections.rows(driven + self._leading + radius + WALL_GAP) + 1
+        if sections.closed:  # a detour and the rows watched from its end must not meet its start
+            count = min(count, len(sections) * 2 // 5)
+        needed = np.full(count, radius + WALL_GAP + demands.floor)
+        # The car may already be nearer than that to what is beside it, and must still drive on.
+        needed[: sections.rows(self._leading + STANDOFF * wheelbase / 2)] = radius
+        return needed
+
+    def _check(
+        self, route: Section, points: np.ndarray, needed: np.ndarray
+    ) -> tuple[Corridor, int]:
+        """Give the corridor that the points leave along a route, and how many rows ahead are clear.
+
+        The route ends with the rows of `needed`, and may begin behind the car.
+        """
+        room, ahead = Corridor.open(len(route.x)), slice(-len(needed), None)
+        places, offsets = abreast(route, self._sections.spacing, points, usable(route, self._car))
         room.narrow(places, offsets, offsets > 0)
-        return room
+        left, right = self._swept(route.cut(-len(needed)))
+        spare = np.minimum(room.left[ahead] - left, room.right[ahead] - right)
+        return room, int(np.append(spare < needed, True).argmax())
 
-    def _usable(self, line: Section) -> float:
-        rooms = np.array([line.left, line.right])
-        return float(rooms.max(initial=STRAY * self._car.width, where=known(rooms)))
-
-    def _clear(self, route: Section, room: Corridor, needed: np.ndarray) -> int:
-        """Count the rows from the car's to the first point that the body would come too near."""
-        left, right = swept(self._car, route.curvature)
-        spare = np.minimum(room.left[-len(needed) :] - left, room.right[-len(needed) :] - right)
-        return int(np.append(spare < needed, True).argmax())
+    def _swept(self, route: Section) -> tuple[np.ndarray, np.ndarray]:
+        """Give how far (m) the body reaches to the left and right, as it drives along a route."""
+        spacing, rows = self._sections.spacing, np.arange(len(route.x))
+        ends = np.rint(np.array([[self._leading], [-self._trailing]]) / spacing).astype(int)
+        axles = (rows - ends).clip(0, len(rows) - 1)  # its place when an end is abreast of a row
+        points, tangents = route.x + 1j * route.y, route.cos + 1j * route.sin
+        swing = (
+            (points[axles] + tangents[axles] * (rows - axles) * spacing - points) / tangents
+        ).imag
+        half = self._car.width / 2
+        return half + swing.max(axis=0, initial=0), half - swing.min(axis=0, initial=0)
 
     def _narrow(self, rows: np.ndarray, room: Corridor, radius: float) -> None:
         """Narrow the sections. What blocks the way is left out, or the car would swerve for it."""
-        sections = self._sections
+        sections, route = self._sections, self._sections.block(rows)
         size = 2 * sections.rows(sections.body_gap / 2 + radius) + 1
-        space = minimum_filter1d(np.array(room[:2])[:, : len(rows)], size, mode="nearest")
-        block = np.column_stack(sections.block(rows))
-        edges = block[:, COLUMN.left : COLUMN.right + 1]
-        np.minimum(edges, space.T - radius - WALL_GAP, out=edges)
-        self._undo_narrowing = sections.replace(rows, block)
+        rooms = minimum_filter1d(np.array(room[:2])[:, : len(rows)], size, mode="nearest")
+        left, right = np.minimum(rooms - radius - WALL_GAP, [route.left, route.right])
+        narrowed = np.column_stack(route._replace(left=left, right=right))
+        self._undo_narrowing = sections.replace(rows, narrowed)
 
     def _replan(
         self, obstacles: Obstacles, pose: Pose, needed: np.ndarray, clear: int, demands: Demands
-    ) -> bool:
-        """Take a new route if it gets further than the `clear` rows of this one."""
+    ) -> None:
+        """Take a new route if it gets further than this one's `clear` rows, or strays far less."""
         sections, car, count = self._sections, self._car, len(needed)
-        spacing, row = sections.spacing, round(pose.index)
         behind = sections.rows(2 * self._trailing + obstacles.radius)
-        rows = row + np.arange(-behind, count * 3 // 2)  # the last third is for the way back
-        route = sections.block(rows[behind:])
-        detour = sections.replace(*self._undo_detour)
-        whole = sections.block(rows)
-        sections.replace(*detour)
-        line = Section(*(column[behind:] for column in whole))
-        tangents = line.cos + 1j * line.sin
-        present = ((route.x - line.x + 1j * (route.y - line.y)) / tangents).imag
-        course = pose.course + np.angle(complex(route.cos[0], route.sin[0]) / tangents[0])
-        start = present[0] + pose.offset, math.tan(min(max(course, -1.0), 1.0))
-
-        usable, bounded = self._usable(line), known(np.maximum(line.left, line.right).max())
-        line = line._replace(
-            left=short_of_centre(line.left.clip(max=usable), line.curvature),
-            right=short_of_centre(line.right.clip(max=usable), -line.curvature),
-        )
-        seen = Section(*(column[:count] for column in line))
-        # It can swerve with the grip that its route leaves, as it slows with a third of its brakes.
-        squares = pose.speed**2 - 2 * demands.deceleration / 3 * spacing * np.arange(count)
-        tightest = demands.lateral / np.maximum(squares, demands.lateral * car.wheelbase / 2)
-        extra = np.maximum(tightest - np.outer(SIDES, route.curvature[:count]), 0)
-        swerve = extra.cumsum(axis=1).cumsum(axis=1) * spacing**2 / 2 + abs(pose.offset) + WALL_GAP
-        spare, points = SPARE * car.width + demands.margin, obstacles.points
-        scene = Scene(
-            seen,
-            spacing,
-            *abreast(seen, spacing, points, 2 * usable),
-            needed,
-            bounded,
-            spare,
-            swerve,
-        )
-        left, way = sides(scene, car, self._direction, start[0], present[:count] + pose.offset)
+        steps = np.arange(-behind, count * 3 // 2)  # the last third is for the way back
+        rows = round(pose.index) + steps
+        route, patch = sections.block(rows[behind:]), sections.replace(*self._undo_detour)
+        line = sections.block(rows)
+        sections.replace(*patch)
+        detour = Detour(line.cut(behind), route, sections.spacing, car, self._direction)
         further = min(clear + sections.rows(STANDOFF * car.wheelbase), count)
-        if way < further:
-            return False
-        room, passed = Corridor(line.left.copy(), line.right.copy(), line.speed), scene.places < way
-        away = np.where(left, -1.0, 1.0) * needed[scene.places.astype(int)]
-        room.narrow(scene.places[passed], (scene.offsets + away)[passed], left[passed])
-
-        reachable = pose.speed**2 + 2 * car.max_acceleration * spacing * clear
-        squares = demands.lateral / np.maximum(line.nearby_curvature, demands.lateral / reachable)
-        speeds = np.minimum(np.sqrt(squares), max(demands.top_speed, pose.speed))
-        lengths = np.hypot(speeds * math.sqrt(car.width / SWERVE / demands.lateral), car.wheelbase)
+        straying = abs(detour.present).max() if clear == count else math.inf  # m
+        if (
+            straying < car.width / 2
+            or detour.search(obstacles.points, needed, pose, demands) < further
+        ):
+            return
+        reached = math.sqrt(pose.speed**2 + 2 * car.max_acceleration * sections.spacing * clear)
         try:
-            offsets = smooth_offsets(
-                line, spacing, room, spare, car, self._direction, start, lengths
-            )
+            speed = min(reached, max(demands.top_speed, pose.speed))
+            offsets = detour.offsets(pose, speed, demands)(steps)
         except np.linalg.LinAlgError:
-            return False
-        new = sections.shifted(whole, offsets(rows - row))
-        bend = abs(whole.curvature) + CAUTION * abs(new.curvature - whole.curvature) + 1e-9
-        new = new._replace(speed=np.minimum(new.speed, np.sqrt(demands.lateral / bend)))
-        ahead = Section(*(column[behind : behind + count] for column in new))
-        if self._clear(ahead, self._room(ahead, obstacles.points), needed) < further:
-            self._wait = 0
-            return False
-        sections.replace(*self._undo_detour)
-        self._undo_detour, self.changed = sections.replace(rows, np.column_stack(new)), True
-        return True
-
-
-def abreast(
-    line: Section, spacing: float, points: np.ndarray, reach: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Give the fractional rows and leftward offsets (m) of the points within `reach` of a line.
-
-    A point counts once for each time that the line passes it, as at a crossing.
-    """
-    centres, unturn = line.x + 1j * line.y, line.cos - 1j * line.sin
-    middle, last = centres[len(centres) // 2], len(centres) - 1
-    points, centres = points - middle, centres - middle
-    points = points[abs(points) < abs(centres).max() + reach]
-    coarse = np.append(np.arange(0, last, COARSE), last)
-    tangents = np.c_[line.cos[coarse], line.sin[coarse]]
-    past = tangents @ points.view(float).reshape(-1, 2).T > (centres * unturn).real[coarse, None]
-    stretch, which = np.divmod(np.flatnonzero(past[:-1] > past[1:]), max(len(points), 1))
-    points, low, high = points[which], coarse[stretch], coarse[stretch + 1]
-    places = (low + high) / 2
-    for _ in range(2):
-        rows = (places + 0.5).astype(np.intp)
-        local = (points - centres[rows]) * unturn[rows]
-        scale = np.maximum(1 - line.curvature[rows] * local.imag, LEAST_SCALE)
-        places = np.minimum(np.maximum(rows + local.real / scale / spacing, low), high)
-    near = abs(local.imag) < reach
-    return places[near], local.imag[near]
+            return
+        new = sections.shifted(line, offsets)
+        if self._check(new.cut(behind, behind + count), obstacles.points, needed)[1] < further:
+            self._wait *= clear == count  # there is a way, so the next scan may show how to take it
+        elif abs(offsets).max() < straying - car.width / 2:
+            bend = abs(line.curvature) + CAUTION * abs(new.curvature - line.curvature) + 1e-9
+            new = new._replace(speed=np.minimum(new.speed, np.sqrt(demands.lateral / bend)))
+            sections.replace(*self._undo_detour)
+            self._undo_detour, self.diverted = sections.replace(rows, np.column_stack(new)), True

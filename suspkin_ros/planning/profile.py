@@ -39,6 +39,7 @@ class SpeedProfile:
 
     def __init__(self, sections: Sections, room: Room, car: Vehicle) -> None:
         self._sections, self._room, self._car = sections, room, car
+        self.gentle = STOPPING_REACH * car.wheelbase  # m before a stop, that are braked gently
         self.first, self.speeds = 0, np.zeros(2)  # the index of the first speed (m/s)
         self.time = -math.inf  # s: when the caller last had them worked out
         self.needed = 0.0  # m/s^2 of braking with which the tyres would just hold every bend
@@ -68,7 +69,7 @@ class SpeedProfile:
         fitting = np.sqrt(np.maximum(fitting, creep_speed(car) ** 2))
         self._narrow = fitting < most
         to_stop = spacing * np.maximum(stop - rows, 0)
-        near = to_stop < STOPPING_REACH * car.wheelbase
+        near = to_stop < self.gentle
         stopping = np.where(near, np.sqrt(2 * self._stopping * to_stop), np.inf)
         most = np.minimum(np.minimum(most, fitting), stopping)
         most[0] = min(most[0], math.sqrt(start**2 + 2 * limits.acceleration * spacing))
@@ -97,7 +98,7 @@ class SpeedProfile:
         now = self._clock[int(row)] + 2 * part * self._sections.spacing / max(before + speed, 1e-3)
         speeds = np.interp(now + times, self._clock, self.speeds)
         distance = (stop - index) * self._sections.spacing
-        if distance > STOPPING_REACH * self._car.wheelbase:
+        if distance > self.gentle:
             return speeds
         return np.minimum(speeds, self._easing(distance, times))
 

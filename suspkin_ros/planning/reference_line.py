@@ -6,10 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d, uniform_filter1d
+from scipy.spatial import cKDTree
 
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.planning.line import SAMPLES, Line, carry_speeds, make_line, swept, tightest
-from suspkin_ros.planning.shaping import MOST_LOCK, Linearisation, Shaper, usable_lock
+from suspkin_ros.planning.shaping import LOCK_USED, MOST_LOCK, Linearisation, Shaper, usable_lock
 from suspkin_ros.track.banded import Program, Term, curvatures
 from suspkin_ros.track.clearance import body_gaps
 from suspkin_ros.track.corridor import SIDES
@@ -20,19 +21,14 @@ from suspkin_ros.track.reference import ReferencePath
 from suspkin_ros.vehicle.parameters import Vehicle
 
 MAX_SAMPLES = 2_000_000
-EASED_CLEARANCE = 0.15  # of the car's width, between the body and the edges
-CLEARANCE_PENALTY = 1e3  # the clearance gives way to the lock, but not to the steering's rate
-TOO_TIGHT = 1.05  # of the usable lock: a line that was eased is not eased again
-NEAR_LOCK = 0.8  # of the tightest curvature: in a gentler bend the MPC can still move aside
-KINK_REACH = 0.4  # m at least, which is two knots of a path's curve; else half a wheelbase
+EASED_CLEARANCE = 0.15  # of the car's width, that an eased line leaves between the body and an edge
+CLEARANCE_PENALTY = 100.0  # on what it lacks of that; more would make the line jog to gain little
+TOO_TIGHT = 1.05  # of the usable lock, so that a line that was eased is not eased again
+KINK_REACH = 0.4  # m, two knots of a path's curve, or half a wheelbase if that is more
 KINK_RATIO, KINK_FLOOR = 4.0, 0.05  # a kink's curvature over that a reach away, and over the lock's
-EASED_REACH = 3  # turning radii to each side of trouble, with one more to fade out
-HOLD = 0.01  # far from trouble, straying costs the inverse of this
-RATE_LENGTH = 0.8  # wheelbases over which curvature builds up
-UNCHECKED = 3.0  # wheelbases by which the clearance is relaxed far from trouble
-RATE_PENALTY = 1e2
-KNOTS = 3  # that are moved, in a wheelbase
-ROUNDS = 8
+EASED_REACH = 3  # turning radii to each side of a corner in which the line may move
+HOLD = 0.01  # beyond them, a metre from the path costs the inverse of this
+KNOTS, ROUNDS = 3, 8  # that the solver moves in each wheelbase, and how often at most
 
 
 def reference_line(path: ReferencePath, vehicle: Vehicle, direction: int = 1) -> Line:
@@ -61,24 +57,30 @@ def reference_line(path: ReferencePath, vehicle: Vehicle, direction: int = 1) ->
         eased = _eased(Shaper(line, edges, vehicle, usable, direction), line, trouble, vehicle)
         if not (stuck := _stuck(eased, edges, vehicle, direction)).any():
             return eased
+    # If there is nothing else to ease, the car need not swing out for a bend that it cannot take.
+    radius, places = 1 / tightest(vehicle), cKDTree(np.c_[eased.x, eased.y][stuck])
+    if places.query(np.c_[line.x, line.y][trouble])[0].max() < 2 * radius:
+        eased, stuck = line, trouble
+    stuck = _within(stuck, vehicle.wheelbase, eased)
     return replace(eased, left=eased.left * ~stuck, right=eased.right * ~stuck)
 
 
+def _within(marked: np.ndarray, distance: float, line: Line) -> np.ndarray:
+    """Mark the samples of a line that lie within a distance (m) of a marked one."""
+    size = 2 * round(distance / line.spacing) + 1
+    return maximum_filter1d(marked, size, mode="wrap" if line.closed else "nearest")
+
+
 def _stuck(line: Line, edges: list[Edge], vehicle: Vehicle, direction: int) -> np.ndarray:
-    """Mark the bends near the lock in which the body is over an edge, with the way into them."""
+    """Mark where the body is over an edge in a bend so tight that the car cannot move aside."""
     points, tangents = line.x + 1j * line.y, np.exp(1j * line.heading)
-    mode, radius = "wrap" if line.closed else "nearest", 1 / tightest(vehicle)
-    size = 2 * round(radius / line.spacing) + 1
-    rows = np.flatnonzero(
-        maximum_filter1d(abs(line.curvature), size, mode=mode) * radius > NEAR_LOCK
-    )
-    over = abs(line.curvature) * radius > TOO_TIGHT
+    lock = abs(line.curvature) / tightest(vehicle)  # the share of it that the line uses
+    rows = np.flatnonzero(_within(lock > LOCK_USED / TOO_TIGHT, 1 / tightest(vehicle), line))
+    over, poses = lock > TOO_TIGHT, (points[rows], direction * tangents[rows])
     for side, edge in zip(SIDES, edges, strict=True):
         beside = places_on(edge.line, points, tangents)[rows]
-        over[rows] |= (
-            body_gaps(edge, side, beside, vehicle, points[rows], direction * tangents[rows]) < 0
-        )
-    return maximum_filter1d(over, size, mode=mode)
+        over[rows] |= body_gaps(edge, side, beside, vehicle, *poses) < 0
+    return over
 
 
 def _undrivable(line: Line, vehicle: Vehicle, lock: float) -> np.ndarray:
@@ -95,24 +97,27 @@ def _undrivable(line: Line, vehicle: Vehicle, lock: float) -> np.ndarray:
 
 
 def _eased(shaper: Shaper, line: Line, trouble: np.ndarray, vehicle: Vehicle) -> Line:
-    """Give the drivable line that strays least, and only within a few turning radii of trouble."""
+    """Give the smooth, drivable line that strays least, within a few turning radii of trouble.
+
+    `near` is 1 there. As it fades to 0, the line is held to the path's own place and shape.
+    """
     mode = "wrap" if line.closed else "nearest"
     wheelbase = vehicle.wheelbase
     reach = round(max(1 / tightest(vehicle), wheelbase) / line.spacing)
-    near = maximum_filter1d(trouble * 1.0, 2 * EASED_REACH * reach + 1, mode=mode)
+    near = _within(trouble, EASED_REACH * reach * line.spacing, line) * 1.0
     near = np.clip(uniform_filter1d(near, 2 * reach + 1, mode=mode), 0, 1)
 
     def ease(knots: Linearisation) -> Program:
-        share = np.interp(knots.along, shaper.arc_lengths, around(near, line.closed))
+        share, rate = (
+            np.interp(knots.along, shaper.arc_lengths, around(values, line.closed))
+            for values in (near, np.gradient(line.curvature, line.spacing))
+        )
         costs: list[Term] = [
             (knots.move_rows, knots.offsets, 1 / (share**2 + HOLD)),
-            (knots.curvature_rows, -knots.curvature, share**2 * wheelbase**4),
-            (knots.rate_rows, -knots.rate, share * (RATE_LENGTH * wheelbase) ** 6),
+            (knots.rate_rows, (1 - share) * rate - knots.rate, wheelbase**6),
         ]
-        clearance = EASED_CLEARANCE * vehicle.width - UNCHECKED * wheelbase * (1 - share) ** 2
-        limits = shaper.limits(knots, clearance, CLEARANCE_PENALTY)
-        limits += knots.rate_limits(1 / wheelbase**2, wheelbase**3, RATE_PENALTY)
-        return Program(costs, limits)
+        clearance = EASED_CLEARANCE * vehicle.width - wheelbase * (1 - share) ** 2
+        return Program(costs, shaper.limits(knots, clearance, CLEARANCE_PENALTY))
 
     points = line.x + 1j * line.y
     # From a start that is still far too tight, the solver may make a loop of a corner.

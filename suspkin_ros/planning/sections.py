@@ -8,15 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
-from suspkin_ros.planning.line import INNER_ROOM, Line
+from suspkin_ros.planning.line import INNER_ROOM, SAMPLES, Line
 from suspkin_ros.track.corridor import known
 from suspkin_ros.vehicle.parameters import Vehicle
 
 NEARBY = 1.5  # wheelbases to each side, within which the largest curvature sets the margin
-RUN_OFF = 1.5  # body lengths by which an open line is continued, since the body overhangs its ends
-LEAST_SCALE = 0.3  # of 1 - curvature * offset, which would vanish at a bend's centre
-LEAST_EDGE_RADIUS = 0.2  # of the line's own, for an inner edge that nears the bend's centre
-TIE = 0.1  # wheelbases of distance within which two passes of a place fit the car alike
+LEAST_SCALE = 1 - INNER_ROOM  # of 1 - curvature * offset, which would vanish at a bend's centre
+TIE = 0.3  # wheelbases within which two passes of a place, or two legs, fit the car alike
 MAX_PROJECTIONS = 12  # each moves a wheelbase at most, and the car covers fewer in a step
 
 
@@ -33,6 +31,10 @@ class Section(NamedTuple):
     speed: Any  # m/s allowed
     nearby_curvature: Any  # 1/m, unsigned
 
+    def cut(self, start: int, stop: int | None = None) -> Section:
+        """Give some of the rows of sections that are held as columns."""
+        return Section(*(column[start:stop] for column in self))
+
 
 COLUMN = Section(*range(len(Section._fields)))
 Patch = tuple[np.ndarray, np.ndarray]  # rows of the table, and what they held
@@ -43,7 +45,8 @@ class Sections:
 
     def __init__(self, line: Line, car: Vehicle) -> None:
         self.spacing, self.closed, self._wheelbase = line.spacing, line.closed, car.wheelbase
-        self.first = 0 if line.closed else self.rows(RUN_OFF * (car.nose + car.rear_overhang))
+        # An open line is continued at each end, since the body overhangs it.
+        self.first = 0 if line.closed else self.rows(car.nose + car.rear_overhang)
         self.last = self.first + len(line.x) - 1
         x, y, heading, curvature = _continued(line, self.first)
         left, right, speed = (
@@ -56,7 +59,7 @@ class Sections:
         for room, inward in ((left, curvature), (right, -curvature)):
             room = np.where(known(room), short_of_centre(room, inward), room)
             # An inner edge bulges toward the straight side of the body, between two points.
-            bend = np.maximum(inward, 0) / np.maximum(1 - inward * room, LEAST_EDGE_RADIUS)
+            bend = np.maximum(inward, 0) / np.maximum(1 - inward * room, LEAST_SCALE)
             room = room - bend * gap**2 / 8
             rooms.append(minimum_filter1d(room, 2 * self.rows(gap / 2) + 1, mode=mode))
         columns = [x, y, np.cos(heading), np.sin(heading), curvature, *rooms, speed]
@@ -133,7 +136,7 @@ class Sections:
         line, driven = self.columns, slice(self.last + 1)  # with the run-up to the start
         facing = line.cos[driven] * math.cos(heading) + line.sin[driven] * math.sin(heading)
         misfit = np.hypot(line.x[driven] - x, line.y[driven] - y) + self._wheelbase * (1 - facing)
-        fitting = np.flatnonzero(misfit <= misfit.min() + TIE * self._wheelbase + self.spacing)
+        fitting = np.flatnonzero(misfit <= misfit.min() + TIE * self._wheelbase)
         return self.project(x, y, float(fitting[abs(fitting - hint).argmin()]))
 
     def project(self, x: float, y: float, index: float) -> float:
@@ -148,6 +151,33 @@ class Sections:
             if abs(index - row) < 1:
                 break
         return index
+
+
+def abreast(
+    line: Section, spacing: float, points: np.ndarray, reach: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Give the fractional rows and leftward offsets (m) of the points within `reach` of a line.
+
+    A point counts once for each time that the line passes it, as at a crossing.
+    """
+    centres, unturn = line.x + 1j * line.y, line.cos - 1j * line.sin
+    middle, last = centres[len(centres) // 2], len(centres) - 1
+    points, centres = points - middle, centres - middle
+    points = points[abs(points) < abs(centres).max() + reach]
+    # Each point is first placed between cross-sections that are two wheelbases apart.
+    coarse = np.append(np.arange(0, last, 2 * SAMPLES), last)
+    tangents = np.c_[line.cos[coarse], line.sin[coarse]]
+    past = tangents @ points.view(float).reshape(-1, 2).T > (centres * unturn).real[coarse, None]
+    stretch, which = np.divmod(np.flatnonzero(past[:-1] > past[1:]), max(len(points), 1))
+    points, low, high = points[which], coarse[stretch], coarse[stretch + 1]
+    places = (low + high) / 2
+    for _ in range(2):
+        rows = (places + 0.5).astype(np.intp)
+        local = (points - centres[rows]) * unturn[rows]
+        scale = np.maximum(1 - line.curvature[rows] * local.imag, LEAST_SCALE)
+        places = np.minimum(np.maximum(rows + local.real / scale / spacing, low), high)
+    near = abs(local.imag) < reach
+    return places[near], local.imag[near]
 
 
 def short_of_centre(room: np.ndarray, inward: np.ndarray) -> np.ndarray:
