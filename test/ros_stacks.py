@@ -12,7 +12,7 @@ from ros_support import grid, odometry
 # isort: split
 from ros_driving import PATIENT
 
-from suspkin_ros import ReferencePath, Vehicle
+from suspkin_ros import ReferencePath, Status, Vehicle
 from suspkin_ros.common.files import shipped
 from suspkin_ros.simulation.settings import SimulatorSettings
 from suspkin_ros.simulation.simulator import Simulator
@@ -68,12 +68,13 @@ def drive(ros, driver, car, commands, read, seconds, frame="map", before=lambda:
 
 def wait_for_commands(ros, driver, commands, frame="map", before=lambda: None):
     """Stand at the origin until the controller drives and its commands get through."""
+    plans = []
 
     def tick():
         before()
-        driver.step(vx=0.0, frame=frame)
+        plans.append(driver.step(vx=0.0, frame=frame))
 
-    ros.until(lambda: ros.says("mact_mpc_node", "driving") and commands, tick)
+    ros.until(lambda: plans and plans[-1].status is not Status.FAULT and commands, tick)
 
 
 def small_car(**pose):
