@@ -10,7 +10,7 @@ import numpy as np
 from suspkin_ros.common.files import FileName
 from suspkin_ros.kinematics.quantities import DEGREES
 from suspkin_ros.reports import charts, page
-from suspkin_ros.reports.plots import BLUE, GREY
+from suspkin_ros.reports.plots import BLUE
 
 PANELS = {  # output: its label, and the factor to that unit
     "yaw_rate": ("yaw rate (deg/s)", DEGREES),
@@ -25,12 +25,16 @@ PANEL_HEIGHT = 170  # pixels
 def save_fit_page(
     file: FileName,
     answer: Sequence[str],
+    determined: bool,
     inputs: Mapping[str, str],
     rows: Mapping[str, tuple[str, str]],
     notes: Sequence[str],
     outputs: Mapping[str, tuple[np.ndarray, np.ndarray, np.ndarray]],
 ) -> None:
-    """Write the page. Each output has its times, measurements and predictions, a row a window."""
+    """Write the page, which shows a failure unless the log has `determined` the tyres' stiffness.
+
+    Each output has its times, measurements and predictions, a row a window.
+    """
     traces = []
     layout: dict[str, Any] = {
         "xaxis": {"title": {"text": "time (s)"}, "anchor": f"y{len(outputs)}"}
@@ -39,7 +43,7 @@ def save_fit_page(
         (label, factor), top = PANELS[name], 1 - index / len(outputs)
         domain = [max(top - 0.9 / len(outputs), 0), top]
         layout[f"yaxis{index + 1}"] = {"title": {"text": label}, "domain": domain}
-        looks = ("measured", GREY, 3), ("model", BLUE, 1)
+        looks = ("measured", "#c5cbd3", 4), ("model", BLUE, 1.2)
         traces += [
             {
                 "x": _broken(time),
@@ -53,7 +57,12 @@ def save_fit_page(
             for values, (kind, colour, width) in zip(curves, looks, strict=True)
         ]
     values = page.table(("Key", "Value", "Interval"), ((key, *row) for key, row in rows.items()))
-    parts = [page.answer(*answer), page.inputs(inputs), values, page.notes(notes)]
+    parts = [
+        page.answer(*answer, ok=None if determined else False),
+        page.inputs(inputs),
+        values,
+        page.notes(notes),
+    ]
     parts.append(charts.chart("fit", traces, layout, PANEL_HEIGHT * len(outputs) + 80))
     charts.write_page(file, "Identified car", parts)
 

@@ -52,6 +52,7 @@ _POLICY = (
 )
 MAX_SHOWN_NOTES = 2
 MAX_NAMED_INPUTS = 6  # about one line of them; the rest are folded away
+MAX_INPUT_LENGTH = 100  # characters: a longer value would fill the line, and is folded away too
 
 
 def answer(sentence: str, *details: str, ok: bool | None = None) -> str:
@@ -65,7 +66,9 @@ def answer(sentence: str, *details: str, ok: bool | None = None) -> str:
 
 def inputs(values: Mapping[str, object]) -> str:
     """Name what a page was made from in one line. Give the car and the path first."""
-    named, rest = list(values.items())[:MAX_NAMED_INPUTS], list(values.items())[MAX_NAMED_INPUTS:]
+    short = [name for name, value in values.items() if len(_text(value)) <= MAX_INPUT_LENGTH]
+    named = [(name, values[name]) for name in short[:MAX_NAMED_INPUTS]]
+    rest = [(name, value) for name, value in values.items() if name not in dict(named)]
     line = "".join(f"<span>{_text(name)} <b>{_text(value)}</b></span> " for name, value in named)
     more = folded(f"Other inputs ({len(rest)})", table((), rest)) if rest else ""
     return f'<p class="inputs">{line}</p>{more}'

@@ -22,6 +22,7 @@ MAX_SAMPLES = 10_000  # on the page: a browser stays quick. run.csv has them all
 FIRST_INPUTS = ("bag", "vehicle", "path", "bounds")
 STYLE = """<style>
 #drive { display: grid; grid-template-columns: minmax(0, 2fr) minmax(0, 3fr); gap: 1rem }
+#track .textpoint text { paint-order: stroke; stroke: white; stroke-width: 3px }
 #maps { position: sticky; top: 0; align-self: start; font-size: 14px }
 #drive table { font-size: 14px; line-height: 1.2; width: 100% }
 #drive td:first-child { white-space: nowrap }
