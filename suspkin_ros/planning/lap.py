@@ -20,7 +20,7 @@ from suspkin_ros.vehicle.parameters import Vehicle
 
 APEX = 0.95  # of the lateral grip: above it, cornering limits the car, whatever its pedals do
 CAUSES = (
-    *("max_speed", "the path's speeds", "max_steer_rate", "front grip", "rear grip"),
+    *("max_speed", "the path's speeds", "steering", "front grip", "rear grip"),
     *("max_acceleration", "motor", "traction", "max_deceleration", "braking grip"),
 )
 

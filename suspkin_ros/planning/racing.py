@@ -32,7 +32,7 @@ SMOOTHNESS = 1.5  # wheelbases over which a line turns in, however slow the car
 JERK_COST = 0.5  # s a second, for taking up all the grip within the car's response time
 CORNERS = np.array([[-1.6, -0.3, -0.04, 0.04, 0.3, 1.6]]).T  # rad around the g-g diagram
 SPEED_STEP = 0.3  # the largest u, for which a_y is still near linear
-CONVERGED = 1e-4  # of the lap time: two rounds in a row that change it by less are the last
+CONVERGED = 1e-4  # of the lap time: three rounds in a row that gain no more are the last
 KNOT_COST = 100.0  # of the mean time between knots, well above the solver's tolerance
 # Per wheelbase squared, and per share of a limit. The steering's reserves give way to the road.
 CLEARANCE_PENALTY, LIMIT_PENALTY, RESERVE_PENALTY = 3e5, 1e5, 3e3
@@ -90,7 +90,8 @@ class _Race:
         jerk_scale = speeds**3 * self._response_time(speeds) / grip
         jerk_scale = np.maximum(jerk_scale, (SMOOTHNESS * self._car.wheelbase) ** 2)
         jerk = jerk_scale * knots.rate
-        if self._converged(float(np.sum(times * (1 + JERK_COST * jerk**2)))):
+        self._times.append(float(np.sum(times * (1 + JERK_COST * jerk**2))))
+        if min(self._times) > (1 - CONVERGED) * min(self._times[:-3], default=np.inf):
             return None
         weights = KNOT_COST * times / times.mean()
         growth = _paired(0 * knots.move_rows, np.ones(count))
@@ -115,11 +116,6 @@ class _Race:
         ]
         linear = _paired(-knots.curvature[:, None] * knots.move_rows, np.full(count, -0.5))
         return Program(costs, limits, weights[:, None] * linear)
-
-    def _converged(self, time: float) -> bool:
-        self._times.append(time)
-        changes = np.diff(self._times[-3:]) / time
-        return len(changes) == 2 and np.abs(changes).max() < CONVERGED
 
     def _grip_limits(
         self, knots: Linearisation, speeds: np.ndarray, lateral: np.ndarray, growth: np.ndarray

@@ -78,8 +78,13 @@ def creep_speed(car: Vehicle) -> float:
 
 
 def steerable_speeds(car: Vehicle, bends: Bends, limits: Limits) -> np.ndarray:
-    """Give the speeds (m/s) up to which the steering is quick enough, and at least a creep."""
-    return np.maximum(limits.steer_rate / bends.steering, creep_speed(car))
+    """Give the speeds (m/s) that the steering allows, and at least a creep.
+
+    It must be quick enough, and its lock must leave room for the front tyres' slip angle.
+    """
+    spare = np.maximum(car.lock - np.arctan(car.wheelbase * bends.curvature), 0)
+    locked = np.sqrt(spare / (sum(car.budgets[0]) * bends.curvature))
+    return np.maximum(np.minimum(limits.steer_rate / bends.steering, locked), creep_speed(car))
 
 
 def cornering_speeds(car: Vehicle, bends: Bends, limits: Limits, most: np.ndarray) -> np.ndarray:
