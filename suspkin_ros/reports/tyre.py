@@ -57,8 +57,8 @@ def _plot_curves(axes: Axes, tyre: Tyre, rows: Rows, force: str) -> None:
     """Plot one force at three loads, with the rows that were measured under those conditions."""
     slip = PLOTS[force][1]
     (other,), unit = SLIPS.keys() - {slip}, SLIPS[slip][1]
-    ends = (rows[slip].min(), rows[slip].max()) if force in rows else (-SLIP, SLIP)
-    slips = np.linspace(*ends, 200)
+    low, high = (rows[slip].min(), rows[slip].max()) if force in rows else (-SLIP, SLIP)
+    slips = np.linspace(low, high, 200)
     camber = rows["camber"][abs(rows["camber"]).argmin()] if rows else 0.0
     for load, colour in zip(shown_loads(tyre, rows), COLOURS, strict=False):
         curve = getattr(tyre.at(load, camber).forces(**{slip: slips, other: 0.0}), force)

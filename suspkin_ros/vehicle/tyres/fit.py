@@ -89,7 +89,8 @@ class Fit:
 def fit_tyre(*files: FileName, radius: float | None = None) -> Fit:
     """Fit the runs of one tyre. `radius` (m) is its unloaded radius, if they do not hold one."""
     rows, name = read_runs(files), ", ".join(Path(file).name for file in files)
-    varied, notes = _varied(rows), []
+    varied = _varied(rows)
+    notes: list[str] = []
     load = float(np.median(rows["fz"]))
     tyre = Tyre(Coefficients({key: item[0] for key, item in FREE["fy"]["load"].items()}))
     tyre = tyre.changed({"FNOMIN": load, **_pressures(rows, varied, notes)})
