@@ -10,6 +10,7 @@ from rig import SEDAN, SMALL, drive, winding
 from suspkin_ros import Controller, ReferencePath, Status, SuspkinError, VehicleState
 from suspkin_ros.common.files import shipped
 from suspkin_ros.control import guidance
+from suspkin_ros.planning.bridge import bridged
 from suspkin_ros.planning.line import WALL_GAP
 from suspkin_ros.planning.reference_line import reference_line
 from suspkin_ros.planning.sections import Sections, abreast
@@ -182,6 +183,16 @@ def test_a_bus_stops_before_a_corner_unless_it_fits(width, status):
     path = ReferencePath.from_arrays([0, 35, 35], [0, 0, 25], (width, width))
     run = drive(replace(bus, yaw_inertia=12000), path, 18, speed=5, max_speed=6)
     assert run.plans[-1].status is status and run.clearance > 0 and run.distance > 15
+
+
+@pytest.mark.parametrize("start", [5.05, 9.0])
+def test_a_new_path_that_turns_off_is_not_drawn_toward_the_old(start):
+    angles = np.linspace(0, 1.5, 40)
+    turn = ReferencePath.from_arrays(start + 8 * np.sin(angles), 8 * (1 - np.cos(angles)))
+    before = reference_line(ReferencePath.from_arrays([0, 60], [0, 0]), SEDAN)
+    line = bridged(reference_line(turn, SEDAN), before, 5.0, SEDAN)
+    radii = np.hypot(line.x - start, line.y - 8)[line.x > start]
+    assert abs(radii - 8).max() < (0.01 if start < 6 else SEDAN.width / 4)
 
 
 def in_sight(first, misplaced=0.0):

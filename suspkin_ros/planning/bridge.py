@@ -8,7 +8,7 @@ from suspkin_ros.planning.line import Line, make_line
 from suspkin_ros.track.polyline import Polyline
 from suspkin_ros.vehicle.parameters import Vehicle
 
-BLEND = 4.0  # wheelbases over which the new line takes over; its first points fix no heading
+BLEND = 7.0  # wheelbases over which the new line takes over, since its first points fix no heading
 MOVED = 0.25  # of the car's width: a lane that moves by more has changed, and not merely jittered
 LONGEST = 20.0  # wheelbases of gap that are bridged
 
@@ -18,12 +18,12 @@ def moved(line: Line, before: Line, driven: float, car: Vehicle) -> bool:
 
     The car is `driven` (m) along the line `before`.
     """
-    ahead = np.rint((driven + car.wheelbase * np.arange(0, BLEND, 0.5)) / before.spacing).astype(
-        int
-    )
+    ahead = np.rint(
+        (driven + car.wheelbase * np.arange(0, BLEND / 2, 0.5)) / before.spacing
+    ).astype(int)
     ahead = ahead % len(before.x) if before.closed else ahead.clip(0, len(before.x) - 1)
     points, new = before.x[ahead] + 1j * before.y[ahead], line.x + 1j * line.y
-    near = np.flatnonzero(abs(new - points[0]) < 2 * BLEND * car.wheelbase)
+    near = np.flatnonzero(abs(new - points[0]) < BLEND * car.wheelbase)
     if not len(near):
         return True
     rows = near[abs(new[near] - points[:, None]).argmin(axis=1)]
@@ -42,18 +42,18 @@ def bridged(line: Line, before: Line, driven: float, car: Vehicle) -> Line:
         return line
     points, spacing = line.x + 1j * line.y, line.spacing
     earlier, reach = Polyline(before.x + 1j * before.y, False), LONGEST * car.wheelbase / 2
-    joint, apart = earlier.nearest(points[0], driven + reach - car.wheelbase, reach)
-    scale = before.length / earlier.length
-    turn = line.heading[0] - before.heading[round(joint * scale / before.spacing)]
-    count = int((joint - max(driven - car.wheelbase, 0.0)) / spacing)
-    blend = int(min(BLEND * car.wheelbase, earlier.length - joint, line.length) / spacing)
-    if joint <= driven or apart > car.width or np.cos(turn) < 0 or blend * spacing < car.wheelbase:
+    joint = earlier.nearest(points[0], driven + reach - car.wheelbase, reach)[0]
+    # The two are blended only for as long as they agree, so a path that turns off is kept to.
+    shared = points[: int(min(BLEND * car.wheelbase, earlier.length - joint) / spacing)]
+    apart = abs(earlier.at(joint + spacing * np.arange(len(shared))) - shared)
+    blend = int(np.append(apart > car.width, True).argmax())
+    if min(2 * (joint - driven), blend * spacing / 2) < car.wheelbase:
         return line
 
-    along = (joint + spacing * np.arange(-count, blend)) * scale
-    samples = before.spacing * np.arange(len(before.x))
+    count = int((joint - max(driven - car.wheelbase, 0.0)) / spacing)
+    along = joint + spacing * np.arange(-count, blend)
     x, y, heading, left, right = (
-        np.interp(along, samples, column)
+        np.interp(along, earlier.arc_lengths, column)
         for column in (before.x, before.y, before.heading, before.left, before.right)
     )
     share = np.arange(blend) / blend

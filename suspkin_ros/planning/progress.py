@@ -134,14 +134,6 @@ class Progress:
             stop = Stop(self.index, StopKind.ZERO_SPEED, ZERO_SPEED)
         self.stop, self.past_stop = stop, (self.index - stop.row) * self.sections.spacing
 
-    def committed(self, speed: float) -> float:
-        """Give the distance (m) that a lagging drivetrain has already committed the car to."""
-        return self._car.acceleration_time_constant * self.direction * speed
-
-    def to_stop(self, speed: float) -> float:
-        """Give the distance (m) from there to the stop."""
-        return -self.past_stop - self.committed(speed)
-
     def off_path(self, speed: float) -> str:
         """Say why the line cannot be driven from where the car is; give "" if it can."""
         sections, wheelbase = self.sections, self._car.wheelbase
