@@ -29,6 +29,7 @@ STRAY = 5.0  # car widths beside the line that are watched and used, on a side w
 STEEPEST = 0.5  # m across the line in a metre along it, that the search expects of the car
 SPARE = 0.3  # of the car's width, kept from a point beyond the usual margin if there is room
 SWERVE = 0.2  # of the lateral limit, with which an unhurried detour moves the car by its own width
+INSIDE = 8.0  # times that such a move costs extra, toward the inside of a bend at that limit
 CRAMPED, HARD = 30.0, 1e6  # weights on a lack of spare room and on what must hold; offset has 1
 
 Gap = tuple[float, float, float]  # the least and the greatest offset (m), and a cost
@@ -113,7 +114,11 @@ class Detour:
         low, high = offsets[:-1] + to_right + away, offsets[1:] - to_left - away
 
         course, spare = self.present[rows] + pose.offset, np.minimum(self._spare, (high - low) / 2)
-        costs = abs(course - course.clip(low + spare, high - spare))
+        moves = course.clip(low + spare, high - spare) - course
+        # A move to the inside of a fast bend needs grip, and may lead into what the bend hides.
+        bend = self._route.curvature.cumsum()[rows] / (rows + 1)
+        usage = (np.sign(moves) * bend * pose.speed**2 / demands.lateral).clip(0, 1)
+        costs = abs(moves) * (1 + INSIDE * usage)
         costs += CRAMPED * (self._spare - spare) ** 2 / self._spare
         to_left, to_right = self._swerve(pose, demands)[:, rows]
         low, high = np.maximum(low, course - to_right), np.minimum(high, course + to_left)
@@ -126,10 +131,10 @@ class Detour:
     def _swerve(self, pose: Pose, demands: Demands) -> np.ndarray:
         """Give how far (m) the car can get to the left and right of its route, at each row.
 
-        It has the grip that the route leaves it, while it slows with a third of its brakes.
+        It has the grip that the route leaves it, while it slows with a quarter of its brakes.
         """
         spacing, curvature = self._spacing, self._route.curvature
-        squares = pose.speed**2 - 2 * demands.deceleration / 3 * spacing * np.arange(len(curvature))
+        squares = pose.speed**2 - demands.deceleration / 2 * spacing * np.arange(len(curvature))
         most = demands.lateral / np.maximum(squares, demands.lateral / tightest(self._car))
         extra = np.maximum(most - np.outer(SIDES, curvature), 0)
         return extra.cumsum(axis=1).cumsum(axis=1) * spacing**2 / 2 + abs(pose.offset) + WALL_GAP

@@ -185,7 +185,8 @@ class Avoidance:
         if self._check(new.cut(behind, behind + count), obstacles.points, needed)[1] < further:
             self._wait *= clear == count  # there is a way, so the next scan may show how to take it
         elif abs(offsets).max() < straying - car.width / 2:
-            bend = abs(line.curvature) + CAUTION * abs(new.curvature - line.curvature) + 1e-9
+            added = np.maximum(abs(new.curvature) - abs(line.curvature), 0)
+            bend = np.minimum(abs(new.curvature), abs(line.curvature)) + CAUTION * added + 1e-9
             new = new._replace(speed=np.minimum(new.speed, np.sqrt(demands.lateral / bend)))
             sections.replace(*self._undo_detour)
             self._undo_detour, self.diverted = sections.replace(rows, np.column_stack(new)), True
