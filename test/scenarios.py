@@ -3,15 +3,20 @@
 from dataclasses import replace
 
 import numpy as np
+from cone_maps import cone_map
 from rig import SEDAN, drive, hugging, winding
 from scipy.interpolate import CubicSpline
 
 from suspkin_ros import ReferencePath, Vehicle
 from suspkin_ros.common.files import shipped
+from suspkin_ros.common.notes import listening
 from suspkin_ros.control.estimation.actuators import Steering
 from suspkin_ros.control.estimation.plan_errors import lead_time
-from suspkin_ros.track.cone_file import read_cones
+from suspkin_ros.simulation.loop import simulate
+from suspkin_ros.simulation.settings import SimulatorSettings
+from suspkin_ros.track.cone_file import NAMES, read_cones
 from suspkin_ros.track.cones import cone_track
+from suspkin_ros.track.events import lay_out
 from suspkin_ros.track.road import Road
 
 
@@ -168,6 +173,36 @@ def race(car, path, top, faults, wet_later=False, **settings):
     run = drive(car, path, 150, faults=faults, laps=2, **limits | settings)
     ends = np.interp([length, 2 * length], np.maximum.accumulate(run.distances), run["time"])
     return run, ends[1] - ends[0] if run.distance >= 2 * length else np.inf
+
+
+def random_autocross(seed, extra_mass=0.0):
+    """Race a random four-wheel Formula Student car, with or without wings, among cones."""
+    random = np.random.default_rng(seed)
+    car = Vehicle.load(shipped(f"formula_student{'_winged' * (seed % 3 == 0)}.yaml"))
+    mass, rear_share = random.uniform(180, 290), random.uniform(0.48, 0.58)
+    stiffness = mass * random.uniform(100, 230)  # N/rad, from a soft tyre to a stiff slick
+    car = replace(
+        car,
+        mass=mass + extra_mass,
+        yaw_inertia=mass * random.uniform(0.38, 0.55),
+        cg_to_front_axle=1.54 * rear_share,
+        cg_to_rear_axle=1.54 * (1 - rear_share),
+        cg_height=random.uniform(0.24, 0.32),
+        cornering_stiffness_front=stiffness * random.uniform(0.85, 1.0),
+        cornering_stiffness_rear=stiffness * random.uniform(1.05, 1.3),
+        friction=random.uniform(1.15, 1.6),
+        max_steer_rate=random.uniform(1.5, 4),
+        steer_time_constant=random.uniform(0.02, 0.08),
+        max_acceleration=random.uniform(6, 14),
+        max_deceleration=random.uniform(10, 22),
+        front_brake_share=random.uniform(0.6, 0.75),
+    ).with_axle("front", bar_rate=random.uniform(0, 600))
+    _, blue, yellow = cone_map(seed, missing=0, false=0, recoloured=0, width=random.uniform(3, 4))
+    cones = dict.fromkeys(NAMES, np.zeros(0, complex)) | {"blue": blue, "yellow": yellow}
+    with listening(lambda note: None):
+        event = lay_out(cones, car, "autocross")
+        limits = {"objective": "racing", "max_speed": 30, "max_lateral_acceleration": 30}
+        return simulate(car, event.path, limits, SimulatorSettings(plant="four_wheel"), event=event)
 
 
 def point_mass_lap(car, path, top):

@@ -7,6 +7,7 @@ import math
 from suspkin_ros.control.estimation.estimate import Estimate
 from suspkin_ros.control.mpc.mpc import Solution
 from suspkin_ros.control.planner import Planner
+from suspkin_ros.vehicle.envelope import Envelope
 from suspkin_ros.vehicle.parameters import GRAVITY, Vehicle
 from suspkin_ros.vehicle.single_track import Parameters
 from suspkin_ros.vehicle.state import VehicleState
@@ -61,9 +62,11 @@ def doubt(planner: Planner, estimate: Estimate, solution: Solution) -> str:
         return planner.monitor.warning
     if speed > OVERSPEED * planner.settings.max_speed + SPEED_NOISE:
         return f"{speed:.1f} m/s is above max_speed, for which the margin is set"
-    usage = speed * abs(estimate.state.yaw_rate) / (min(estimate.friction) * GRAVITY)
-    if usage > planner.margin.trusted_usage:
-        return f"the tyres are near saturation, at {usage:.0%} of the friction"
+    lateral, trusted = speed * abs(estimate.state.yaw_rate), planner.margin.trusted_usage
+    if lateral > trusted * min(estimate.friction) * GRAVITY:  # quick to test, but without wings
+        usage = lateral / Envelope(car, speed, estimate.friction).lateral
+        if usage > trusted:
+            return f"the tyres are near saturation, at {usage:.0%} of the friction"
     critical = critical_speed(car, estimate.parameters)
     if estimate.state.vx > NEAR_CRITICAL * critical:
         return f"{speed:.1f} m/s is near this oversteering car's critical speed, {critical:.1f}"

@@ -27,6 +27,7 @@ from suspkin_ros.control.estimation import priors
 from suspkin_ros.control.estimation.actuators import Actuators, Inputs, predict
 from suspkin_ros.control.estimation.estimate import AT_REST
 from suspkin_ros.control.estimation.priors import Biases
+from suspkin_ros.vehicle.envelope import Envelope
 from suspkin_ros.vehicle.parameters import Vehicle
 from suspkin_ros.vehicle.single_track import Parameters, State, parts
 from suspkin_ros.vehicle.state import VehicleState
@@ -38,6 +39,7 @@ STATE, PARAMETER = State(*range(STATES)), Parameters(*range(STATES, PLANT))  # i
 ACTUATOR, BIAS = Actuators(*range(PLANT, MODEL)), Biases(*range(MODEL, SIZE))
 SENSORS = STATE.drive  # every state before it may be measured
 BIASED = {STATE.yaw: BIAS.heading, STATE.vy: BIAS.vy, STATE.yaw_rate: BIAS.yaw_rate}
+LATERAL = [STATE.vy, STATE.yaw_rate]
 POSITION = [STATE.x, STATE.y]
 GRIPS = [PARAMETER.front_grip, PARAMETER.rear_grip]
 TYRES = [PARAMETER.front, PARAMETER.rear, PARAMETER.load_sensitivity, *GRIPS]
@@ -237,6 +239,15 @@ class KalmanFilter:
         yaw, speed = estimate[STATE.yaw], estimate[STATE.vx]
         along = priors.ODOMETER_NOISE * speed * ca.vertcat(ca.cos(yaw), ca.sin(yaw))
         rates[POSITION, POSITION] += along @ along.T
+        # Near their limit, real tyres depart from the model's by a share of each axle's force.
+        car, lateral = self._car, speed * estimate[STATE.yaw_rate]
+        grip = Envelope(car, speed, car.axle_friction).lateral
+        error = priors.TYRE_FORCE_NOISE * lateral**2 / grip
+        arms = car.cg_to_front_axle, -car.cg_to_rear_axle
+        for mass, arm in zip(car.axle_masses, arms, strict=True):
+            turning = mass * arm / car.yaw_inertia
+            effect = error * ca.DM([mass / car.mass - car.cg_to_rear_axle * turning, turning])
+            rates[LATERAL, LATERAL] += effect @ effect.T
         return rates
 
 

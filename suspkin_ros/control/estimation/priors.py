@@ -15,6 +15,7 @@ LEAST_GRIP, MOST_GRIP = 0.25, 5.0  # times the file's friction: from snow to tyr
 STEEPEST = 6.0  # m/s^2 of slope: no tyre holds a car on more
 ODOMETER_NOISE = 0.01  # of the distance driven in a second: wheel slip, and a worn tyre's radius
 OVERRIDE_NOISE = 2.0  # m/s in a second, by which someone else may change the speed
+TYRE_FORCE_NOISE = 0.04  # of an axle's side force in a second, at its limit: roll, and relaxation
 ROAD_GRIP_NOISE = 0.04  # of the friction in a second, on both axles at once: a wet patch
 
 

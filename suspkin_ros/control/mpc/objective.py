@@ -28,9 +28,6 @@ FADE_TIME = 1.5  # s in which two thirds of a new margin are brought in
 FADE_SPEED = 2.0  # wheelbases a second, below which that takes a distance and not a time
 SWERVE = 1.5  # times the planned lateral acceleration, to avoid an edge
 NEAR_PEAK = 0.99  # of a tyre's peak force: above the speeds' share, or no error could be corrected
-# Steering reaches the rear slip only through the yaw, so a plan that rode that limit would answer
-# each small overshoot with a jab of opposite lock, and run wide. It therefore only guards a spin.
-REAR_SLIP = 1.5  # times the slip at which the rear tyres hold the front's lateral acceleration
 KEPT = 0.7  # of the grip, at most, that is kept for a bend which the plan does not make
 INTRUSION_SCALE = 0.02  # wheelbases into the margin, from which the cost grows only linearly
 OFFSET_SCALE = 0.1  # wheelbases from the line, likewise; squares would ask for violent returns
@@ -39,6 +36,7 @@ TERMINAL = 2.0  # on the last stage's offset and drift, for the road beyond the 
 FEEDFORWARD = 0.3  # s: the acceleration's weight over the speed's
 SMOOTHING = 0.01  # s^2: the jerk's weight over the speed's, which keeps the problem regular
 SWERVE_WEIGHT = 20.0  # per m/s^2: firmer than the corridor, since grip cannot be borrowed
+YAW_WEIGHT = 2.0  # per m/s^2: mild, since a car must overshoot in yaw to build up its rear slip
 SPEED_LIMIT_WEIGHT = 30.0  # per m/s
 JERK_LIMIT_WEIGHT = 10.0  # per m/s^3; this and the next three commands are also clipped
 ACCELERATION_LIMIT_WEIGHT = 100.0  # per m/s^2
@@ -119,7 +117,7 @@ def _lateral_rows(
     axle, tail, middle, nose = ca.vertsplit(ca.horzcat(low, high, tuned.corridor * softened))
     lateral = tuned.lateral * _softened(offset[0] - target, OFFSET_SCALE * wheelbase)
     # A car that is too fast for its limits may still corner as hard as its tyres allow.
-    front, rear = _slip_limits(
+    front_slip, yaw_rate = _stability_limits(
         problem, vx, SWERVE * ca.fmax(tuned.lateral_limit, problem.demand(stage))
     )
     final = TERMINAL if stage == STAGES - 1 else 1.0
@@ -132,24 +130,26 @@ def _lateral_rows(
         "tail": tail,
         "middle": middle,
         "nose": nose,
-        "front_slip": front,
-        "rear_slip": rear,
+        "front_slip": front_slip,
+        "yaw_rate": yaw_rate,
         "steer_rate_range": _within(problem.actuator.rate, STEER_RATE_LIMIT_WEIGHT * wheelbase),
         "steer_range": _within(car.max_steer, LOCK_WEIGHT * wheelbase),
     }
 
 
-def _slip_limits(problem: Problem, speed: ca.SX, lateral: ca.SX) -> list[ca.SX]:
-    """Give each axle's row: the slip angle at which its tyres hold a lateral acceleration."""
-    car, friction, rows = problem.car, problem.tuned.friction, []
-    # A rear axle with more grip than the front keeps it in hand, and the car stays stable.
+def _stability_limits(problem: Problem, speed: ca.SX, lateral: ca.SX) -> tuple[ca.SX, ca.SX]:
+    """Give the rows of the front slip angle and the yaw rate of a steady lateral acceleration.
+
+    More front slip gives no more force. More yaw rate builds up rear slip, toward a spin. That slip
+    is not limited itself: steering reaches it so late that a plan would jab at opposite lock.
+    """
+    car, friction = problem.car, problem.tuned.friction
     lateral = ca.fmin(lateral, NEAR_PEAK * Envelope(car, speed, (friction, friction)).lateral)
-    axles = loaded_tyres(car, problem.learnt, speed, 0.0)
-    for tyres, mass, allowed in zip(axles, car.axle_masses, (1.0, REAR_SLIP), strict=True):
-        per_slip, peak = (car.mass / mass * one for one in tyres)
-        slip = peak / per_slip * ca.atanh(ca.fmin(lateral / peak, NEAR_PEAK))
-        rows.append(_within(allowed * slip, SWERVE_WEIGHT * lateral / slip))
-    return rows
+    front, _ = loaded_tyres(car, problem.learnt, speed, 0.0)
+    per_slip, peak = (car.mass / car.axle_masses[0] * one for one in front)
+    slip = peak / per_slip * ca.atanh(ca.fmin(lateral / peak, NEAR_PEAK))
+    pace = ca.fmax(ca.fabs(speed), creep_speed(car))
+    return _within(slip, SWERVE_WEIGHT * lateral / slip), _within(lateral / pace, YAW_WEIGHT * pace)
 
 
 def _longitudinal_rows(

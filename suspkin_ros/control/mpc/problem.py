@@ -73,7 +73,7 @@ class Rows(NamedTuple):
     middle: Any
     nose: Any
     front_slip: Any
-    rear_slip: Any
+    yaw_rate: Any
     speed_range: Any
     jerk_range: Any
     steer_rate_range: Any
@@ -217,7 +217,7 @@ class Problem:
         heading -= here.curvature * placed.along[0]
         steer_rate, jerk = parts((command - before) / interval)
         speed = _settled(motion, tuned, learnt.slope)
-        front_slip, rear_slip = slip_angles(self.car, motion, learnt.wheel_angle(motion.steer))
+        front_slip, _ = slip_angles(self.car, motion, learnt.wheel_angle(motion.steer))
         at_rest = self.car.wheelbase / HEADING_TIME
         rows = Rows(
             offset=axle,
@@ -231,7 +231,7 @@ class Problem:
             middle=middle,
             nose=nose,
             front_slip=front_slip,
-            rear_slip=rear_slip,
+            yaw_rate=motion.yaw_rate,
             speed_range=speed,
             jerk_range=jerk,
             steer_rate_range=steer_rate,
