@@ -10,6 +10,7 @@ import math
 from typing import Any, NamedTuple
 
 import casadi as ca
+import numpy as np
 
 from suspkin_ros.vehicle.forces import body_force
 from suspkin_ros.vehicle.forces.load_transfer import axle_loads
@@ -222,6 +223,19 @@ def respond(
         now.vy + (mean_vy - start_vy) / theta,
         now.yaw_rate + (mean_rate - start_rate) / theta,
     )
+
+
+def linearised(car: Vehicle, speed: float, duration: float) -> np.ndarray:
+    """Give a step's Jacobian about straight running, for the states y, yaw, steer, vy, yaw_rate.
+
+    Its columns are those states, and then the steering command.
+    """
+    given = ca.SX.sym("given", 6)
+    y, yaw, steer, vy, yaw_rate, command = parts(given)
+    now, parameters = State(0, y, yaw, speed, vy, yaw_rate, steer, 0), Parameters.of(car)
+    end = advance(car, now, parameters._replace(offset=0), command, 0, duration, dynamic=True)
+    jacobian = ca.jacobian(ca.vertcat(end.y, end.yaw, end.steer, end.vy, end.yaw_rate), given)
+    return ca.Function("linearised", [given], [jacobian])(0).full()
 
 
 def pack(values: tuple[Any, ...]) -> ca.SX:

@@ -19,8 +19,8 @@ from scipy.linalg import expm
 
 from suspkin_ros.control.margins.base import Margin, Tightening, chosen
 from suspkin_ros.control.settings import ControllerSettings
-from suspkin_ros.vehicle.linear_single_track import state_space
 from suspkin_ros.vehicle.parameters import Vehicle
+from suspkin_ros.vehicle.single_track import linearised
 
 BANDWIDTHS = np.geomspace(0.5, 10, 20)  # rad/s: the feedbacks tried
 LEAST_DAMPING = 0.1  # that a feedback must leave the dynamic car
@@ -54,7 +54,10 @@ class TubeDesign:
         front, rear = car.effective_stiffness
         lag = max(car.steer_time_constant + car.steer_delay, LEAST_LAG)
         kinematic = np.zeros((3, 6))  # columns: the error, the command, the two disturbances
-        kinematic[0, [1, 4]], kinematic[1, [2, 5]] = (speed, 1), (speed / wheelbase, 1)
+        kinematic[0, [1, 4]], kinematic[1, [2, 5]] = (
+            (speed, 1),
+            (car.steer_gain * speed / wheelbase, 1),
+        )
         kinematic[2, [2, 3]] = -1 / lag, 1 / lag
         plant, steered, disturbed = np.split(self._sampled(kinematic), [3, 4], axis=1)
         car_plant, car_steered = self._real_car(speed)
@@ -92,14 +95,9 @@ class TubeDesign:
 
         The state is lateral, heading, steering, vy, yaw rate, and the commands in their dead time.
         """
-        car, lag = self.car, max(self.car.steer_time_constant, LEAST_LAG)
-        by_motion, by_steering = state_space(car, speed, *car.effective_stiffness)
-        rates = np.zeros((5, 6))
-        rates[:3] = [0, speed, 0, 1, 0, 0], [0, 0, 0, 0, 1, 0], [0, 0, -1 / lag, 0, 0, 1 / lag]
-        rates[3:, 2], rates[3:, 3:5] = by_steering[:, 0], by_motion
-        size = 5 + math.ceil(car.steer_delay / self._period - 1e-9)
+        size = 5 + math.ceil(self.car.steer_delay / self._period - 1e-9)
         step = np.eye(size, size + 1, 1)
-        step[:5, :6] = self._sampled(rates)
+        step[:5, :6] = linearised(self.car, speed, self._period)
         return step[:, :-1], step[:, -1:]
 
     def _sampled(self, rates: np.ndarray) -> np.ndarray:
