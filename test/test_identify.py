@@ -176,6 +176,11 @@ def test_a_late_gyro_without_sideslip_is_not_taken_for_soft_tyres(data):
     assert findings.estimates[STIFFNESSES[1]].holds(110e3)
 
 
+def test_banking_does_not_pass_for_the_tyres():
+    banked = simulated_drive(TRUTH, 45, sensor_noise=1, crossfall=0.08, crossfall_wavelength=150)
+    assert_finds(identify(as_log(banked, ["x"]), GUESS), keys=KEYS[:3])
+
+
 def test_glitches_do_no_harm(drive):
     glitched = {name: column.copy() for name, column in drive.items()}
     for start, name in enumerate(("yaw", "yaw_rate", "vy", "steer")):

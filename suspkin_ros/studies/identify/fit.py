@@ -157,6 +157,9 @@ def _priors(model: Prediction, stated: Mapping[str, float], one_pose: bool) -> d
     reach = -1.5 * car.wheelbase, 2.5 * car.wheelbase
     places = {key: Prior(0.0, 0.5 * car.wheelbase, *reach) for key in PLACES}  # m
     places |= {key: Prior(place, 0.02 * car.wheelbase) for key, place in stated.items()}
+    # A drive that turns one way only may be on an oval, whose banking can carry all its cornering.
+    cornering = np.abs(model.acceleration).mean()
+    oval = cornering * (model.acceleration.mean() / cornering) ** 4
     headed = bool(model.signals.keys() & {"yaw", "drift"})  # a heading has shown the gyro's bias
     latency = Prior(0.0, 0.05, -MAX_LATENCY, MAX_LATENCY)  # s
     return {
@@ -168,7 +171,7 @@ def _priors(model: Prediction, stated: Mapping[str, float], one_pose: bool) -> d
         "inertia_scale": Prior(1.0, 0.15, 0.4, 2.5),
         "steer_gain": Prior(car.steer_gain, 0.15, 0.2, 5.0),
         "offset": Prior(car.steer_offset, 0.05, -0.2, 0.2),  # rad
-        "banking": Prior(0.0, 0.3),  # m/s^2 toward the inside of a usual bend
+        "banking": Prior(0.0, math.hypot(0.3, oval)),  # m/s^2 toward the inside of a usual bend
         "gyro_bias": Prior(0.0, 3e-4 if headed else 3e-3),  # rad/s
         "gyro_lag": Prior(0.01, 0.1 if "steer" in model.signals else 0.005, 0.0, 1.0),  # s
         "lag": Prior(car.steer_time_constant, 0.2, 0.002, 1.0),  # s

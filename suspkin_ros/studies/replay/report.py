@@ -41,7 +41,7 @@ def save(folder: Path, run: ReplayRun, check: MarginCheck | None, comparison: st
 def lines(check: MarginCheck | None, comparison: str) -> list[str]:
     """Give the answer, each moment at which the margin was exceeded, and what supports it."""
     answer, *rest = _sentences(check, comparison)
-    moment = "  at {} s, for {} steps: error {} m, margin {} m; {}"
+    moment = "  at {0} s: error {2} m, margin {3} m, steps {1}; {4}"
     return [answer, *(moment.format(*row) for row in (_rows(check) if check else ())), *rest]
 
 

@@ -30,6 +30,8 @@ MOVING = 0.3  # wheelbases a second: slower steps teach the margin, but are not 
 ONE_MOMENT = 2.0  # s: excesses that lie closer together have one cause
 NEAR_LIMIT = 0.7  # of the grip, beyond which tyres are far from linear
 GLITCH = 0.5  # of an error: a leap of the pose that is as large explains it
+MEMORY = 20.0  # s of driving with which a moment's steering is compared
+SURPRISE = 2.0  # times the fastest steering of that time, or the tightest turn, that stands out
 
 
 class Step(NamedTuple):
@@ -100,7 +102,8 @@ class MarginCheck:
                 lateral = math.copysign(score.demand, steering[index])
                 step = Step(state.time, state.vx, lateral, score.error, simple.error, score.margin)
                 if score.speed > MOVING * car.wheelbase:
-                    self._count(step, states[max(2 * index - ahead - 1, 0) : index + 1], estimate)
+                    seen = np.s_[np.searchsorted(times, state.time - MEMORY) : index + 1]
+                    self._count(step, self._causes(step, states[seen], steering[seen], estimate))
 
             self.horizon = min(age + lead_time(car, estimate.steering), MAX_AGE * 1.9)
             due = np.searchsorted(times, state.time + self.horizon - settings.period / 2)
@@ -121,16 +124,43 @@ class MarginCheck:
                 plan = np.array([[margin, demand, *end]])
                 errors.expect(times[ahead], estimate.steering, np.zeros(1), plan)
 
-    def _count(self, step: Step, recent: Sequence[VehicleState], estimate: Estimate) -> None:
+    def _count(self, step: Step, causes: Iterator[str]) -> None:
         self.steps.append(step)
         if step.error <= step.margin:
             return
-        moment = Moment(step, 1, next(_causes(self._car, step, recent, estimate)))
+        moment = Moment(step, 1, next(causes))
         if self.moments and abs(step.time - self.moments[-1].worst.time) < ONE_MOMENT:
             last = self.moments.pop()
             worse = max(last, moment, key=lambda one: one.worst.error - one.worst.margin)
             moment = worse._replace(steps=last.steps + 1)
         self.moments.append(moment)
+
+    def _causes(
+        self, step: Step, states: Sequence[VehicleState], steering: np.ndarray, estimate: Estimate
+    ) -> Iterator[str]:
+        """Give what may have caused an excess, likeliest first, from the driving before it."""
+        car = self._car
+        time, x, y, yaw = np.array([(one.time, one.x, one.y, one.yaw) for one in states]).T
+        recent = time[1:] > step.time - 2 * self.horizon  # the filter takes a while to recover
+        ages, durations = time[1:][recent] - step.time, np.diff(time)[recent]
+        turns = np.diff(np.unwrap(yaw))[recent]
+        tightest = max(abs(step.speed), car.wheelbase) * math.tan(car.lock) / car.wheelbase
+        if np.abs(turns / durations).max() > SURPRISE * tightest:
+            yield "a glitch: the heading turns faster than the car can"
+        sideways = (np.diff(x + 1j * y) * np.exp(-1j * yaw[1:])).imag[recent]
+        for name, moves in (("heading", car.nose * turns), ("position", sideways)):
+            trend = np.polyval(np.polyfit(ages, moves / durations, 1), ages)
+            if np.abs(moves - trend * durations).max() > GLITCH * step.error:
+                yield f"a glitch: the {name} leaps"
+        limit = Envelope(car, step.speed, estimate.friction).lateral
+        if (usage := abs(step.lateral_acceleration) / limit) > NEAR_LIMIT:
+            yield f"the tyres were near their limit, at {usage:.0%} of the grip"
+        rates = np.abs(np.diff(steering) / np.diff(time))
+        if rates[recent].max() > SURPRISE * rates[~recent].max(initial=0):
+            yield "sudden steering, after calm driving that had narrowed the margin"
+        if estimate.trouble:
+            yield estimate.trouble
+        yield "the car did not turn as it was steered: banking, wind, a bump, or a sensor's lag"
 
 
 def _commands(
@@ -158,22 +188,3 @@ def _roll_without_slip(
     moved = np.sum(durations * (speeds[1:] + speeds[:-1]) / 2 * np.exp(1j * headings))
     end = pose[0] + moved.real, pose[1] + moved.imag, pose[2] + turns.sum()
     return [*end, speeds[-1], 0.0, rates[-1]]
-
-
-def _causes(
-    car: Vehicle, step: Step, recent: Sequence[VehicleState], estimate: Estimate
-) -> Iterator[str]:
-    """Give what may have caused an excess, likeliest first. `recent` spans its prediction."""
-    time, x, y, yaw = np.array([(one.time, one.x, one.y, one.yaw) for one in recent]).T
-    heading, durations = np.unwrap(yaw), np.diff(time)
-    sideways = (np.diff(x + 1j * y) * np.exp(-1j * np.median(heading))).imag
-    for name, moves in (("heading", car.nose * np.diff(heading)), ("position", sideways)):
-        trend = np.polyval(np.polyfit(time[1:] - time[0], moves / durations, 1), time[1:] - time[0])
-        if np.abs(moves - trend * durations).max() > GLITCH * step.error:
-            yield f"a glitch: the {name} leaps"
-    if estimate.trouble:
-        yield estimate.trouble
-    usage = abs(step.lateral_acceleration) / Envelope(car, step.speed, estimate.friction).lateral
-    if usage > NEAR_LIMIT:
-        yield f"the tyres were near their limit, at {usage:.0%} of the grip"
-    yield "the car did not turn as it was steered: banking, wind, a bump, or a sensor's lag"
