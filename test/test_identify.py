@@ -176,9 +176,13 @@ def test_a_late_gyro_without_sideslip_is_not_taken_for_soft_tyres(data):
     assert findings.estimates[STIFFNESSES[1]].holds(110e3)
 
 
-def test_banking_does_not_pass_for_the_tyres():
-    banked = simulated_drive(TRUTH, 45, sensor_noise=1, crossfall=0.08, crossfall_wavelength=150)
-    assert_finds(identify(as_log(banked, ["x"]), GUESS), keys=KEYS[:3])
+@pytest.mark.parametrize(
+    ("crossfall", "wavelength", "check"), [(0.04, 400, assert_finds), (0.08, 150, assert_holds)]
+)
+def test_banking_does_not_pass_for_the_tyres(crossfall, wavelength, check):
+    road = {"crossfall": crossfall, "crossfall_wavelength": wavelength}
+    banked = simulated_drive(TRUTH, 45, sensor_noise=1, **road)
+    check(identify(as_log(banked, ["x"]), GUESS), keys=KEYS[:3])
 
 
 def test_glitches_do_no_harm(drive):

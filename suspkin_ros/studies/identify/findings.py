@@ -28,6 +28,7 @@ WIDE_TIME, WIDE_OFFSET = 0.04, 0.005  # s, rad
 MODEL_ERROR = 0.04  # of a stiffness: roll and tyre relaxation, which the single-track model lacks
 CROSSFALL = 0.25  # m/s^2: a road's 2.5 %, which no drive can tell from the steering's offset
 GENTLE_CORNERING = 2.0  # m/s^2, below which the tyres hardly slip
+ONE_WAY = 0.85  # of the cornering, net, beyond which banking cannot be told from the car
 NOTABLE_LATENCY, NOTABLE_SURPRISE = 0.015, 2.5  # s, standard deviations: less is not worth a note
 NAMES = {"drift": "the pose", "vy": "vy", "yaw": "yaw", "yaw_rate": "yaw_rate"}
 
@@ -208,5 +209,10 @@ def _further_notes(fit: Fit) -> Iterator[str]:
     if abs(surprise := fit.surprise("inertia_scale")) > NOTABLE_SURPRISE:
         way = "larger" if surprise > 0 else "smaller"
         yield f"the car responds as if yaw_inertia were {way}; it is left as given"
+    if abs(model.acceleration.mean()) > ONE_WAY * np.abs(model.acceleration).mean():
+        yield (
+            "the drive turns one way only. If its bends are steeply banked, as on an oval, the "
+            "car understeers more and its tyres are softer than the intervals allow"
+        )
     if (peak := np.percentile(np.abs(model.acceleration), 99) / GRAVITY) > car.friction:
         yield f"the car corners at {peak:.2f} g, which is above its friction; that is left as given"

@@ -3,9 +3,10 @@
     minimise  sum(((model - measurement) / noise)^2) + sum(((value - mean) / sigma)^2)
               + sum((side force / its spread)^2)
 
-Each window has a side force of its own, for banking and wind. It acts almost linearly, so it is
-projected out of that window's residuals. Its spread and each output's noise are measured between
-rounds. A window whose errors are unusually large, as at a glitch, counts for less.
+Each window has a side force of its own, for banking and wind, which may change steadily. It acts
+almost linearly, so it is projected out of that window's residuals. Its spread and each output's
+noise are measured between rounds. A window with unusually large errors, as at a glitch, counts
+for less.
 """
 
 from __future__ import annotations
@@ -26,10 +27,11 @@ PLACES = {"base_link_offset": "drift", "velocity_offset": "vy"}  # and the signa
 # In each output's SI unit. Below this the model's own error rules, and a weight must not grow.
 LEAST_NOISE = {"steer": 2e-4, "yaw_rate": 1e-3, "yaw": 2e-4, "vy": 2e-3, "drift": 1e-3}
 UNUSUAL = 2.0  # times the median window's error, beyond which a window's weight falls
-FIRST_SPREAD, LEAST_SPREAD = 0.3, 0.03  # m/s^2 of side force: crossfalls of 3 % and 0.3 %
+FIRST_SPREAD, LEAST_SPREAD = 0.3, 0.02  # m/s^2, and that a second: crossfalls of 3 % and 0.2 %
 PARTS = 10  # of the drive, that the jackknife leaves out in turn: each is longer than a bend
 EVIDENCE = 20  # windows that a longer drive counts as: the model's own errors do not average out
 ROUNDS, TOLERANCE, MAX_EVALUATIONS = 3, 1e-3, 12  # the solver takes about four evaluations a round
+WEIGHINGS = 2  # before each round: the noise and the spreads depend on each other
 NEAR_BOUND = 0.05  # sigmas of a prior: the solver stays strictly inside its bounds
 
 
@@ -51,9 +53,9 @@ class Fit:
         With `one_pose`, position and heading come in one message.
         """
         self.model = model
-        self.values = Parameters.of(model.car)._asdict()
+        self.values = Parameters.of(model.car)._asdict() | {"twist": 0.0}
         self.priors = _priors(model, stated, one_pose)
-        self._spread = FIRST_SPREAD
+        self._spreads = {"side_force": FIRST_SPREAD, "twist": FIRST_SPREAD}
         mean, sigma, low, high = np.array(list(self.priors.values())).T
         bounds = (low - mean) / sigma, (high - mean) / sigma
         weight = math.sqrt(min(EVIDENCE / len(model.starts), 1.0))
@@ -64,14 +66,15 @@ class Fit:
             return np.r_[weight * self._residuals().ravel(), scaled] if self._noise else scaled
 
         self._noise: dict[str, np.ndarray] = {}
+        self._pushed = np.zeros((len(model.measured), 1, 1))  # the side forces' part of the errors
         scaled = residuals(np.clip(0, *bounds))
         for _ in range(ROUNDS):
-            self._weigh()
+            for _ in range(WEIGHINGS):
+                self._weigh()
             solution = least_squares(
                 residuals, scaled, bounds=bounds, ftol=TOLERANCE, max_nfev=MAX_EVALUATIONS
             )
             residuals(scaled := solution.x)
-            self._measure_spread()
         self._covariances = _covariances(solution.jac, solution.fun, len(model.starts))
 
     def estimate(self, **weights: float) -> tuple[float, float]:
@@ -99,36 +102,43 @@ class Fit:
         return float(1 - error / max(np.mean(weights * (measured - measured.mean()) ** 2), 1e-12))
 
     def _weigh(self) -> None:
-        """Measure each output's noise in each window, and what a side force does there."""
-        predicted = self.model.predict(self.values)
-        for name, measured in self.model.measured.items():
-            errors = predicted[name] - measured
-            sizes = np.sqrt(np.mean(errors**2, axis=1, keepdims=True)) + LEAST_NOISE[name]
+        """Measure each output's noise in each window, and then the side forces and their spread."""
+        errors = self._errors(self.values)
+        for name, left in zip(self.model.measured, errors - self._pushed, strict=True):
+            sizes = np.sqrt(np.mean(left**2, axis=1, keepdims=True)) + LEAST_NOISE[name]
             sizes = np.maximum(sizes / UNUSUAL, np.median(sizes))
             # Errors that last are fewer than their samples: compare means over half a window.
-            halves = (errors / sizes).reshape(2 * len(errors), -1)
+            halves = (left / sizes).reshape(2 * len(left), -1)
             correlated = halves.shape[1] * np.mean(halves.mean(axis=1) ** 2)
             self._noise[name] = sizes * math.sqrt(max(correlated, 1.0))
-        pushed = self.values | {"side_force": self.values["side_force"] + self._spread}
-        self._push = self._errors(pushed) - self._errors(self.values)
-        self._strength = np.sum(self._push**2, axis=1)
+
+        pushes = [self._errors(self.values | {n: one}) - errors for n, one in self._spreads.items()]
+        effects = np.stack([self._weighted(push) for push in pushes], axis=2)
+        self._directions, strengths, _ = np.linalg.svd(effects, full_matrices=False)
+        self._shares = 1 - (1 + strengths**2) ** -0.5
+        covariance = np.linalg.inv(np.eye(len(pushes)) + effects.transpose(0, 2, 1) @ effects)
+        forces = np.einsum("wkj,wrj,wr->kw", covariance, effects, self._weighted(errors))
+        self._pushed = np.einsum("kw,kows->ows", forces, pushes)
+        determined = np.sum(1 - np.diagonal(covariance, axis1=1, axis2=2), axis=0)
+        for name, ratio in zip(self._spreads, np.sum(forces**2, axis=1) / determined, strict=True):
+            self._spreads[name] = max(
+                self._spreads[name] * math.sqrt(ratio), LEAST_SPREAD
+            )  # MacKay
 
     def _errors(self, values: Values) -> np.ndarray:
-        """Give a row of weighted errors for each window."""
-        predicted, measured = self.model.predict(values), self.model.measured
-        return np.hstack([(predicted[n] - measured[n]) / one for n, one in self._noise.items()])
+        """Give model less measurement, by output, window and sample."""
+        predicted = self.model.predict(values)
+        return np.array([predicted[name] - one for name, one in self.model.measured.items()])
+
+    def _weighted(self, errors: np.ndarray) -> np.ndarray:
+        """Give a row for each window, of all its errors over their noise."""
+        return np.hstack(list(errors / np.array(list(self._noise.values()))))
 
     def _residuals(self) -> np.ndarray:
-        """Whiten each window's errors by (1 + n n')^(-1/2), where n is its `_push`."""
-        errors, root = self._errors(self.values), np.sqrt(1 + self._strength)
-        along = np.sum(errors * self._push, axis=1)
-        return errors - self._push * (along / (root * (1 + root)))[:, None]
-
-    def _measure_spread(self) -> None:
-        """Update the spread from each window's likeliest side force, by MacKay's rule."""
-        forces = np.sum(self._errors(self.values) * self._push, axis=1) / (1 + self._strength)
-        determined = np.sum(self._strength / (1 + self._strength))
-        self._spread = max(self._spread * math.sqrt(forces @ forces / determined), LEAST_SPREAD)
+        """Whiten each window's errors by (1 + N N')^(-1/2), where N has its side forces' effects."""
+        errors = self._weighted(self._errors(self.values))
+        along = self._shares * np.einsum("wrk,wr->wk", self._directions, errors)
+        return errors - np.einsum("wrk,wk->wr", self._directions, along)
 
 
 def _covariances(jacobian: np.ndarray, residuals: np.ndarray, windows: int) -> list[np.ndarray]:
@@ -157,9 +167,6 @@ def _priors(model: Prediction, stated: Mapping[str, float], one_pose: bool) -> d
     reach = -1.5 * car.wheelbase, 2.5 * car.wheelbase
     places = {key: Prior(0.0, 0.5 * car.wheelbase, *reach) for key in PLACES}  # m
     places |= {key: Prior(place, 0.02 * car.wheelbase) for key, place in stated.items()}
-    # A drive that turns one way only may be on an oval, whose banking can carry all its cornering.
-    cornering = np.abs(model.acceleration).mean()
-    oval = cornering * (model.acceleration.mean() / cornering) ** 4
     headed = bool(model.signals.keys() & {"yaw", "drift"})  # a heading has shown the gyro's bias
     latency = Prior(0.0, 0.05, -MAX_LATENCY, MAX_LATENCY)  # s
     return {
@@ -171,7 +178,7 @@ def _priors(model: Prediction, stated: Mapping[str, float], one_pose: bool) -> d
         "inertia_scale": Prior(1.0, 0.15, 0.4, 2.5),
         "steer_gain": Prior(car.steer_gain, 0.15, 0.2, 5.0),
         "offset": Prior(car.steer_offset, 0.05, -0.2, 0.2),  # rad
-        "banking": Prior(0.0, math.hypot(0.3, oval)),  # m/s^2 toward the inside of a usual bend
+        "banking": Prior(0.0, 0.3),  # m/s^2 toward the inside of a usual bend
         "gyro_bias": Prior(0.0, 3e-4 if headed else 3e-3),  # rad/s
         "gyro_lag": Prior(0.01, 0.1 if "steer" in model.signals else 0.005, 0.0, 1.0),  # s
         "lag": Prior(car.steer_time_constant, 0.2, 0.002, 1.0),  # s

@@ -41,7 +41,7 @@ SPEED_SPAN = 0.3  # s over which the speed is averaged, against its noise
 BEND_SPAN = 4.0  # s over which curvature is averaged to give the road's, without the weaving
 SPECTRUM_LINES = 41  # averaged for a signal's power: that leaves 22 % of scatter
 # The values that change the car's motion. The others only change how it is measured.
-MOTION = (*Parameters._fields, "inertia_scale", "banking", "latency_steer", "steer_bias")
+MOTION = (*Parameters._fields, "inertia_scale", "banking", "twist", "latency_steer", "steer_bias")
 SERVO = ("lag", "delay")
 
 Values = Mapping[str, float]  # by the names that fit.py declares
@@ -120,7 +120,7 @@ class Prediction:
             steer = self._steer.at(self._grid + p["latency_steer"]) - p["steer_bias"]
         else:
             steer = self._servo(p["lag"], p["delay"])
-        side = p["side_force"] + p["banking"] * self._bend
+        side = p["side_force"] + p["banking"] * self._bend + p["twist"] * (GRID[1:] - SCORED / 2)
         slip = (self.acceleration[:, 0] - side[:, 0]) * self.car.axle_masses[1] / np.exp(p["rear"])
         motion = np.empty((len(self.starts), len(GRID), 2))
         motion[:, 0] = np.c_[-slip * self.speed[:, 0], self._yaw_rate[:, 0]]
