@@ -135,7 +135,7 @@ class Fit:
         return np.hstack(list(errors / np.array(list(self._noise.values()))))
 
     def _residuals(self) -> np.ndarray:
-        """Whiten each window's errors by (1 + N N')^(-1/2), where N has its side forces' effects."""
+        """Whiten each window's errors by (1 + N N')^(-1/2), where N is its side forces' effect."""
         errors = self._weighted(self._errors(self.values))
         along = self._shares * np.einsum("wrk,wr->wk", self._directions, errors)
         return errors - np.einsum("wrk,wk->wr", self._directions, along)
