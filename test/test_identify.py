@@ -77,6 +77,7 @@ def test_any_car_with_its_sensors_anywhere_is_found(seed):
         assert findings.parameters[key] == pytest.approx(truth[key], abs=0.2)
 
 
+@pytest.mark.slow
 def test_a_stated_place_narrows_the_tyres_unless_the_drive_contradicts_it(drive):
     log = as_log(drive, ["vy"])
     free, right, wrong = (
@@ -99,6 +100,7 @@ def test_a_car_at_the_limit_without_sideslip_is_not_told_to_corner_harder():
     assert findings.parameters["measured_states"] == "yaw_rate"
 
 
+@pytest.mark.slow
 def test_the_suspension_is_not_counted_twice():
     log = as_log(simulated_drive(SEDAN, seconds=30), ["x"])
     with_block, without = (identify(log, car) for car in (SEDAN, GUESS))

@@ -31,6 +31,7 @@ from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import FileName, replacing
 from suspkin_ros.common.guard import discard
 from suspkin_ros.control.controller import Controller
+from suspkin_ros.control.validity import implausible
 from suspkin_ros.messages.clock import SECOND
 from suspkin_ros.messages.follower import Answer, PathFollower
 from suspkin_ros.messages.readers import read_state
@@ -139,7 +140,8 @@ class Replay:
         columns, settings = self.run.columns(), self._follower.controller.settings
         check = MarginCheck(self._setup.vehicle, settings)
         if (steering := columns.get("steer", columns.get("recorded_steer_command"))) is not None:
-            states = list(compress(self._states, known := np.isfinite(steering)))
+            known = np.isfinite(steering) & [not implausible(one, 0.0) for one in self._states]
+            states = list(compress(self._states, known))
             check.play(states, steering[known], float(np.median(columns["state_age"])))
         return check if check.steps else None
 
