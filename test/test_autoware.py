@@ -137,8 +137,8 @@ def test_a_gate_that_stops_and_holds_the_car_teaches_it_no_hill(ros):
     autoware.paused = True
     held = autoware.drive(14)
     assert held[-1][0].vx == 0 and all(plan.status is not Status.FAULT for _, plan in held)
-    slope = next(one.value for one in steps[-1].status[0].values if one.key == "slope_force")
-    assert abs(float(slope)) < 0.2
+    values = [one for step in steps for one in step.status[0].values]
+    assert max(abs(float(one.value)) for one in values if one.key == "slope_force") < 0.3
     autoware.paused = False
     last, plan = autoware.drive(12)[-1]
     assert plan.status is Status.HOLDING and 74 < last.x < 75.3

@@ -18,7 +18,7 @@ from suspkin_ros.messages.frames import frame_name
 from suspkin_ros.messages.readers import StampedPoints
 
 LITTLE_ENDIAN = b"\0\1\0\0"  # the encoding's name; alignment counts from its end
-HEAD = 3  # points that are walked one by one: the first may be padded unlike the rest
+HEAD = 3  # points that are parsed one by one, since the first may be padded unlike the rest
 PATH_POINT_SIZE, PATH_POINT_STRIDE = 69, 72  # bytes of a pose, three floats and a flag; and padded
 POSE = ("x", "y", "z", "qx", "qy", "qz", "qw")
 

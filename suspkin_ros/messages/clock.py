@@ -8,9 +8,9 @@ from typing import Any
 from suspkin_ros.common.notes import note
 
 SECOND = 1_000_000_000  # stamps are whole nanoseconds, so that equal stamps compare equal
-TIME_JUMP = SECOND // 4  # ns back beyond which a topic has started again, and is not just late
+TIME_JUMP = SECOND // 4  # ns: a stamp further back than this means that time has started again
 SAME_CLOCK = SECOND  # ns: a stamp that is this recent shows that the clocks are one
-OTHER_CLOCK = 60 * SECOND  # ns: no queue is this long, so one of the clocks has been set
+OTHER_CLOCK = 60 * SECOND  # ns: a greater age is no delay, but means that a clock has been set
 
 
 def nanoseconds(stamp: Any) -> int:
@@ -26,13 +26,15 @@ class StampAge:
 
     def __init__(self, clock: Callable[[], int] | None, latency: float | None) -> None:
         self._clock, self._latency = clock, latency
-        self.measured: bool | None = None  # the last age came from the clock
+        self.measured: bool | None = None  # whether the last age came from the clock
 
     def __call__(self, stamp: int) -> int:
         if self._clock is None or self._latency is not None:
             return round((self._latency or 0.0) * SECOND)
         now = self._clock()
-        age = round(now - stamp, -3)  # a bag's log times are set apart by nanoseconds
+        age = round(
+            now - stamp, -3
+        )  # to microseconds, since a bag offsets its log times by a few ns
         if abs(age) <= SAME_CLOCK:
             self.measured = True
         elif not (self.measured and 0 < age <= OTHER_CLOCK):

@@ -198,7 +198,7 @@ class PathFollower:
         state = read_state(
             message, inputs.base_link_offset, inputs.measured, steer, inputs.velocity_offset
         )
-        if self._place is not IDENTITY:  # on a fault, the last good transform keeps to the lane
+        if self._place is not IDENTITY:  # during a fault, this is the last good transform
             x, y, yaw = self._place.compose(Pose(state.x, state.y, state.yaw))
             state = replace(state, x=x, y=y, yaw=yaw)
         started = perf_counter()

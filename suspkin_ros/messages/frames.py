@@ -12,7 +12,7 @@ import numpy as np
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.messages.clock import SECOND, TIME_JUMP, nanoseconds
 
-HISTORY = 500  # transforms kept of each frame: at 200 Hz, more than a localiser dates them ahead
+HISTORY = 500  # transforms kept per frame: 2.5 s at 200 Hz, as localisers stamp theirs ahead
 UPRIGHT = 0.9  # least cosine between two frames' z axes: 26 degrees, steeper than any road
 
 

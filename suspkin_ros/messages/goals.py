@@ -16,7 +16,7 @@ NO_GOAL = "there is no goal"  # the reason for standing between goals
 FAULT_PATIENCE = 3.0  # s for which a goal outlasts a fault or a blockage, which may pass
 PROGRESS_PATIENCE = 10.0  # s in which the car must move, as in Nav2's progress checker
 PROGRESS = 0.2  # wheelbases that count as moving
-FINAL_APPROACH = 1.0  # wheelbases from the goal, within which a replanned path is of no use
+FINAL_APPROACH = 1.0  # wheelbases from the goal, within which a new path to it is ignored
 SAME_GOAL = 0.05  # wheelbases between the ends of two paths to one goal
 CONTINUITY = 0.1  # weight of a jump along the path against distance from it, where it crosses
 

@@ -28,7 +28,7 @@ class Pairing:
         self._release, self._lifetime = release, lifetime * SECOND
         self._values: dict[int, float | None] = {}
         self._released: int | None = None
-        self._age = 0  # ns of leading stamps since a value came: the two clocks may differ
+        self._age = 0  # ns since a value came, by the leading topic's clock
 
     def lead(self, stamp: int, message: Any) -> None:
         """Take a leading message."""

@@ -43,7 +43,7 @@ class CommandRelay:
     def on_plan(self, plan: Plan, now: float) -> None:
         """Take the controller's answer."""
         if not self.enabled and now - self._disabled < self._settings.command_timeout:
-            return  # sent before the controller heard; a later one shows that it is enabled again
+            return  # this plan was sent before the controller heard that it is disabled
         self._points, self._status, self._heard = plan.trajectory, plan.status, now
         self.enabled, self.timed_out = True, False
         self._send(self._points, plan.status, now)
@@ -51,7 +51,7 @@ class CommandRelay:
     def on_enable(self, enabled: bool, now: float) -> None:
         """Hand control over, or take it back."""
         if self.enabled and not enabled:
-            self.stop(now)  # just once: whoever takes over overrides it, and else the car stops
+            self.stop(now)  # only once, so that whoever takes over can override it
             self._disabled, self._status, self.timed_out = now, None, False
         elif enabled and not self.enabled:
             self._heard = now

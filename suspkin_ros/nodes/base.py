@@ -62,7 +62,7 @@ class BaseNode(Node):
         self.values = {name: self._declare(name, given) for name in self.declared}
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", RELIABLE)
         self._level, self._message, self._reported = OK, "", -math.inf
-        self._logged = "", 0.0  # the last message, and until when another error is not logged
+        self._logged = "", 0.0  # the last logged message, and when the next error may follow
         self._wait: tuple[int, float, int] | None = None
         # Timers on the node's own clock stop with /clock, and a watchdog must not.
         self.create_timer(HEARTBEAT, self._heartbeat, clock=Clock(clock_type=ClockType.STEADY_TIME))
@@ -104,7 +104,7 @@ class BaseNode(Node):
                 callback(data if raw else deserialize_message(data, kind))
             copies.add(source)
 
-        # The one that may have missed the newest message goes first.
+        # Best effort may have missed the newest message, so its copy is taken first.
         for source, qos in enumerate((NEWEST, LATCHED, QoSProfile(depth=1))):
             self.listen(kind, topic, partial(take, source), qos, raw=True)
 

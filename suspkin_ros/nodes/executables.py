@@ -15,9 +15,9 @@ from suspkin_ros.common.notes import listening
 PARENT = "_SUSPKIN_PARENT"  # in the environment: the process that a node must not outlive
 # The wheels' Fast DDS spins for ever in `set_listener` if a node is destroyed while word of a peer
 # is coming in: github.com/eProsima/Fast-DDS/issues/6513. Only a signal can end that.
-TEARDOWN = 10  # s after which SIGALRM does
+TEARDOWN = 10  # s after which SIGALRM ends a node that hangs there
 SWITCH_INTERVAL = 2e-4  # s for which a thread that builds a path may keep a step waiting
-NOTES = 100  # remembered, so as not to log them again
+NOTES = 100  # notes that are remembered, so as not to log them again
 MESSAGE_PACKAGES = ("ackermann_msgs", "autoware_", "nav2_msgs")  # those that the `ros` extra lacks
 
 

@@ -48,7 +48,7 @@ class FollowPathServer:
             self.monitor.stop()
         elif plan is not self._reported:
             self._reported, feedback = plan, FollowPath.Feedback()
-            fields = getattr(feedback, "tracking_feedback", feedback)  # where newer ones have them
+            fields = getattr(feedback, "tracking_feedback", feedback)  # newer Nav2 nests them
             fields.distance_to_goal, fields.speed = self.monitor.distance, self.monitor.speed
             self._goal.publish_feedback(feedback)
 
@@ -60,7 +60,7 @@ class FollowPathServer:
             executor: Any = self._node.executor
             while self._endings:
                 executor.spin_once(HEARTBEAT)
-            for _ in self._node.subscriptions:  # each may come before the reply
+            for _ in self._node.subscriptions:  # each may take a turn before the result is sent
                 executor.spin_once(0.0)
 
     def _start(self, goal: Any) -> None:

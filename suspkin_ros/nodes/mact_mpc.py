@@ -78,7 +78,7 @@ class MactMpc(BaseNode):
         self._listen_to_flag("speed_override", follower.on_speed_override)
         self._listen_to_obstacles()
         self.listen(JointState, "steering", follower.on_steering)
-        # Of the messages that are ready together, the executor takes the last subscription's last.
+        # This comes last, so that a step sees the other messages that arrived with its odometry.
         self.listen(Odometry, "odom", self._on_odometry, NEWEST)
         self.add_on_set_parameters_callback(self._configure)
 

@@ -16,7 +16,7 @@ from suspkin_ros.nodes.migration import OLD_MARGIN, migrated
 from suspkin_ros.nodes.settings import PARAMETERS
 
 STANDARD = {"use_sim_time", "start_type_description_service"}  # parameters that every node has
-SIMILAR_PARAMETER = 0.85  # difflib's ratio from which a name is a slip: `max_sped` has 0.94
+SIMILAR_PARAMETER = 0.85  # difflib's ratio above which a name is misspelt: `max_sped` has 0.94
 SIMILAR_NODE = 0.75  # the same for a node: `mact_mpc` has 0.76
 
 
@@ -39,7 +39,7 @@ def checked(name: str, declaration: Declaration, value: Any) -> Any:
 
 
 def foreign(names: Iterable[str]) -> list[str]:
-    """Give the names that none of our nodes has, and refuse one that looks like a slip.
+    """Give the names that none of our nodes has, and refuse one that looks misspelt.
 
     The others are no error, since a file's `/**` section may be meant for other packages too.
     """
@@ -109,7 +109,7 @@ def read_parameters(file: FileName, node: str, executable: str = "") -> dict[str
             title = pattern.rpartition("/")[2]
             if (pattern, section) in applied or title in PARAMETERS:
                 _check_owner((executable or name) if title == name else title, section)
-            elif not (named and executable not in ("", name)):  # it is one of several, renamed
+            elif not (named and executable not in ("", name)):  # a renamed node has its own section
                 _check_stray(file, pattern, section, executable or name, node)
             if title == name and not named:
                 if not applied:

@@ -35,7 +35,7 @@ from suspkin_ros.simulation.simulator import Simulator
 
 COMMANDS, ALIGNMENT, RECORDED = "tightened_trajectory", "wheel_alignment", "recorded"
 RETRY = 0.1  # s before an unanswered tick is sent again: discovery can lose the first ones
-CLOCK_JUMP = 5 * SECOND  # ns of lateness that mean a clock was set, not a busy machine
+CLOCK_JUMP = 5 * SECOND  # ns: a later tick means that the clock was set
 
 
 class VehicleSim(BaseNode):
@@ -56,7 +56,7 @@ class VehicleSim(BaseNode):
         self._ticked = self._sent = monotonic()
         self._odometry = Odometry(child_frame_id=settings.base_frame)
 
-        # Whoever has discovered a leading topic has then discovered its partner too.
+        # In this order, a node that has discovered `odom` has also discovered its partner topics.
         self._odom_time = self.create_publisher(TimeReference, "odom_time", RELIABLE)
         self._joints = {
             topic: (self.create_publisher(JointState, topic, RELIABLE), JointState())
