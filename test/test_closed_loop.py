@@ -15,6 +15,8 @@ from ros_driving import write_circle
 
 from suspkin_ros.cli import main
 from suspkin_ros.common.files import write_text
+from suspkin_ros.common.folders import RUN
+from suspkin_ros.common.guard import guarding
 from suspkin_ros.nodes.loop import ALIGNMENT, CONTROLLER, SIMULATOR
 
 
@@ -33,7 +35,9 @@ def table(folder):
 @pytest.mark.slow
 def test_two_lockstep_runs_at_once_give_the_commands_of_simulate(ros):
     """One has noisy sensors. The other is the four-wheel car, with late odometry."""
-    (road := ros.folder / "road.csv").write_text("x,y\n0,0\n12,0\n24,3\n")
+    (road := ros.folder / "road.csv").write_text(
+        "x,y,width_left,width_right\n0,0,2,2\n12,0,2,2\n24,3,2,2\n"
+    )
     cases = {
         "noisy": ["--sensor-noise=0.5", "--crossfall=0.02"],
         "late": ["--plant=four_wheel", "--odometry-latency=0.1", "--odometry-jitter=0.06"],
@@ -79,8 +83,9 @@ def test_ctrl_c_while_starting_is_quiet(ros, moment):
 
 @pytest.mark.slow
 def test_in_real_time_the_car_arrives_and_no_earlier_run_s_bag_is_left(ros):
-    for name in ("summary.json", "bag/bag.mcap", "bag/metadata.yaml"):
-        write_text(ros.folder / name, "")
+    with guarding(RUN):
+        for name in ("summary.json", "bag/bag.mcap", "bag/metadata.yaml"):
+            write_text(ros.folder / name, "")
     (road := ros.folder / "road.csv").write_text("x,y,colour\n0,0,1\n8,0,1\n")
     run = closed_loop(ros, "--path", road, "-o", ros.folder)
     assert ros.wait(run) == 0, ros.output(run)
