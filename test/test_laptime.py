@@ -64,6 +64,12 @@ def test_on_a_wide_ring_all_the_power_goes_into_drag(laptime):
     assert found["limited_by"] == {"motor": pytest.approx(1)}
 
 
+def test_a_drive_curve_ends_at_the_top_speed(laptime):
+    found = laptime(ring(200), "--objective", "tracking", drive_curve=[[0, 2000], [20, 900]])
+    assert found["time"] == pytest.approx(400 * np.pi / 20, rel=1e-3)
+    assert found["limited_by"] == {"top speed": pytest.approx(1)}
+
+
 def test_an_event_is_timed_between_its_lines_whatever_the_nose(laptime):
     cones = shipped("cones_acceleration.csv")
     found = laptime(cones, "--sweep", "front_overhang=0.2:1:2", max_acceleration=8)

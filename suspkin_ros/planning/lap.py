@@ -20,7 +20,7 @@ from suspkin_ros.vehicle.parameters import Vehicle
 
 APEX = 0.95  # of the lateral grip: above it, cornering limits the car, whatever its pedals do
 CAUSES = (
-    *("max_speed", "the path's speeds", "steering", "front grip", "rear grip"),
+    *("top speed", "the path's speeds", "steering", "front grip", "rear grip"),
     *("max_acceleration", "motor", "traction", "max_deceleration", "braking grip"),
 )
 
@@ -54,7 +54,8 @@ class QuasiSteadyLap:
         speeds, gains = self.speeds[:count], self.accelerations
         envelope = Envelope(self.car, speeds, limits.friction)
         lateral = speeds**2 * self.bends.curvature[:count]
-        turning = _reaches(speeds, self.cornering[:count]) | (lateral > APEX * envelope.lateral)
+        held = _reaches(speeds, self.cornering[:count]) & (speeds > 0)
+        turning = held | (lateral > APEX * envelope.lateral)
         front, rear = envelope.axle_limits
         conditions = (
             _reaches(speeds, limits.speed),

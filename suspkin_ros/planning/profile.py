@@ -13,14 +13,19 @@ import numpy as np
 
 from suspkin_ros.planning.room import Room
 from suspkin_ros.planning.sections import Sections
-from suspkin_ros.planning.speed import Bends, Limits, cornering_speeds, creep_speed, fastest_speeds
+from suspkin_ros.planning.speed import (
+    ACTUATOR_USED,
+    Bends,
+    Limits,
+    cornering_speeds,
+    creep_speed,
+    fastest_speeds,
+)
 from suspkin_ros.vehicle.envelope import Envelope
 from suspkin_ros.vehicle.parameters import Vehicle
 
-BRAKING_USED = 0.9  # of the deceleration allowed; the rest corrects errors
 STOPPING_USED = 0.6  # of the deceleration and the jerk allowed, since a standstill has to be exact
 STOPPING_REACH = 10.0  # wheelbases before a stop in which that holds; further off it is like a bend
-SLOPE_ALLOWANCE = 1.2  # times a downhill pull, which is learnt late, taken from the brakes
 LEAST_BRAKING = 0.1  # of the car's, however steep the hill
 
 
@@ -49,9 +54,9 @@ class SpeedProfile:
     ) -> None:
         """Work out `span` seconds of speeds, for a car at `index` and `speed` (m/s)."""
         car, sections, spacing = self._car, self._sections, self._sections.spacing
-        brakes = now.brakes - SLOPE_ALLOWANCE * max(now.pull, 0)
+        brakes = now.brakes - max(now.pull, 0)
         brakes = max(min(brakes, limits.deceleration), LEAST_BRAKING * now.brakes)
-        limits = limits._replace(deceleration=BRAKING_USED * brakes)
+        limits = limits._replace(deceleration=ACTUATOR_USED * brakes)
         self._stopping = STOPPING_USED * min(brakes, Envelope(car, 0.0, limits.friction).braking(0))
         self._jerk = STOPPING_USED * now.jerk
         start = max(speed, creep_speed(car))

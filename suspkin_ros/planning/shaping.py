@@ -38,7 +38,6 @@ MOST_LOCK = 0.97  # of it, in a manoeuvre or a hairpin that has no room for a wi
 STEERABLE = 1.2  # of the tightest curvature, which a spline overshoots where an arc begins
 SETTLED = 0.02  # wheelbases: a round that moves no knot further is the last
 UNSOLVED_ROUNDS = 3  # in a row, after which more would only lead the line further astray
-TRUSTED = 0.4  # of a bend's radius: the longest inward move for which the linearisation holds
 # Penalty weights, where a metre from the wanted line costs 1. Each gives way to the next.
 LOCK_PENALTY, TRUST_PENALTY, END_PENALTY = 1e6, 1e8, 1e9
 
@@ -171,8 +170,7 @@ class Shaper:
                 corners = knots.points + facing * complex(ahead, side * car.width / 2)
                 rows = side * (knots.move_rows + ahead * knots.heading_rows)
                 limits.append((rows, knots.spare(corners, ahead, room, side), penalty))
-            reach = np.minimum(TRUSTED / inward, car.wheelbase)
-            limits.append((side * knots.move_rows, reach, TRUST_PENALTY))
+            limits.append((side * knots.move_rows, car.wheelbase, TRUST_PENALTY))
         return limits + knots.curvature_limits(self._lock, car.wheelbase**2, LOCK_PENALTY)
 
     def _end_costs(self, knots: Linearisation) -> list[Term]:

@@ -18,7 +18,7 @@ from suspkin_ros.common.compiled import traced
 from suspkin_ros.vehicle.envelope import Envelope
 from suspkin_ros.vehicle.parameters import Vehicle
 
-STEERING_USED = 0.9  # of the steering's rate; the rest corrects errors and understeer
+ACTUATOR_USED = 0.9  # of the steering's rate and of the brakes; the rest corrects errors
 CREEP_LOCKS = 1.5  # locks a second: quicker steering would not make creeping any safer
 TINY = 1e-9  # stands for a curvature, or a rate of it, that is zero
 ROUNDS = 8  # at most, of an iteration that settles a bend's speed or a loop's first speed
@@ -43,7 +43,7 @@ class Limits(NamedTuple):
         """Give a controller's limits, which keep some grip and some steering in hand."""
         front, rear = (grip_usage * friction for friction in car.axle_friction)
         pedals = car.max_acceleration, min(braking, car.max_deceleration)
-        return cls(speed, lateral, *pedals, STEERING_USED * car.max_steer_rate, (front, rear), True)
+        return cls(speed, lateral, *pedals, ACTUATOR_USED * car.max_steer_rate, (front, rear), True)
 
     def driving(self, envelope: Envelope) -> Any:
         """Give the acceleration (m/s^2) allowed at an envelope's speed, whatever the tyres."""

@@ -33,7 +33,7 @@ def answer(summary: Mapping[str, Any]) -> list[str]:
 def sweep_rows(key: str, sweep: Mapping[str, list[float]], time: float) -> list[list[str]]:
     """Give a sweep as a table under its header. `time` (s) is that of the car as it is."""
     rows = [
-        [page.number(value, 6), f"{own:.3f}", f"{own - time:+.3f}", f"{energy / 1e3:.1f}"]
+        [page.number(value, 6), f"{own:.3f}", f"{own - time:+.3f}", page.number(energy / 1e3)]
         for value, own, energy in zip(sweep["values"], sweep["time"], sweep["energy"], strict=True)
     ]
     return [[key, "Time (s)", "Change (s)", "Energy (kJ)"], *rows]

@@ -20,7 +20,7 @@ from suspkin_ros.control.planner import Planner, Task
 from suspkin_ros.control.validity import doubt
 from suspkin_ros.planning.profile import Conditions
 from suspkin_ros.planning.progress import AT_STOP, Progress
-from suspkin_ros.planning.speed import STEERING_USED, creep_speed
+from suspkin_ros.planning.speed import ACTUATOR_USED, creep_speed
 from suspkin_ros.planning.stops import StopKind
 from suspkin_ros.track.corridor import known
 
@@ -87,7 +87,7 @@ def _speeds(
         limits = limits._replace(
             friction=friction,
             acceleration=driving * limits.acceleration,
-            steer_rate=STEERING_USED * estimate.steering.rate,
+            steer_rate=ACTUATOR_USED * estimate.steering.rate,
         )
         conditions = Conditions(
             brakes=braking * planner.car.max_deceleration,

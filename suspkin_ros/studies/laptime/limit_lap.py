@@ -57,7 +57,8 @@ class LimitLap:
             racing,
         )
         pedals = car.max_acceleration, car.max_deceleration
-        limits = Limits(max_speed, np.inf, *pedals, car.max_steer_rate, car.axle_friction, False)
+        top = min(max_speed, car.drive_curve[-1][0]) if car.drive_curve else max_speed
+        limits = Limits(top, np.inf, *pedals, car.max_steer_rate, car.axle_friction, False)
         self.lap = QuasiSteadyLap(car, line or self._line(limits), limits)
         self.time, self.energy = self.total(self.lap.durations), self.total(self.lap.work())
 
