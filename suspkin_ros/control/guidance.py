@@ -80,7 +80,7 @@ class Lines(NamedTuple):
         )
         wider = np.subtract(now, then) * path.edgeless - _wall_allowance(path)
         for line, direction in self.legs:
-            left, right = wider[::direction]
+            left, right = np.outer(wider[::direction], line.left + line.right > 0)  # or stay closed
             legs.append((replace(line, left=line.left + left, right=line.right + right), direction))
         return legs
 
@@ -92,6 +92,8 @@ def _wall_allowance(path: ReferencePath) -> float:
 
 class Guidance:
     """The legs between a path's cusps. `progress` is that along the leg being driven."""
+
+    progress: Progress
 
     def __init__(
         self,

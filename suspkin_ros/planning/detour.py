@@ -38,7 +38,7 @@ Gap = tuple[float, float, float]  # the least and the greatest offset (m), and a
 class Pose(NamedTuple):
     """The rear axle, relative to the route that it has been following."""
 
-    index: float  # among the sections
+    row: float  # among the sections; fractional
     offset: float  # m to the left
     course: float  # rad to the left
     speed: float  # m/s, unsigned

@@ -79,7 +79,7 @@ class Avoidance:
 
     def update(self, obstacles: Obstacles, pose: Pose, end: float, demands: Demands) -> float:
         """Give the row at which the car must stop, or infinity. It will not drive past `end`."""
-        sections, wheelbase, row = self._sections, self._car.wheelbase, round(pose.index)
+        sections, wheelbase, row = self._sections, self._car.wheelbase, round(pose.row)
         detour, self.diverted = self._undo_detour[0], False
         if len(self._undo_narrowing[0]):
             sections.replace(*self._undo_narrowing)
@@ -101,18 +101,18 @@ class Avoidance:
             room, clear = self._check(sections.block(rows), obstacles.points, needed)
         self._narrow(rows[: behind + clear], room, obstacles.radius)
 
-        free = (row + clear - pose.index) * sections.spacing - self._leading
+        free = (row + clear - pose.row) * sections.spacing - self._leading
         free -= obstacles.radius + STANDOFF * wheelbase
-        driven = math.remainder(pose.index - self._index, len(sections)) * sections.spacing
+        driven = math.remainder(pose.row - self._index, len(sections)) * sections.spacing
         free = min(max(self._free - driven, free - PLAY * wheelbase), free)
-        self._free, self._index = free if clear < count else math.inf, pose.index
-        return pose.index + self._free / sections.spacing
+        self._free, self._index = free if clear < count else math.inf, pose.row
+        return pose.row + self._free / sections.spacing
 
     def _needed(self, radius: float, pose: Pose, end: float, demands: Demands) -> np.ndarray:
         """Give what the body keeps from a point (m), at each row from the car's that is watched."""
         sections, wheelbase = self._sections, self._car.wheelbase
         sight = pose.speed * (SIGHT_TIME + pose.speed / demands.deceleration) + SIGHT * wheelbase
-        driven = min(sight, max(end - pose.index, 0) * sections.spacing)
+        driven = min(sight, max(end - pose.row, 0) * sections.spacing)
         count = sections.rows(driven + self._leading + radius + WALL_GAP) + 1
         if sections.closed:  # a detour and the rows watched from its end must not meet its start
             count = min(count, len(sections) * 2 // 5)
@@ -163,7 +163,7 @@ class Avoidance:
         sections, car, count = self._sections, self._car, len(needed)
         behind = sections.rows(2 * self._trailing + obstacles.radius)
         steps = np.arange(-behind, count * 3 // 2)  # the last third is for the way back
-        rows = round(pose.index) + steps
+        rows = round(pose.row) + steps
         route, patch = sections.block(rows[behind:]), sections.replace(*self._undo_detour)
         line = sections.block(rows)
         sections.replace(*patch)

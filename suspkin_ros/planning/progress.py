@@ -33,6 +33,8 @@ class Progress:
     `direction` is 1, or -1 if the line is driven backward. Poses and speeds are the car's own.
     """
 
+    line: Line
+    sections: Sections
     index: float
     stop: Stop | None  # None while the car has to be searched for
     past_stop: float  # m
@@ -43,13 +45,14 @@ class Progress:
     ) -> None:
         """`floor` (m) is the least margin. Where the line passes a place twice, keep to the pass
         that the car was on `before`."""
-        self._new, self.moved = False, False  # whether the route ahead changed at this step
+        self.moved = False  # whether the route ahead changed at this step
+        self._new = False  # whether the first step on this line has yet to say so
         if before is not None:
             driven = (before.index - before.sections.first) * before.sections.spacing
             if not before.blocked:  # or what it once saw in the gap would hold it for ever
                 line = bridged(line, before.line, driven, car)
             self._new = moved(line, before.line, driven, car)
-        self.line: Line = line
+        self.line = line
         self.sections, self.direction, self._car = Sections(line, car), direction, car
         self.searched = True  # the last `locate` had no place to start from
         self._avoidance = Avoidance(self.sections, car, direction)

@@ -1,4 +1,4 @@
-"""How much of the corridor the body leaves for a margin, and where it does not fit at all."""
+"""How much of the corridor the body leaves for a margin."""
 
 from __future__ import annotations
 

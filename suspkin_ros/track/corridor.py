@@ -13,7 +13,7 @@ UNKNOWN = 1000.0  # m
 
 
 class Corridor(NamedTuple):
-    """Every source of edges narrows this, and the controller keeps to what is left."""
+    """The room along a line. A source of edges narrows it, and never widens it."""
 
     left: np.ndarray  # m along the normal to the left edge; negative if the line is beyond it
     right: np.ndarray  # m along the normal to the right edge
