@@ -109,6 +109,7 @@ class _Race:
         limits = self._road_limits(knots, squares * knots.curvature)
         limits += [(growth, most, LIMIT_PENALTY), (-growth, SPEED_STEP, LIMIT_PENALTY)]
         limits += self._grip_limits(knots, speeds, lateral, growth)
+        limits.append(self._lock_limit(knots, squares, lateral))
         max_rate = self._max_rate(speeds)
         steering = _paired(knots.rate_rows, knots.rate / 2) / max_rate[:, None]
         limits += [
@@ -116,6 +117,15 @@ class _Race:
         ]
         linear = _paired(-knots.curvature[:, None] * knots.move_rows, np.full(count, -0.5))
         return Program(costs, limits, weights[:, None] * linear)
+
+    def _lock_limit(self, knots: Linearisation, squares: np.ndarray, lateral: np.ndarray) -> Term:
+        """Keep the steering angle, with the front tyres' slip, within the lock."""
+        car, bend, compliance = self._car, abs(knots.curvature), sum(self._car.budgets[0])
+        slope = car.wheelbase / (1 + (car.wheelbase * bend) ** 2)
+        rows = _paired(slope[:, None] * knots.curvature_rows, 0 * bend) + compliance * lateral
+        angle = np.arctan(car.wheelbase * bend) + compliance * squares * bend
+        sides = np.sign(knots.curvature)[:, None]
+        return sides * rows / car.lock, 1 - angle / car.lock, LIMIT_PENALTY
 
     def _grip_limits(
         self, knots: Linearisation, speeds: np.ndarray, lateral: np.ndarray, growth: np.ndarray
