@@ -3,7 +3,7 @@
     python bench/limit.py [CASE ...]      default: every case
 
 Each row is two laps from rest with `objective: racing`: the second lap's time over that of a point
-mass with the file's whole grip on the centre line, and the body's least clearance.
+mass with the file's whole grip on the centre line, and the body's minimum clearance.
 """
 
 from __future__ import annotations
@@ -35,10 +35,11 @@ def main(cases: list[str]) -> None:
                 continue
             run, lap = race(car, path, top, CASES[case], wet_later=case == "wet")
             grip = car.friction * CASES[case].get("friction_scale", 1)
-            par = point_mass_lap(replace(car, friction=grip), path, top)
+            reference = point_mass_lap(replace(car, friction=grip), path, top)
             clearance = np.minimum(run.left, run.right)
             print(
-                f"{case:10} {name:16} {lap / par:.3f} of par, clearance {run.clearance:+.2f} m"
+                f"{case:10} {name:16} {lap / reference:.3f} of the reference time, "
+                f"clearance {run.clearance:+.2f} m"
                 f" at {run['time'][clearance.argmin()]:.0f} s,"
                 f" friction learnt {run.plans[-1].telemetry.friction:.2f} of {grip:.2f}",
                 flush=True,

@@ -37,7 +37,7 @@ def main(risk: float, drives: int = 200, first_seed: int = 1000) -> None:
             )
     print(f"risk {risk:g}: exceeded in {exceeded} of {steps} steps, {exceeded / steps:.2g}")
     print(f"outside in {outside} steps, on {crossings} of {drives} drives")
-    print(f"{np.mean(given_away):.3f} m given away")
+    print(f"{np.mean(given_away):.3f} m of unused width")
 
 
 if __name__ == "__main__":

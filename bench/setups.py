@@ -42,7 +42,7 @@ def laps() -> None:
         "Rear bar 1500 N m/rad": RACER.with_axle("rear", bar_rate=1500.0),
         **{f"Centre of gravity {1e3 * h:g} mm": replace(RACER, cg_height=h) for h in (0.22, 0.36)},
     }
-    print("| Setup | Front grip (g) | Rear grip (g) | Flying lap (s) | Least clearance (m) |")
+    print("| Setup | Front grip (g) | Rear grip (g) | Flying lap (s) | Minimum clearance (m) |")
     print("|---|---|---|---|---|")
     for name, car in setups.items():
         run = simulate(car, CONES, AT_THE_LIMIT | {"objective": "racing"}, FOUR_WHEEL, laps=2)
@@ -63,7 +63,7 @@ def knowing() -> None:
         "Roll-steer sedan, at the limit": (steered, lane, AT_THE_LIMIT),
         "Formula Student, racing": (RACER, CONES, AT_THE_LIMIT | {"objective": "racing"}),
     }
-    print("| Drive | Controller | Lap (s) | Least clearance (m) | Mean margin (m) |")
+    print("| Drive | Controller | Lap (s) | Minimum clearance (m) | Mean margin (m) |")
     print("|---|---|---|---|---|")
     for name, (car, path, settings) in drives.items():
         for aware in (True, False):

@@ -124,7 +124,7 @@ def main() -> int:
     driven = np.hypot(*np.diff(poses[:, :2], axis=0).T).sum()
     rate = (len(states) - 1) / (states[-1].time - states[0].time)
     print(f"{seconds / 60:g} min, odometry at {rate:.1f} Hz, {driven / road.length:.1f} laps")
-    print(f"least clearance {clearance:.3f} m\n\n{'ms':38}median    99th")
+    print(f"minimum clearance {clearance:.3f} m\n\n{'ms':38}median    99th")
     controller, stepped = Controller(vehicle, path), [read_state(o[1]) for o, _ in answered]
     rows = {
         "bare step, back to back": bare_steps(controller, stepped, 0.0),

@@ -57,7 +57,7 @@ def main() -> int:
     chosen = [
         job for job in jobs(Path(os.environ["SUSPKIN_DATA"])) if "".join(sys.argv[1:]) in job[0]
     ]
-    print("| Track | Car | Laps from rest (s) | Least clearance (m) |\n|---|---|---|---|")
+    print("| Track | Car | Laps from rest (s) | Minimum clearance (m) |\n|---|---|---|---|")
     safe = True
     with Pool(2) as pool:
         for row, good in pool.imap(lap, chosen):

@@ -19,10 +19,10 @@ COMMANDS = {
 }
 PICTURES = {  # by the manual's page: each picture's HTML file, and the pixels of it to keep
     "simulator": {"run-report.png": ("run/report.html", 790)},
-    "study": {"study.png": ("study/report.html", 760)},
+    "study": {"study.png": ("study/report.html", 830)},
     "tutorial-bag": {
         "identify.png": ("my_car.html", 900),
-        "safe-lap.png": ("lap/report.html", 790),
+        "safe-lap.png": ("lap/report.html", 850),
     },
     "tutorial-hardpoints": {
         "analyse.png": ("front.html", 660),

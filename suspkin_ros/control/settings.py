@@ -82,7 +82,7 @@ class ControllerSettings(Settings):
     )
     margin_floor: float | None = setting(
         None,
-        "Margin on a straight, or the least for `mact_online`; unset, the margin's own",
+        "Margin on a straight, or the minimum for `mact_online`; unset, the margin's own",
         "m",
         0,
         5,
@@ -90,7 +90,7 @@ class ControllerSettings(Settings):
     )
     margin_gain: float | None = setting(
         None,
-        "Margin per unit of v^2 |kappa|, or the least for `mact_online`; unset, the margin's own",
+        "Margin per unit of v^2 |kappa|, or the minimum for `mact_online`; unset, the margin's own",
         "s^2",
         0,
         5,

@@ -25,16 +25,12 @@ PANEL_HEIGHT = 170  # pixels
 def save_fit_page(
     file: FileName,
     answer: Sequence[str],
-    determined: bool,
     inputs: Mapping[str, str],
     rows: Mapping[str, tuple[str, str]],
     notes: Sequence[str],
     outputs: Mapping[str, tuple[np.ndarray, np.ndarray, np.ndarray]],
 ) -> None:
-    """Write the page, which shows a failure unless the log has `determined` the tyres' stiffness.
-
-    Each output has its times, measurements and predictions, a row a window.
-    """
+    """Write the page. Each output has its times, measurements and predictions, a row a window."""
     traces = []
     layout: dict[str, Any] = {
         "xaxis": {"title": {"text": "time (s)"}, "anchor": f"y{len(outputs)}"}
@@ -58,7 +54,7 @@ def save_fit_page(
         ]
     values = page.table(("Key", "Value", "Interval"), ((key, *row) for key, row in rows.items()))
     parts = [
-        page.answer(*answer, ok=None if determined else False),
+        page.answer(*answer),
         page.inputs(inputs),
         values,
         page.notes(notes),

@@ -71,9 +71,7 @@ def write_outputs(file: Path, findings: Findings, inputs: Mapping[str, str]) -> 
         name: (model.times[name], model.measured[name], predicted[name]) for name in predicted
     }
     answer = _answer(findings), _basis(findings)
-    stiffnesses = [findings.estimates[key] for key in STIFFNESSES if key in findings.estimates]
-    determined = not any(estimate.doubt for estimate in stiffnesses)
-    save_fit_page(page, answer, determined, inputs, rows, findings.notes, traces)
+    save_fit_page(page, answer, inputs, rows, findings.notes, traces)
 
 
 def _answer(findings: Findings) -> str:

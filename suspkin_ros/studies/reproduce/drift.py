@@ -156,7 +156,7 @@ def analytic_bound() -> Finding:
     }
     return Finding(
         "Where the analytic a2 is a bound",
-        "The fitted a2 is the least that covers simulated step steers up to the top speed. Below "
+        "The fitted a2 is the smallest that covers simulated step steers up to the top speed. Below "
         "v_c the analytic one would be negative, and is held at zero. For a top speed of "
         f"{TOP_SPEED:g} m/s and T = {MISMATCH_TIME} s they are {gains['fitted']:.4f} and "
         f"{gains['analytic']:.4f} s²; the controller takes either as margin_gain, and "
@@ -198,7 +198,7 @@ def scenarios() -> Finding:
         "Twenty scenarios",
         f"Step steers at 12, 14, 16 and 18 m/s and five curvatures from 0.005 to 0.015 /m, for "
         f"{HORIZON} s. Waste is the margin less the drift. The fixed margin and the fitted a2 are "
-        "the least that cover these same scenarios, so they are safe by construction. The grid "
+        "the smallest that cover these same scenarios, so they are safe by construction. The grid "
         "was chosen because it gives the paper's figure.",
         {
             "fixed_margin": float(drift.max()),
