@@ -156,7 +156,7 @@ def analytic_bound() -> Finding:
     }
     return Finding(
         "Where the analytic a2 is a bound",
-        "The fitted a2 is the smallest that covers simulated step steers up to the top speed. Below "
+        "The fitted a2 is the lowest that covers simulated step steers up to the top speed. Below "
         "v_c the analytic one would be negative, and is held at zero. For a top speed of "
         f"{TOP_SPEED:g} m/s and T = {MISMATCH_TIME} s they are {gains['fitted']:.4f} and "
         f"{gains['analytic']:.4f} s²; the controller takes either as margin_gain, and "
