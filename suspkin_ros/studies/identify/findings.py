@@ -100,7 +100,7 @@ def _consistent_fit(
     if stated and _is_contradicted(fit):
         stated = {}
         fit = without()
-    sideslips = [name for name in ("vy", "drift") if name in signals]
+    sideslips: list[str] = [name for name in ("vy", "drift") if name in signals]
     choices = [[name] for name in sideslips] + [sideslips] * (len(sideslips) == 2)
     dropped: list[str] = []
     while choices and _is_contradicted(fit):

@@ -75,8 +75,7 @@ def write_outputs(file: Path, findings: Findings, inputs: Mapping[str, str]) -> 
 
 
 def _answer(findings: Findings) -> str:
-    understeer = Estimate(*(math.degrees(one) * GRAVITY for one in findings.understeer[:3]))
-    value, low, high = _rounded(understeer)
+    value, low, high = _rounded(findings.understeer, math.degrees(GRAVITY))
     wide = sum(bool(estimate.doubt) for estimate in findings.estimates.values())
     return (
         f"The car's understeer is {value} deg/g ({low} to {high}), and its wheels turn "
@@ -113,8 +112,8 @@ def _rows(findings: Findings) -> dict[str, tuple[str, str]]:
     return rows
 
 
-def _rounded(estimate: Estimate) -> list[str]:
+def _rounded(estimate: Estimate, factor: float = 1.0) -> list[str]:
     """Give the value and the interval's ends, to the second digit of its shorter side."""
-    value, low, high, _ = estimate
+    value, low, high = (factor * one for one in estimate[:3])
     digits = 1 - math.floor(math.log10(min(value - low, high - value) or high - low or 1))
     return [f"{round(one, digits) + 0.0:.{max(digits, 0)}f}" for one in (value, low, high)]

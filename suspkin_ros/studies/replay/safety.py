@@ -102,7 +102,7 @@ class MarginCheck:
                 lateral = math.copysign(score.demand, steering[index])
                 step = Step(state.time, state.vx, lateral, score.error, simple.error, score.margin)
                 if score.speed > MOVING * car.wheelbase:
-                    seen = np.s_[np.searchsorted(times, state.time - MEMORY) : index + 1]
+                    seen = slice(int(np.searchsorted(times, state.time - MEMORY)), index + 1)
                     self._count(step, self._causes(step, states[seen], steering[seen], estimate))
 
             self.horizon = min(age + lead_time(car, estimate.steering), MAX_AGE * 1.9)
