@@ -187,6 +187,22 @@ def test_banking_does_not_pass_for_the_tyres(crossfall, wavelength, check):
     check(identify(as_log(banked, ["x"]), GUESS), keys=KEYS[:3])
 
 
+def test_a_command_that_is_logged_seldom_does_not_shorten_the_dead_time(drive):
+    findings = identify(as_log({name: one[::4] for name, one in drive.items()}, ["x"]), GUESS)
+    assert_holds(findings, keys=[*STIFFNESSES, "steer_delay"])
+    assert "more often" in findings.estimates["steer_delay"].doubt
+
+
+def test_a_small_quick_car_is_found_from_typical_values(tmp_path):
+    truth = replace(Vehicle.load(shipped("f1tenth.yaml")), suspension=None, steer_gain=0.9)
+    drive = simulated_drive(truth, 45, 3, 4, sensor_noise=0.5, saturating_tyres=True)
+    truth.save(known := tmp_path / "known.yaml")
+    known.write_text(re.sub(r"(cornering|steer_time|steer_gain).*\n", "", known.read_text()))
+    findings = identify(as_log(drive), load_known(known))
+    assert_holds(findings, truth)
+    assert not findings.notes
+
+
 def test_glitches_do_no_harm(drive):
     glitched = {name: column.copy() for name, column in drive.items()}
     for start, name in enumerate(("yaw", "yaw_rate", "vy", "steer")):

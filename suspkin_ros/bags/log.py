@@ -75,6 +75,11 @@ class Log(NamedTuple):
     notes: list[str]
 
     @property
+    def is_table(self) -> bool:
+        """Whether the signals are columns, sampled together, and not fields of messages."""
+        return not any(source.field for source in self.sources.values())
+
+    @property
     def has_one_pose(self) -> bool:
         """Whether position and heading come in one message."""
         topics = [self.sources[name].name for name in ("x", "y", "yaw") if name in self.sources]

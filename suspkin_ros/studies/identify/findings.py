@@ -13,7 +13,7 @@ from suspkin_ros.bags.log import Log, Series
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.studies.identify.drive import GOOD_DRIVE, usable
 from suspkin_ros.studies.identify.fit import PLACES, Fit
-from suspkin_ros.studies.identify.prediction import STEP, Prediction
+from suspkin_ros.studies.identify.prediction import SCORED, STEP, Prediction
 from suspkin_ros.vehicle.parameters import GRAVITY, Vehicle
 
 STIFFNESSES = "cornering_stiffness_front", "cornering_stiffness_rear"
@@ -22,6 +22,7 @@ KEYS = (*STIFFNESSES, "steer_gain", "steer_offset", *TIMES)
 # Shares of the variance that the model must explain. A servo is simpler than a car.
 LEAST_TURNING_EXPLAINED, LEAST_STEERING_EXPLAINED = 0.5, 0.9
 CONTRADICTION = 4.0  # standard deviations by which a drive must move a value for it to be wrong
+SAME_SIDESLIP = 0.15  # share within which two sensors of sideslip confirm each other
 # An interval that reaches further than this from its value is marked as wide.
 WIDE_STIFFNESS, WIDE_GAIN, WIDE_PLACE = 0.2, 0.05, 0.1  # shares; of the wheelbase for a place
 WIDE_TIME, WIDE_OFFSET = 0.04, 0.005  # s, rad
@@ -70,6 +71,8 @@ def identify(log: Log, car: Vehicle, stated: Mapping[str, float] | None = None) 
             f"hardly turns, or the two signals are on different clocks. {GOOD_DRIVE}"
         )
     estimates = dict(_estimates(fit))
+    if "steer_delay" in estimates and log.is_table:
+        estimates["steer_delay"] = _sampled(estimates["steer_delay"], signals["steer_command"])
     values: dict[str, Any] = {key: estimates[key].value for key in KEYS if key in estimates}
     notes += [
         f"the drive contradicts the stated {key} of {place:g} m"
@@ -115,11 +118,25 @@ def _consistent_fit(
 
 def _is_contradicted(fit: Fit) -> bool:
     """Tell whether the drive contradicts a sideslip sensor: its scale, its place or its reading."""
+    names = [*PLACES] if _sideslips_agree(fit.model) else [*PLACES, "vy_scale"]
     return (
-        any(abs(fit.surprise(name)) > CONTRADICTION for name in ("vy_scale", *PLACES))
+        any(abs(fit.surprise(name)) > CONTRADICTION for name in names)
         or any(fit.explained(name) < -1 for name in PLACES.values() if name in fit.model.signals)
         or fit.at_bound("rear")
     )
+
+
+def _sideslips_agree(model: Prediction) -> bool:
+    """Tell whether the pose drifts as `vy` says, whatever their places and misalignments."""
+    if not model.signals.keys() >= {"vy", "drift"}:
+        return False
+    rates = (model.signals[name].integral() for name in ("vy", "yaw_rate", "speed"))
+    drift, *causes = (
+        one.at(model.starts + SCORED) - one.at(model.starts)
+        for one in (model.signals["drift"], *rates)
+    )
+    scale = np.linalg.lstsq(np.transpose(causes), drift, rcond=None)[0][0]
+    return abs(scale - 1) < SAME_SIDESLIP
 
 
 def _estimates(fit: Fit) -> Iterator[tuple[str, Estimate]]:
@@ -155,6 +172,13 @@ def _estimates(fit: Fit) -> Iterator[tuple[str, Estimate]]:
 
 def _around(value: float, width: float, wide: float = math.inf, cure: str = "") -> Estimate:
     return Estimate(value, value - width, value + width, cure * (width > wide))
+
+
+def _sampled(delay: Estimate, command: Series) -> Estimate:
+    """Widen a dead time for a table, whose commands may have been sent at any time since a row."""
+    wait = float(np.median(np.diff(command.time))) / 2
+    doubt = "log the command more often" if wait > WIDE_TIME else delay.doubt
+    return delay._replace(high=delay.high + wait, doubt=doubt)
 
 
 def _tyre_stiffness(car: Vehicle, axle: int, effective: float) -> float:

@@ -26,6 +26,7 @@ from suspkin_ros.vehicle.single_track import Parameters
 PLACES = {"base_link_offset": "drift", "velocity_offset": "vy"}  # and the signal that shows each
 # In each output's SI unit. Below this the model's own error rules, and a weight must not grow.
 LEAST_NOISE = {"steer": 2e-4, "yaw_rate": 1e-3, "yaw": 2e-4, "vy": 2e-3, "drift": 1e-3}
+LEAST_SHARE = 0.01  # of an output's own variation: a lasting error that the model always has
 UNUSUAL = 2.0  # times the median window's error, beyond which a window's weight falls
 FIRST_SPREAD, LEAST_SPREAD = 0.3, 0.02  # m/s^2, and that a second: crossfalls of 3 % and 0.2 %
 PARTS = 10  # of the drive, that the jackknife leaves out in turn: each is longer than a bend
@@ -110,7 +111,8 @@ class Fit:
             # Errors that last are fewer than their samples: compare means over half a window.
             halves = (left / sizes).reshape(2 * len(left), -1)
             correlated = halves.shape[1] * np.mean(halves.mean(axis=1) ** 2)
-            self._noise[name] = sizes * math.sqrt(max(correlated, 1.0))
+            least = LEAST_SHARE * self.model.measured[name].std() * math.sqrt(halves.shape[1])
+            self._noise[name] = np.maximum(sizes * math.sqrt(max(correlated, 1.0)), least)
 
         pushes = [self._errors(self.values | {n: one}) - errors for n, one in self._spreads.items()]
         effects = np.stack([self._weighted(push) for push in pushes], axis=2)

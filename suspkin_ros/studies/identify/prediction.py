@@ -26,8 +26,9 @@ from scipy.ndimage import uniform_filter1d
 from scipy.signal import lfilter
 
 from suspkin_ros.bags.log import Series
+from suspkin_ros.vehicle.lag import lag_share
 from suspkin_ros.vehicle.parameters import Vehicle
-from suspkin_ros.vehicle.single_track import Parameters, State, advance, pack, parts
+from suspkin_ros.vehicle.single_track import Parameters, State, move, pack, parts
 
 STEP = 0.025  # s: half the controller's period, for a small car's quick response
 RUN_IN = 1.25  # s: several time constants of a car's yaw response
@@ -106,7 +107,7 @@ class Prediction:
         area = Series(time, np.r_[0, np.cumsum(np.r_[value[0], value] * np.diff(time))])
         targets = np.diff(area.at(self._grid - delay), axis=1) / STEP
         targets = np.clip(targets, -car.max_steer, car.max_steer).T
-        share, reach = -np.expm1(-STEP / lag), car.max_steer_rate * STEP
+        share, reach = lag_share(STEP, lag), car.max_steer_rate * STEP
         angles = [self._steer.at(self._grid[:, 0]) if "steer" in self.signals else targets[0]]
         for target in targets:
             turn = share * (target - angles[-1])
@@ -124,9 +125,14 @@ class Prediction:
         slip = (self.acceleration[:, 0] - side[:, 0]) * self.car.axle_masses[1] / np.exp(p["rear"])
         motion = np.empty((len(self.starts), len(GRID), 2))
         motion[:, 0] = np.c_[-slip * self.speed[:, 0], self._yaw_rate[:, 0]]
-        inputs = np.stack(
-            [self.speed[:, :-1], np.diff(self.speed) / STEP, _middles(steer), side], 2
+        courses = (
+            self.speed[:, :-1],
+            np.diff(self.speed) / STEP,
+            steer[:, :-1],
+            np.diff(steer),
+            side,
         )
+        inputs = np.stack(courses, axis=2)
         parameters = np.array([p[name] for name in Parameters._fields])
         buffer, evaluate = self._driver(p["inertia_scale"]).buffer()
         buffer.set_arg(2, parameters.data)
@@ -138,21 +144,17 @@ class Prediction:
         return motion.transpose(2, 0, 1)
 
     def _compile(self, inertia_scale: float) -> ca.Function:
-        """Give a function that runs one window. The logged speed and steering need no lags."""
-        car = replace(
-            self.car,
-            yaw_inertia=self.car.yaw_inertia * inertia_scale,
-            steer_time_constant=0.0,
-            acceleration_time_constant=0.0,
-        )
-        motion, held = ca.SX.sym("motion", 2), ca.SX.sym("held", 4)
+        """Give a function that runs one window along the logged speed and steering."""
+        car = replace(self.car, yaw_inertia=self.car.yaw_inertia * inertia_scale)
+        motion, held = ca.SX.sym("motion", 2), ca.SX.sym("held", 5)
         values = ca.SX.sym("parameters", len(Parameters._fields))
-        speed, acceleration, steer, side_force = parts(held)
+        speed, acceleration, steer, turn, side_force = parts(held)
         now = State(0, 0, 0, speed, motion[0], motion[1], steer, acceleration)
         parameters = Parameters(*parts(values))._replace(side_force=side_force)
-        after = advance(car, now, parameters, steer, acceleration, STEP, dynamic=True)
+        steering, driving = (steer + turn / 2, steer + turn), (acceleration, acceleration)
+        after = move(car, now, parameters, steering, driving, STEP, dynamic=True)
         step = ca.Function("step", [motion, held, values], [pack((after.vy, after.yaw_rate))])
-        first, course = ca.MX.sym("first", 2), ca.MX.sym("course", 4, len(GRID) - 1)
+        first, course = ca.MX.sym("first", 2), ca.MX.sym("course", 5, len(GRID) - 1)
         given = ca.MX.sym("parameters", values.numel())
         run = step.mapaccum(len(GRID) - 1)(first, course, given)
         return ca.Function("window", [first, course, given], [run])
