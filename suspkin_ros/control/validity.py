@@ -60,6 +60,8 @@ def doubt(planner: Planner, estimate: Estimate, solution: Solution) -> str:
         return "the best plan uses up most of the margin"
     if planner.dynamic and planner.monitor.warning:
         return planner.monitor.warning
+    if -estimate.gear * estimate.parameters.slope > estimate.gains[1] * car.max_acceleration:
+        return "the car slows under full drive: a hill is too steep, or something holds it back"
     if speed > OVERSPEED * planner.settings.max_speed + SPEED_NOISE:
         return f"{speed:.1f} m/s is above max_speed, for which the margin is set"
     lateral, trusted = speed * abs(estimate.state.yaw_rate), planner.margin.trusted_usage

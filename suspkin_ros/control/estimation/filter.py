@@ -210,8 +210,10 @@ class KalmanFilter:
         jacobian[:STATES, TYRES] *= cornering
         jacobian[:STATES, DRIVETRAIN] *= 1 - cornering
         stands = ca.fabs(symbols["measured"][STATE.vx]) < AT_REST
-        jacobian[:STATES, STEERING + TRACTION] *= 1 - stands
-        jacobian[:STATES, TRACTION] *= 1 - inputs.overridden
+        # A car that slows under full drive may have been taken over, with its steering.
+        taken = -inputs.gear * estimate[PARAMETER.slope] > self._car.max_acceleration
+        jacobian[:STATES, STEERING] *= (1 - stands) * (1 - taken)
+        jacobian[:STATES, TRACTION] *= (1 - stands) * (1 - inputs.overridden)
         input_noise, covariance = by_steering * missed, _symmetric(symbols["covariance"])
         rates = self._process_covariance(estimate, covariance)
         rates[STATE.vx, STATE.vx] += inputs.overridden * priors.OVERRIDE_NOISE**2

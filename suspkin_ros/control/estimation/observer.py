@@ -175,11 +175,14 @@ class Observer:
 
     def _readings(self, state: VehicleState, commanded: float) -> list[float | None]:
         """Give each sensor's reading, or None where it is missing or has been dropped."""
-        dropped = len(self._consistency.dropped)
+        last, dropped = self._consistency.last, len(self._consistency.dropped)
         self._consistency.check(state, commanded)
         if len(self._consistency.dropped) > dropped:  # what it has taught may be wrong
             self.filter.reopen(list(range(STATES, SIZE)))
         readings = [state.x, state.y, state.yaw, state.vx, state.vy, state.yaw_rate, state.steer]
+        for name in ("vy", "yaw_rate"):  # odometry without such a sensor repeats one value
+            if last and getattr(state, name) == getattr(last, name):
+                readings[getattr(STATE, name)] = None
         for name in self._consistency.dropped:
             # A pose that slips behind the wheels must not make the car speed up.
             if name != "vx" or abs(state.vx) < abs(self.filter.estimate[STATE.vx]):

@@ -86,7 +86,7 @@ def actuator_priors(car: Vehicle) -> Actuators:
     return Actuators(
         steer_delay=Prior(0.1, 0.003, delay, 0.0, 1.0),
         steer_lag=Prior(0.05, 0.003, lag, LEAST_LAG, 2.0),
-        steer_slowness=Prior(1 / rate, 0.01 / rate, 1 / rate, 0.3 / rate, 20 / rate),
+        steer_slowness=Prior(1 / rate, 0.1 / rate, 1 / rate, 0.3 / rate, 20 / rate),
         drive_lag=Prior(0.15, 0.01, max(car.acceleration_time_constant, LEAST_LAG), LEAST_LAG, 3.0),
         drive_gain=Prior(0.15, 0.02, 1.0, 0.1, 1.0),  # a load
         brake_gain=Prior(0.3, 0.03, 1.0, 0.1, 1.0),  # a load, wear or fade
