@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -61,7 +62,12 @@ def test_the_traces_zoom_together_to_scale_and_a_double_click_shows_the_whole_ru
     assert browser.find_element("id", "moment").text == "At 12.30 s the clearance is -0.100 m."
 
     browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", speed)
-    ActionChains(browser).move_to_element(speed).pause(0.2).double_click().pause(0.5).perform()
+    box = browser.execute_script("return arguments[0].getBoundingClientRect()", speed)
+    mouse = {"x": box["x"] + 50, "y": box["y"] + 20, "button": "left"}
+    for count, kind in product((1, 2), ("mousePressed", "mouseReleased")):  # as a system sends them
+        event = mouse | {"type": kind, "clickCount": count}
+        browser.execute_cdp_cmd("Input.dispatchMouseEvent", event)
+        ActionChains(browser).pause(0.2).perform()  # too slow for Plotly to see a double click
     assert [layout(browser, "left")[axis]["range"] for axis in ("xaxis", "yaxis")] == at_first
 
 

@@ -48,8 +48,12 @@ function zoom(from, to) {
 element("track").on("plotly_click", ({ points }) => show(points[0].customdata));
 for (const chart of panels.map(element)) {
   chart.on("plotly_click", ({ points }) => show(points[0].pointIndex));
-  chart.on("plotly_doubleclick", () =>
-    panels.forEach((id, index) => Plotly.relayout(id, structuredClone(wholeRun[index]))));
+  // The browser counts the clicks: Plotly's own timer runs out while the first click is drawn.
+  chart.addEventListener("mousedown", (event) => {
+    if (event.detail !== 2) return;
+    event.stopPropagation();
+    panels.forEach((id, index) => Plotly.relayout(id, structuredClone(wholeRun[index])));
+  }, { capture: true });
   // A drag sets the ends one by one, which tells it from this script's own changes.
   chart.on("plotly_relayout", (change) => {
     if ("xaxis.range[0]" in change || "xaxis.range[1]" in change) zoom(...chart.layout.xaxis.range);
