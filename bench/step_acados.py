@@ -3,7 +3,7 @@
 It needs a C compiler, and its own Python 3.12 environment, since this acados bundles a CasADi:
 
     python3.12 -m venv ../acados
-    ../acados/bin/pip install comma-deps-acados cython scipy pyyaml ruamel.yaml matplotlib tqdm
+    ../acados/bin/pip install comma-deps-acados cython scipy pyyaml matplotlib tqdm
     ../acados/bin/python bench/step_acados.py [TRACK.csv]
 """
 

@@ -15,7 +15,8 @@ HELD = "_SUSPKIN_FOLDER"  # in the environment: the folder that this process or 
 RUN = "run"  # `simulate`, `closed-loop`, `replay` and the recorder replace one another's files
 RUN_FILES = ("run.csv", "summary.json", "report.html")
 RECORDING = ("bag/metadata.yaml", "bag/bag.mcap")
-LEFTOVERS = ("parameters.yaml", "alignment.csv", *RECORDING)  # that only some runs write
+# Only some runs write these.
+LEFTOVERS = ("parameters.yaml", "alignment.csv", "margin.csv", *RECORDING)
 
 
 @contextmanager

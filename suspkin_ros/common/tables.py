@@ -93,8 +93,8 @@ class Table:
         # The rows may have another separator than the header, as numpy.savetxt leaves them.
         fitting = []
         for other, top in tops if not table.sheet else ():
-            rows = [row for line, row in top if line > table.skip and not COMMENT.match(row[0])]
-            if rows and sum(map(is_number, rows[0])) == len(table.names):
+            below = [row for line, row in top if line > table.skip and not COMMENT.match(row[0])]
+            if below and sum(map(is_number, below[0])) == len(table.names):
                 fitting.append(other.separator)
         is_own = table.separator in fitting or not fitting
         return table if is_own else replace(table, separator=fitting[0])
@@ -107,7 +107,9 @@ class Table:
             lines = [line[:MAX_HEADER_LENGTH] for line in islice(stream, HEADER_SEARCH_LINES)]
         if "\0" in "".join(lines):
             raise SuspkinError(f"{self.file}: it is not UTF-8 text; save it as UTF-8")
-        rows = enumerate((next(_reader([line], self.separator), []) for line in lines), 1)
+        rows: Iterable[Row] = enumerate(
+            (next(_reader([line], self.separator), []) for line in lines), 1
+        )
         return [(line, cells) for line, cells in rows if any(map(str.strip, cells))]
 
     def _headed(self, top: list[Row], is_header: Callable[[list[str]], bool]) -> Table | None:
