@@ -201,3 +201,11 @@ def test_public_files_with_other_headings_are_read_or_refused(data):
     assert ReferencePath.load(data / "faults" / "path_no_header.csv", columns="x,y,speed").closed
     with pytest.raises(SuspkinError, match="latitude and longitude"):
         ReferencePath.load(data / "faults" / "path_degrees.csv")
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_a_short_path_that_is_joined_from_far_aside_is_driven(side):
+    points = np.r_[1.9j, 15j - 15j * np.exp(1j * np.linspace(0, 0.4, 25))]
+    path = ReferencePath.from_arrays(points.real, side * points.imag)
+    summary = simulate(SEDAN, path, {"corridor_left": 3.5, "corridor_right": 3.5}).summary()
+    assert summary["finished"] and not summary["violations"] and summary["distance"] < 9

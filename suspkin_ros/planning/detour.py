@@ -149,7 +149,7 @@ class Detour:
         move = np.broadcast_to(OWN, (len(knots), 4))
         slope = np.tile(np.array([-0.5, 0.0, 0.5, 0.0]) / gap, (len(knots), 1))
         second = np.tile(np.array([1.0, -2.0, 1.0, 0.0]) / gap**2, (len(knots), 1))
-        slope[[0, -1]], second[[0, -1]] = np.array([[0, -1, 1, 0], [-1, 1, 0, 0]]) / gap, 0.0
+        slope[[0, -1]], second[[0, -1]] = np.array([[0, -1.5, 2, -0.5], [-1, 1, 0, 0]]) / gap, 0.0
         held, first = np.zeros((2, len(knots)))
         held[[0, -1]], first[0] = HARD * (1 + (length[0] / gap) ** 2), 1.0
         turn = np.angle(complex(route.cos[0], route.sin[0]) / complex(line.cos[0], line.sin[0]))

@@ -98,7 +98,10 @@ def unfold(
         second = np.arange(end, min(high + 1, len(outline)))
         crossing = _crossing(outline[first], outline[second])
         if crossing is None:
-            keep[begin + 1 : end] = False
+            # At an open end, the run-off takes the place of the part that the fold would cross.
+            keep[begin + (closed or begin > 0) : end + (not closed and end == len(keep) - 1)] = (
+                False
+            )
         else:
             i, j, point = crossing
             keep[first[i] + 1 : second[j]] = False
