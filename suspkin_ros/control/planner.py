@@ -19,12 +19,9 @@ from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.planning.progress import Progress
 from suspkin_ros.vehicle.parameters import Vehicle
 
-OVERHANG_MEMORY = 0.9  # share kept from one step to the next, or the speeds would flicker
+SPEED_HEADROOM = 1.02  # of the top speed, that a speed command may lead to, so as to reach it
 SOFTENING_ERROR = 0.015  # m of usual error on a straight, beyond which the corridor softens with it
 STEERING_SOFTENING = 0.2  # power of that factor on the steering's weight; more would waste lane
-LEAST_BRAKING = 0.2  # of the grip, at the lateral limit: more would send the tail out
-EMERGENCY_BRAKING = 0.35  # likewise, for a car that will miss its bend unless it slows
-EMERGENCY_JERK = 1e4  # m/s^3: no limit
 
 
 class Task(NamedTuple):
@@ -92,8 +89,8 @@ class Planner:
         """Make the next plan from nothing but the car's motion."""
         self.mpc.reset()
         self.drop_plans()
-        self._fade = math.inf if self.margin.starts_wide else 0.0, 0.0
-        self.overhang = 0.0  # m by which recent plans left the corridor
+        self._relaxation = math.inf if self.margin.starts_wide else 0.0, 0.0
+        self.excursion = 0.0  # m by which the last plan left the corridor
         self.clearance = math.nan  # m, as the last plan began
 
     def drop_plans(self) -> None:
@@ -102,8 +99,8 @@ class Planner:
 
     def learn(self, time: float, pose: list[float], jump: list[float], sigma: float) -> None:
         """Score a plan by the pose at `time`, which jumped by `jump` (m) and reported `sigma`."""
-        if size := math.hypot(*jump):  # the stated uncertainty already covers a jump across it
-            excused = min(2 * self.uncertainty(sigma) / size, 1.0)
+        if length := math.hypot(*jump):  # the stated uncertainty already covers a jump across it
+            excused = min(2 * self.uncertainty(sigma) / length, 1.0)
             self.errors.shift(excused * jump[0], excused * jump[1])
         if score := self.errors.score(time, *pose):
             self.margin.learn(score)
@@ -118,6 +115,7 @@ class Planner:
         hardest = estimate.gains[0] * self.car.max_deceleration
         direction = progress.direction
         service = self.deceleration + max(direction * estimate.parameters.slope, 0.0)
+        sudden = (self.car.max_acceleration + self.car.max_deceleration) / self.settings.period
         lateral, heading, steer_rate, speed, corridor = self._weights
         # A stiff corridor would answer the errors of a poor model or noisy sensors with a weave.
         softness = math.hypot(1, self.margin.straight_error / SOFTENING_ERROR)
@@ -130,13 +128,13 @@ class Planner:
             floor=task.tightening.floor,
             gain=task.tightening.gain,
             uncertainty=task.uncertainty,
-            relief=self._fade[0],
-            phase=self._fade[1],
+            relaxation=self._relaxation[0],
+            phase=self._relaxation[1],
             direction=direction,
             lateral_limit=self._lateral_limit,
             braking=hardest if task.emergency else min(service, hardest),
-            least_braking=EMERGENCY_BRAKING if task.emergency else LEAST_BRAKING,
-            jerk=EMERGENCY_JERK if task.emergency else self.jerk,
+            top_speed=SPEED_HEADROOM * self.settings.max_speed,
+            jerk=max(self.jerk, task.emergency * sudden),
             friction=min(estimate.friction),
             front_friction=self.correcting_usage * estimate.friction[0],
             rear_friction=self.correcting_usage * estimate.friction[1],
@@ -150,14 +148,13 @@ class Planner:
             self.drop_plans()
         reference = Reference(progress.sections, progress.index, task.speeds, progress.searched)
         solution = self.mpc.solve(estimate, reference, tuning)
-        overhang = min(solution.fit.outside_ahead, self.car.wheelbase)  # more could slow no further
-        self.overhang = max(overhang, OVERHANG_MEMORY * self.overhang)
-        self._fade = solution.fit.relief, solution.fit.phase if solution.fit.relief else 0.0
-        left, right, margin = (
-            -solution.fit.left,
-            -solution.fit.right,
-            solution.prediction.item(1, 0),
+        self.excursion = min(solution.fit.outside_ahead, self.car.wheelbase)  # enough to creep
+        self._relaxation = (
+            solution.fit.relaxation,
+            solution.fit.phase if solution.fit.relaxation else 0.0,
         )
+        left, right = -solution.fit.left, -solution.fit.right
+        margin = solution.trajectory.margin_left.item(0)
         self.clearance, self.room = min(left, right), (left - margin, right - margin)
         self.monitor.watch(estimate, solution.fit, self.settings.shadow)
         return solution

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from suspkin_ros.control.estimation.estimate import Estimate
+from suspkin_ros.control.estimation.estimate import AT_REST, Estimate
 from suspkin_ros.control.mpc.mpc import Solution
 from suspkin_ros.control.planner import Planner
 from suspkin_ros.vehicle.envelope import Envelope
@@ -12,11 +12,10 @@ from suspkin_ros.vehicle.parameters import GRAVITY, Vehicle
 from suspkin_ros.vehicle.single_track import Parameters
 from suspkin_ros.vehicle.state import VehicleState
 
-OUTSIDE_NOW, OUTSIDE_AHEAD = 0.002, 0.01  # wheelbases past an edge: the geometry's own error
+GEOMETRY_ERROR = 0.002  # wheelbases past an edge, that the corridor's sampling explains
 MARGIN_LEFT = 0.4  # of the margin: a dynamic model's plan that keeps less cannot keep its corridor
-NEAR_CRITICAL = 0.8  # of the critical speed
-OVERSPEED = 1.05  # of the top speed
-SPEED_NOISE = 0.1  # m/s above that
+NEAR_CRITICAL = 0.8  # of the critical speed, where the yaw gain has nearly tripled
+OVERSPEED = 1.05  # of the top speed: more than a drive overshoots by
 LARGEST = {  # magnitudes that no car's state reaches
     "time": 1e12,
     "x": 1e8,
@@ -46,14 +45,14 @@ def critical_speed(car: Vehicle, parameters: Parameters) -> float:
     return math.sqrt(car.wheelbase / oversteer) if oversteer > 0 else math.inf
 
 
-def doubt(planner: Planner, estimate: Estimate, solution: Solution) -> str:
+def degradation(planner: Planner, estimate: Estimate, solution: Solution) -> str:
     """Say why the margin may not hold; give an empty string if there is no such reason."""
     car, fit, speed = planner.car, solution.fit, abs(estimate.state.vx)
     if estimate.trouble:
         return estimate.trouble
-    if -planner.clearance > OUTSIDE_NOW * car.wheelbase:
+    if -planner.clearance > GEOMETRY_ERROR * car.wheelbase:
         return f"the body is {-planner.clearance:.2f} m outside the corridor"
-    if fit.outside_ahead > OUTSIDE_AHEAD * car.wheelbase:
+    if fit.outside_ahead > GEOMETRY_ERROR * car.wheelbase:
         return f"the best plan leaves the corridor by {fit.outside_ahead:.2f} m"
     margin = solution.trajectory.margin_left.item(0)
     if planner.dynamic and -fit.outside_ahead < MARGIN_LEFT * margin:
@@ -62,7 +61,7 @@ def doubt(planner: Planner, estimate: Estimate, solution: Solution) -> str:
         return planner.monitor.warning
     if -estimate.gear * estimate.parameters.slope > estimate.gains[1] * car.max_acceleration:
         return "the car slows under full drive: a hill is too steep, or something holds it back"
-    if speed > OVERSPEED * planner.settings.max_speed + SPEED_NOISE:
+    if speed > OVERSPEED * planner.settings.max_speed + AT_REST:
         return f"{speed:.1f} m/s is above max_speed, for which the margin is set"
     lateral, trusted = speed * abs(estimate.state.yaw_rate), planner.margin.trusted_usage
     if lateral > trusted * min(estimate.friction) * GRAVITY:  # quick to test, but without wings

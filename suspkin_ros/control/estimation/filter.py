@@ -27,6 +27,7 @@ from suspkin_ros.control.estimation import priors
 from suspkin_ros.control.estimation.actuators import Actuators, Inputs, predict
 from suspkin_ros.control.estimation.estimate import AT_REST
 from suspkin_ros.control.estimation.priors import Biases
+from suspkin_ros.planning.speed import creep_speed
 from suspkin_ros.vehicle.envelope import Envelope
 from suspkin_ros.vehicle.parameters import Vehicle
 from suspkin_ros.vehicle.single_track import Parameters, State, parts
@@ -54,8 +55,6 @@ FIRST_EVIDENCE = 0.2  # s of readings that the first guess at that noise counts 
 EXCITING = (0.6, 1.5)  # m/s^2 of cornering over which the tyres' learning fades in: above crossfall
 OBSERVABLE_SLIP = 0.3  # of the kinematic steering angle: less slip is lost in the linkage's errors
 COMMAND_ERROR = 0.001  # rad by which any steering misses its command
-UNSEEN_ERROR = 0.003  # rad more, where no sensor shows the steering: play, and a servo's dead band
-TURNING_SPEED = 0.2  # wheelbases a second, above which a yaw rate tells the steering angle
 
 
 class KalmanFilter:
@@ -112,7 +111,7 @@ class KalmanFilter:
         if state.steer is not None:
             steer = state.steer
         elif steer is None:
-            turning = (state.yaw_rate or 0.0) * (abs(state.vx) > TURNING_SPEED * car.wheelbase)
+            turning = (state.yaw_rate or 0.0) * (abs(state.vx) > creep_speed(car))
             steer = math.atan(car.wheelbase * turning / state.vx) - offset if turning else 0.0
             steer /= car.steer_gain
         steer = min(max(steer, -car.max_steer), car.max_steer)
@@ -142,7 +141,7 @@ class KalmanFilter:
         """Give one prediction and correction, from the workspace's symbols."""
         inputs, measured = Inputs(*parts(symbols["inputs"])), symbols["measured"]
         present = measured < math.inf  # NaN is not
-        predicted, covariance, uncorrected = self._prediction(symbols, inputs, present)
+        predicted, covariance, uncorrected = self._prediction(symbols, inputs)
         innovation = ca.if_else(present, measured - _observed(predicted), 0)
         turn = innovation[STATE.yaw]
         innovation[STATE.yaw] = ca.atan2(ca.sin(turn), ca.cos(turn))
@@ -189,9 +188,7 @@ class KalmanFilter:
             "outliers": outliers,
         }
 
-    def _prediction(
-        self, symbols: dict[str, ca.SX], inputs: Inputs, present: ca.SX
-    ) -> tuple[ca.SX, ca.SX, ca.SX]:
+    def _prediction(self, symbols: dict[str, ca.SX], inputs: Inputs) -> tuple[ca.SX, ca.SX, ca.SX]:
         """Give z, P and the steering that the commands alone give, at the end of a step."""
         estimate, uncorrected = symbols["estimate"], symbols["uncorrected"]
         moved = predict_model(self._car, estimate, symbols["inputs"])
@@ -200,7 +197,6 @@ class KalmanFilter:
         jacobian[:, ACTUATOR.steer_delay] += by_steering * inputs.steer_slope
         # Steering that did not follow its command must not pass for a tyre's doing.
         missed = COMMAND_ERROR + ca.fabs(estimate[STATE.steer] - uncorrected)
-        missed += UNSEEN_ERROR * (present[STATE.x] - present[STATE.steer])
         # Nor must play pass for a lag. So these slopes are taken at the angle that the commands
         # alone give, which serves as an instrumental variable.
         jacobian[:, SERVO], uncorrected = ca.substitute(

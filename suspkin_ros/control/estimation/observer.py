@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from suspkin_ros.common.compiled import Workspace
 from suspkin_ros.control.estimation.actuators import Actuators, Inputs, Steering
@@ -109,7 +110,7 @@ class Observer:
         elif last is not None:
             afresh |= moved - abs(last.vx * (state.time - last.time)) > self._car.wheelbase
         obeyed = not self.settings.shadow and math.isfinite(self.time)
-        doubted = dict.fromkeys(set(self._consistency.dropped) - {"vx"})
+        doubted: dict[str, Any] = dict.fromkeys(set(self._consistency.dropped) - {"vx"})
         kalman.start(replace(state, **doubted), self._steering.latest if obeyed else None)
         self._consistency.last = state
         if not (obeyed and in_step):
@@ -168,7 +169,7 @@ class Observer:
         *earlier, last = self._commands(start, time)
         for inputs in earlier:
             kalman.step(inputs, None)
-        kalman.step(last, state and self._readings(state, last.steer))
+        kalman.step(last, self._readings(state, last.steer) if state else None)
         self.filtered = time
         if state is not None and time - start > 2 * INSTANT and kalman.sound():
             self._learn(start, before, last.effort, abs(state.vx) < AT_REST)

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from suspkin_ros.control.estimation.actuators import Steering
+from suspkin_ros.control.estimation.estimate import AT_REST
+from suspkin_ros.control.estimation.history import MEMORY
 from suspkin_ros.control.scaling import size
 from suspkin_ros.vehicle.parameters import Vehicle
 
 RESPONSE_TIME = 0.35  # s from the wheels' turning until a saloon's body has moved across
-CRAWL = 0.1  # wheelbases a second, below which a plan's direction is that of the body
-LONGEST_WAIT = 2.0  # s after its lead time, beyond which a plan will not be scored
 
 
 class PlanError(NamedTuple):
@@ -52,7 +52,7 @@ class PlanErrors:
         """Note a plan made at `time`, whose rows at `times` (s) are a margin, demand and state."""
         stage = abs(times - lead_time(self._car, steering)).argmin()
         self._waiting.append([time + times.item(stage), *prediction[stage].tolist()])
-        if self._waiting[0][0] < time - LONGEST_WAIT:
+        if self._waiting[0][0] < time - MEMORY:
             self._waiting.popleft()
 
     def shift(self, x: float, y: float) -> None:
@@ -73,7 +73,7 @@ class PlanErrors:
         along = (x - planned_x) * cos + (y - planned_y) * sin
         across = (y - planned_y) * cos - (x - planned_x) * sin
         # Being early or late is no error: compare with the plan's arc, abreast of the car.
-        delay = along / vx if abs(vx) > CRAWL * car.wheelbase else 0.0
+        delay = along / vx if abs(vx) > AT_REST else 0.0
         across -= vy * delay + along * yaw_rate * delay / 2
         turn = math.remainder(yaw - planned_yaw - yaw_rate * delay, math.tau)
         self.latest = max(abs(across + car.nose * turn), abs(across - car.rear_overhang * turn))

@@ -8,23 +8,16 @@ whatever lag is assumed.
 
 from __future__ import annotations
 
-import math
-
-SHORTEST, LONGEST = 0.02, 1.0  # s
+SHORTEST, LONGEST = 0.02, 1.0  # s: from a model car's brake to a lorry's cruise control
 LEAST_ACCELERATION = 0.3  # m/s^2: a smaller one is mostly the slope's
-DRAG = 0.25  # m/s^2 of the learnt slope that are believed: a wrong lag passes for one too
-ANCHOR = 0.1  # pull toward the stated lag, without which small errors would move it for ever
-RISE_TIME = 0.7  # s in which a longer lag is believed: every drivetrain is slow to begin
-FIRST_EVIDENCE = 0.02  # (m/s^2)^2 s that the stated lag counts for: one gentle step
-MOST_EVIDENCE = 5.0  # (m/s^2)^2 s that are remembered: about a second of firm braking
+EVIDENCE = (0.02, 5.0)  # (m/s^2)^2 s: at first one gentle step, and at most a second of braking
 
 
 class SpeedDrive:
     """`leads` holds the lag (s) in braking and in driving."""
 
     def __init__(self, lag: float) -> None:
-        self.leads, self._stated = (lag, lag), max(lag, SHORTEST)
-        self._evidence = [FIRST_EVIDENCE] * 2
+        self.leads, self._evidence = (lag, lag), [EVIDENCE[0]] * 2
 
     def learn(self, gap: float, achieved: float, slope: float, duration: float) -> None:
         """Take a command's mean lead over the speed (m/s), and the acceleration that it gave.
@@ -38,10 +31,7 @@ class SpeedDrive:
             return
         news = asked**2 * duration
         total = self._evidence[driving] + news
-        self._evidence[driving] = min(total, MOST_EVIDENCE)
-        achieved -= min(max(slope, -DRAG), DRAG)
-        surplus = achieved / asked - 1 + ANCHOR * math.log(lead / self._stated)
-        weight = news / total if surplus > 0 else min(news / total, duration / RISE_TIME)
-        bandwidth = (1 + weight * surplus) / lead
+        self._evidence[driving] = min(total, EVIDENCE[1])
+        bandwidth = (1 + news / total * ((achieved - slope) / asked - 1)) / lead
         lead = max(1 / max(bandwidth, 1 / LONGEST), SHORTEST)
         self.leads = (self.leads[0], lead) if driving else (lead, self.leads[1])

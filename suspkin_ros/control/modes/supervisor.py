@@ -25,7 +25,6 @@ from suspkin_ros.control.planner import Planner
 from suspkin_ros.planning.progress import AT_STOP
 
 ARRIVAL = 0.015  # wheelbases short of a stop, within which the car may come to rest
-STALLED = 0.01  # m/s: no drive moves a car at a lower speed
 
 
 class Mode(Enum):
@@ -95,7 +94,7 @@ class Supervisor:
         waiting = left < AT_STOP
         if waiting and self.mode is not Mode.WAITING:
             # What is left may also be too short for a plan to start and stop in.
-            stalled = last is not None and abs(last[1].speed[0]) < STALLED and left < AT_STOP / 2
+            stalled = last is not None and not last[1].speed[0] and left < AT_STOP / 2
             waiting = abs(now.vx) < AT_REST and (left < ARRIVAL or stalled)
         if waiting and guidance.at_cusp:
             guidance.next_leg(now)

@@ -14,10 +14,10 @@ from suspkin_ros.control.modes.base import (
     committed,
     to_stop,
 )
-from suspkin_ros.control.mpc.objective import SPEED_TIME
+from suspkin_ros.control.mpc.longitudinal import SPEED_TIME
 from suspkin_ros.control.plan import Status
 from suspkin_ros.control.planner import Planner, Task
-from suspkin_ros.control.validity import doubt
+from suspkin_ros.control.validity import degradation
 from suspkin_ros.planning.profile import Conditions
 from suspkin_ros.planning.progress import AT_STOP, Progress
 from suspkin_ros.planning.speed import ACTUATOR_USED, creep_speed
@@ -25,12 +25,12 @@ from suspkin_ros.planning.stops import StopKind
 from suspkin_ros.track.corridor import known
 
 PROFILE_LIFE = 0.25  # s after which the speeds are worked out again, with what has been learnt
-FREE_OVERHANG = 0.2  # wheelbases outside the corridor from which the car can return at speed
+FREE_EXCURSION = 0.2  # wheelbases outside the corridor from which the car can return at speed
 FREE_HEADING = 0.6  # rad off the line, likewise
 SLOWING = 30.0  # per unit beyond those: a tenth more leaves a sixteenth of the speed above a creep
+QUICK_DRIVE = 0.2  # s of lag with which a drive that takes a speed can still follow a stop
 REPORTED_EXCESS = 0.1  # beyond those, from which the slowing is reported
 WARNING_TIME = 1.0  # s before braking for a narrow place, from which it is reported
-WARNING_SPEED = 1.0  # m/s: a slower car is warned at the distance that suits this speed
 
 
 def track(planner: Planner, situation: Situation) -> Proposal | Fault:
@@ -40,11 +40,11 @@ def track(planner: Planner, situation: Situation) -> Proposal | Fault:
     tightening = planner.margin.tighten(estimate)
     uncertainty = planner.uncertainty(estimate.position_sigma)
     speeds = _speeds(planner, estimate, progress, tightening, uncertainty)
-    outside, here = planner.overhang, progress.sections.at(progress.index)
+    outside, here = planner.excursion, progress.sections.at(progress.index)
     if not known(min(here.left, here.right)):  # without edges, the car should be near its line
         outside = abs(progress.offset) - car.width
     excess = max(
-        outside / car.wheelbase - FREE_OVERHANG, abs(progress.heading_error) - FREE_HEADING
+        outside / car.wheelbase - FREE_EXCURSION, abs(progress.heading_error) - FREE_HEADING
     )
     if excess > 0:
         creep = creep_speed(car)
@@ -58,10 +58,10 @@ def track(planner: Planner, situation: Situation) -> Proposal | Fault:
         return Fault(reason, MAX_WIDENING * car.wheelbase, Status.BLOCKED)
 
     trajectory, speed = planner.accept(estimate, solution), abs(estimate.state.vx)
-    warning = max(speed, WARNING_SPEED) * (speed / planner.deceleration + WARNING_TIME)
+    warning = max(speed, creep_speed(car)) * (speed / planner.deceleration + WARNING_TIME)
     if progress.stop.kind is StopKind.NARROW and to_stop(estimate, progress) < warning:
         return Proposal(trajectory, Status.BLOCKED, progress.stop.reason)
-    if not (reason := doubt(planner, estimate, solution)):
+    if not (reason := degradation(planner, estimate, solution)):
         if progress.profile.narrow(progress.index):
             reason = "the corridor is narrow: slowed until the margin fits"
         elif excess > REPORTED_EXCESS:
@@ -104,6 +104,9 @@ def _speeds(
     if abs(vx) < speeds[0] / 2:  # the car needs time to join these speeds, and so meets them later
         times = times + (1 - abs(vx) / speeds[0]) * SPEED_TIME * np.expm1(-times / SPEED_TIME)
         speeds = profile.ahead(index, progress.stop.row, times)
+    if (lag := estimate.speed_leads[0] - QUICK_DRIVE) > 0:  # told to stop, it coasts for its lag
+        left = to_stop(estimate, progress) - np.cumsum(np.diff(times, prepend=0) * speeds)
+        speeds = np.minimum(speeds, np.maximum(left, 0) / lag)
     return speeds
 
 

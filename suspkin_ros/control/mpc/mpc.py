@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.interpolate import make_interp_spline
 
+from suspkin_ros.control.estimation.actuators import LEAST_LAG
 from suspkin_ros.control.estimation.estimate import Estimate
 from suspkin_ros.control.mpc.problem import DELAY_STEPS, POINTS, STAGES, Problem, Tuning
 from suspkin_ros.control.mpc.rollout import Fit, compile_rollout
@@ -20,7 +21,6 @@ from suspkin_ros.vehicle.parameters import Vehicle
 from suspkin_ros.vehicle.single_track import State
 
 COLD_PASSES = 5  # solves that bring a first guess to convergence
-INSTANT = 1e-4  # s: stands for no dead time, whose steps would divide by zero
 PREVIEW = 1.0  # s that the horizon sees beyond the steering's return from its lock
 DELAY_RESOLUTION = 0.004  # s by which the learnt dead time moves before the stages follow it
 LONGEST_HORIZON = 6.0  # s: longer stages would no longer resolve a bend
@@ -96,7 +96,7 @@ class Mpc:
 
     def _retime(self, delay: float) -> None:
         """Set `times`, from now to the start and to each stage's end, for a dead time (s)."""
-        problem, self._delay = self.problem, max(delay, INSTANT)
+        problem, self._delay = self.problem, max(delay, LEAST_LAG)
         self.times = problem.times + self._delay * (problem.times > 0)
         self._motion_shift = _resampling(self.times, self.times + problem.durations[0])
         problem.to_commands[:] = _resampling(self.times, problem.times)

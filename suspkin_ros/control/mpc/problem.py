@@ -42,12 +42,12 @@ class Tuning(NamedTuple):
     floor: Any  # m
     gain: Any  # s^2
     uncertainty: Any  # m
-    relief: Any  # m of the margin, at most, that are still being brought in
-    phase: Any  # of that: what is left falls as exp(-phase^2)
+    relaxation: Any  # m of the margin, at most, that are not yet in force
+    phase: Any  # of its decay
     direction: Any  # 1, or -1 in reverse
     lateral_limit: Any  # m/s^2
     braking: Any  # m/s^2: the hardest that may be commanded
-    least_braking: Any  # of the grip, that may be commanded in any bend
+    top_speed: Any  # m/s that the speed command keeps to
     jerk: Any  # m/s^3
     friction: Any  # of the weaker axle
     front_friction: Any  # that drive and brakes may use
@@ -67,7 +67,6 @@ class Rows(NamedTuple):
     speed: Any
     steer_rate: Any
     acceleration: Any
-    jerk: Any
     axle: Any
     tail: Any
     middle: Any
@@ -191,9 +190,13 @@ class Problem:
         return _settled(motion, self.tuned, self.learnt.slope)
 
     def _one_step(self, state: ca.SX, parameters: ca.SX, *held: ca.SX) -> ca.SX:
-        *inputs, steer_lag, drive_lag = held
-        now, known = State(*parts(state)), Parameters(*parts(parameters))
-        return pack(advance(self.car, now, known, *inputs, self.dynamic, (steer_lag, drive_lag)))
+        steer, drive, duration, steer_lag, drive_lag = held
+        now, known, lags = (
+            State(*parts(state)),
+            Parameters(*parts(parameters)),
+            (steer_lag, drive_lag),
+        )
+        return pack(advance(self.car, now, known, steer, drive, duration, self.dynamic, lags))
 
     def _placement(self, state: ca.SX, sections: ca.SX) -> ca.SX:
         motion, line = State(*parts(state)), Section(*ca.horzsplit(sections.T))
@@ -225,7 +228,6 @@ class Problem:
             speed=speed,
             steer_rate=steer_rate,
             acceleration=command[1],
-            jerk=jerk,
             axle=axle,
             tail=tail,
             middle=middle,

@@ -7,14 +7,14 @@ from typing import NamedTuple
 import casadi as ca
 
 from suspkin_ros.common.compiled import Compiled, clip
-from suspkin_ros.control.mpc.objective import fade, overhang
+from suspkin_ros.control.mpc.bounds import past_edges, relaxations
 from suspkin_ros.control.mpc.problem import STAGES, Problem
 from suspkin_ros.control.plan import Trajectory
 from suspkin_ros.planning.sections import LEAST_SCALE, Section
+from suspkin_ros.planning.speed import creep_speed
 from suspkin_ros.vehicle.single_track import State, pack
 
 LONGEST_MOVE = 2.0  # wheelbases that a section moves in one pass: further, it could change branch
-SLOW = 0.2  # wheelbases a second, below which the curvature is the steering's
 HELD = [*range(STAGES), STAGES - 1]  # the last point repeats the last stage's commands
 
 
@@ -26,7 +26,7 @@ class Fit(NamedTuple):
     off_road: float  # m by which even the body's nearest part is past an edge then
     outside_ahead: float  # m past either edge, at the plan's worst
     shortfall: float  # m by which the corridor is too narrow for the car and its position's error
-    relief: float  # this and the next are the next step's, for `Tuning`
+    relaxation: float  # this and the next are the next step's, for `Tuning`
     phase: float
     checksum: float  # finite if the whole plan is
 
@@ -43,22 +43,22 @@ def compile_rollout(problem: Problem) -> Compiled:
         ca.vertcat(*column) for column in zip(*placements, strict=True)
     )
     moves = along / ca.fmax(1 - curvature * offset, LEAST_SCALE)
-    outside = ca.vertcat(*(ca.fmax(*overhang(placed, 0)) for placed in placements))
+    outside = ca.vertcat(*(ca.fmax(*past_edges(placed)) for placed in placements))
     states = ca.horzcat(*map(pack, problem.states))
     trajectory = ca.horzcat(*_trajectory(problem, State(*ca.horzsplit(states.T))))
-    (relief, phase), first = fade(problem)[0], placements[0]
+    (relaxation, phase), first = relaxations(problem)[0], placements[0]
     margins, demands = (
         ca.horzcat(0, *map(one, range(STAGES))) for one in (problem.margin, problem.demand)
     )
     fit = Fit(
-        *overhang(first, 0),
+        *past_edges(first),
         off_road=ca.fmax(
             ca.mmin(first.offset - first.most - 2 * first.side),
             ca.mmin(first.least - first.offset - 2 * first.side),
         ),
         outside_ahead=ca.mmax(outside),
         shortfall=ca.mmax(least - most) + 2 * problem.tuned.uncertainty,
-        relief=relief,
+        relaxation=relaxation,
         phase=phase,
         checksum=ca.sum1(ca.sum2(trajectory)),
     )
@@ -77,7 +77,7 @@ def _trajectory(problem: Problem, states: State) -> Trajectory:
     # With dead time the stages end later than their commands are given.
     earlier = ca.tril(problem.workspace.symbols["to_commands"].T)
     steered = ca.tan(problem.learnt.wheel_angle(states.steer)) / car.wheelbase
-    moving = ca.fabs(states.vx) > SLOW * car.wheelbase
+    moving = ca.fabs(states.vx) > creep_speed(car)
     curvature = ca.if_else(moving, states.yaw_rate / states.vx, steered)
     margin = ca.vertcat(*map(problem.margin, range(STAGES)))[[0, *range(STAGES)]]
     steer, acceleration = ca.horzsplit(problem.command_symbols[:, HELD].T)
@@ -96,7 +96,8 @@ def _trajectory(problem: Problem, states: State) -> Trajectory:
         x=earlier @ states.x,
         y=earlier @ states.y,
         yaw=earlier @ states.yaw,
-        speed=tuned.direction * ca.fmax(speed + lead * acceleration, 0),
+        speed=tuned.direction
+        * clip(speed + lead * acceleration, 0, ca.fmax(speed, tuned.top_speed)),
         acceleration=tuned.direction * acceleration,
         steer=clip(steer, -car.max_steer, car.max_steer),
         curvature=earlier @ curvature,

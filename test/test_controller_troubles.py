@@ -1,0 +1,160 @@
+"""Cars, sensors and roads that are not what the controller was told."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from rig import BENDS, SEDAN, SMALL, drive, hugging, winding
+from scenarios import random_autocross
+
+from suspkin_ros import Controller, ReferencePath, Status, VehicleState
+
+LANE = hugging(*BENDS, SEDAN)
+NOISY = {"sensor_noise": 1, "odometry_latency": 0.03}
+
+
+def straight(length):
+    return ReferencePath.from_arrays([0, length], [0, 0], (1.75, 1.75))
+
+
+def advised(run, key):
+    """The value that the last plan's findings give for a key of the vehicle file."""
+    return float(re.search(rf"{key} to ([\d.]+\d)", " ".join(run.plans[-1].findings))[1])
+
+
+@pytest.mark.parametrize("missing", ["vy", "vy,steer"])
+def test_late_steering_is_learnt_and_named_with_or_without_its_sensor(missing):
+    faults = NOISY | {"extra_steer_delay": 0.22, "missing_sensors": missing}
+    run = drive(SEDAN, LANE, 13, start=(0, 0.8, 0), speed=15, faults=faults)
+    total = advised(run, "steer_delay") + advised(run, "steer_time_constant")
+    assert total == pytest.approx(0.22 + SEDAN.steer_time_constant, abs=0.03)
+    assert run.clearance > 0 and run["status"][-1] == Status.DRIVING
+
+
+def test_slow_steering_is_learnt_and_named():
+    run = drive(SEDAN, LANE, 20, start=(0, 0.8, 0), faults={"steer_rate_scale": 0.25})
+    assert advised(run, "max_steer_rate") == pytest.approx(SEDAN.max_steer_rate / 4, rel=0.25)
+    assert run.clearance > 0
+
+
+@pytest.mark.parametrize("faults", [{"odometry_latency": 0.03}, NOISY])
+def test_a_small_car_that_is_as_told_gives_no_finding(faults):
+    x, y = winding((60, 0), (40, 0.05), (30, -0.05), (60, 0))
+    path = ReferencePath.from_arrays(x / 8, y / 8, (0.8, 0.8))
+    run = drive(SMALL, path, 5, faults=faults, max_speed=6, max_lateral_acceleration=7)
+    learnt = run.plans[-1].telemetry
+    assert learnt.steer_delay + learnt.steer_time_constant == pytest.approx(0.04, abs=0.015)
+    assert not any(plan.findings for plan in run.plans)
+
+
+@pytest.mark.parametrize(
+    ("channel", "reading"),
+    [
+        ("yaw_rate", lambda state: 0.0),
+        ("yaw_rate", lambda state: -state.yaw_rate),
+        ("vy", lambda state: state.vy + 4 * state.yaw_rate),
+        ("steer", lambda state: -state.steer),
+        ("vx", lambda state: state.vx / 3.6),
+    ],
+)
+def test_a_channel_that_contradicts_the_pose_is_dropped_and_named(channel, reading):
+    def step(controller, state):
+        return controller.step(replace(state, **{channel: reading(state)}))
+
+    path = ReferencePath.from_arrays(*winding((30, 0), (120, 0.03)), (1.75, 1.75))
+    run = drive(SEDAN, path, 11, faults={"sensor_noise": 1}, step=step, max_speed=10)
+    assert run.plans[-1].status is Status.DEGRADED
+    assert run.plans[-1].reason.startswith(f"{channel} contradicts the pose")
+    assert run.clearance > 0 and 8 < run["vx"][-1] < 10.5
+
+
+def test_stray_fixes_are_dropped_and_a_jump_that_stays_is_taken():
+    def step(controller, state):
+        stray = 5.0 * (round(state.time / 0.05) % 20 == 19)
+        return controller.step(replace(state, y=state.y + stray + 0.4 * (state.time > 4.2)))
+
+    run = drive(SEDAN, straight(600), 10, speed=15, max_speed=15, step=step)
+    assert abs(run["y"][:84]).max() < 1e-3 and run["vx"][:84].min() > 14.95
+    assert run["y"][-1] == pytest.approx(-0.4, abs=0.02)
+    assert "stray readings of the position" in run.plans[-1].findings[0]
+
+
+def test_weak_brakes_are_named_and_not_taken_for_a_hill():
+    run = drive(SEDAN, straight(150), speed=15, max_speed=15, faults={"brake_scale": 0.55})
+    braking = [plan for plan in run.plans if "the brakes give" in plan.reason]
+    share = float(re.search(r"(\d+)%", braking[len(braking) // 2].reason)[1])
+    assert share == pytest.approx(55, abs=6)
+    assert max(abs(plan.telemetry.slope_force) for plan in braking) < 0.3
+    assert run["x"][-1] == pytest.approx(150, abs=0.2)
+
+
+@pytest.mark.parametrize("slope", [-0.2, 0.2])
+def test_the_car_arrives_on_a_hill_and_stays(slope):
+    run = drive(SEDAN, straight(15), 16, max_speed=3, faults={"slope": slope})
+    assert run["vx"].max() < 3.2 and run["x"].min() > -0.2
+    assert set(run["status"][-60:]) == {Status.ARRIVED}
+    assert run["x"][-60:] == pytest.approx(15, abs=0.1)
+
+
+def test_a_hill_that_is_too_steep_holds_the_car_until_it_is_resumed():
+    controllers = []
+
+    def step(controller, state):
+        controllers.append(controller)
+        return controller.step(state)
+
+    faults = {"slope": 0.33, "slope_after": 5}
+    run = drive(SEDAN, straight(200), 12, speed=3, max_speed=3, faults=faults, step=step)
+    assert "cannot climb" in run.plans[-1].reason and run["x"].max() - run["x"][-1] < 0.2
+    controllers[0].resume()
+    assert controllers[0].step(replace(run.states[-1], time=12.0)).acceleration > 0
+
+
+def test_a_car_that_someone_holds_learns_no_hill_and_says_so():
+    run = drive(SEDAN, straight(3), 12, faults={"held_for": 5})
+    assert "does not move off" in run.plans[80].reason
+    assert abs(run.plans[99].telemetry.slope_force) < 0.05
+    assert run["x"].max() == pytest.approx(3, abs=0.1) and run["status"][-1] == Status.ARRIVED
+
+
+def test_a_car_that_slides_off_the_road_stays_stopped():
+    faults = {"friction_scale": 0.2, "friction_scale_after": 60, "friction_scale_length": 110}
+    run = drive(SEDAN, LANE, speed=20, faults=faults)
+    first = np.argmax(run["status"] == Status.FAULT)
+    assert -2 * SEDAN.width < min(run.left[first], run.right[first]) < -SEDAN.width / 2
+    assert set(run["status"][first:]) == {Status.FAULT} and run["vx"][-1] == 0
+    assert "off the road" in run.plans[-1].reason
+
+
+def test_a_car_that_ignores_its_steering_is_stopped():
+    path = ReferencePath.from_arrays([0, 2000], [0, 0])
+    controller, plans, speed, x = Controller(SEDAN, path), [], 15.0, 0.0
+    for time in np.arange(0, 20, 0.05):
+        y, course = 2 * np.sin(2 * time), np.arctan2(4 * np.cos(2 * time), speed)
+        plans.append(controller.step(VehicleState(time, x := x + 0.05 * speed, y, course, speed)))
+    assert "does not follow its plans" in plans[-1].reason and plans[-1].status is Status.FAULT
+    assert not any(plan.status is Status.DRIVING for plan in plans[60:])
+
+
+@pytest.mark.parametrize(("tolerance", "status"), [(None, Status.FAULT), (2, Status.ARRIVED)])
+def test_a_car_that_stops_beside_its_goal_has_not_arrived(tolerance, status):
+    path = ReferencePath.from_arrays([0, 20], [0, 0], (4, 4))
+    run = drive(SEDAN, path, 7, start=(17.5, 1.6, 0), goal_tolerance=tolerance)
+    assert run["y"][-1] > 0.1 * SEDAN.wheelbase and run.plans[-1].status is status
+
+
+def test_the_wheels_are_turned_before_the_car_sets_off():
+    angles = np.linspace(0, 1.5, 30)
+    path = ReferencePath.from_arrays(6 * np.sin(angles), 6 * (1 - np.cos(angles)), (3, 3))
+    run = drive(replace(SEDAN, max_steer_rate=0.2), path, 5, start=(0, 0, 0))
+    first = np.argmax(run["vx"] > 0)
+    assert run.states[first].steer == pytest.approx(np.arctan(SEDAN.wheelbase / 6), abs=0.03)
+
+
+@pytest.mark.slow
+def test_a_few_kilograms_hardly_move_a_whole_cars_autocross():
+    runs = [random_autocross(2, extra) for extra in (-2, 2)]
+    assert all(run.succeeded for run in runs)
+    light, heavy = (run.summary()["event"]["time"] for run in runs)
+    assert light == pytest.approx(heavy, rel=0.01)
