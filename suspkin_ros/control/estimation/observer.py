@@ -21,6 +21,7 @@ from suspkin_ros.control.estimation.filter import (
     SIZE,
     STATE,
     STATES,
+    STEERING,
     KalmanFilter,
     predict_model,
 )
@@ -176,10 +177,11 @@ class Observer:
 
     def _readings(self, state: VehicleState, commanded: float) -> list[float | None]:
         """Give each sensor's reading, or None where it is missing or has been dropped."""
-        last, dropped = self._consistency.last, len(self._consistency.dropped)
+        last, dropped = self._consistency.last, self._consistency.dropped
         self._consistency.check(state, commanded)
-        if len(self._consistency.dropped) > dropped:  # what it has taught may be wrong
-            self.filter.reopen(list(range(STATES, SIZE)))
+        if newly := set(self._consistency.dropped).difference(dropped):
+            self.filter.reopen(list(range(STATES, SIZE)))  # what it has taught may be wrong
+            self.filter.forget(STEERING * ("steer" in newly))
         readings = [state.x, state.y, state.yaw, state.vx, state.vy, state.yaw_rate, state.steer]
         for name in ("vy", "yaw_rate"):  # odometry without such a sensor repeats one value
             if last and getattr(state, name) == getattr(last, name):

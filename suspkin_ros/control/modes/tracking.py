@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from suspkin_ros.control.estimation.estimate import Estimate
+from suspkin_ros.control.estimation.estimate import AT_REST, Estimate
 from suspkin_ros.control.margins.base import Tightening
 from suspkin_ros.control.modes.base import (
     MAX_WIDENING,
@@ -49,7 +49,8 @@ def track(planner: Planner, situation: Situation) -> Proposal | Fault:
     if excess > 0:
         creep = creep_speed(car)
         speeds = np.minimum(speeds, creep + max(speeds[0] - creep, 0) / (1 + SLOWING * excess) ** 2)
-    emergency = excess > REPORTED_EXCESS or _too_fast(planner, progress, estimate)
+    rolling_back = progress.direction * estimate.state.vx < -AT_REST
+    emergency = rolling_back or excess > REPORTED_EXCESS or _too_fast(planner, progress, estimate)
     solution = planner.solve(estimate, progress, Task(speeds, tightening, uncertainty, emergency))
     if planner.monitor.fault:
         return Fault(planner.monitor.fault)
@@ -66,6 +67,8 @@ def track(planner: Planner, situation: Situation) -> Proposal | Fault:
             reason = "the corridor is narrow: slowed until the margin fits"
         elif excess > REPORTED_EXCESS:
             reason = "slowed to rejoin the path"
+        elif rolling_back:
+            reason = "the car is rolling back"
         elif emergency:
             reason = "braking hard for a stop or a bend that came too late"
     return Proposal(trajectory, Status.DEGRADED if reason else Status.DRIVING, reason)
