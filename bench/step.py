@@ -90,8 +90,9 @@ def apart(first: Drive, second: Drive) -> str:
 
 
 def spread(times: np.ndarray) -> str:
-    """Give the median and the 99th percentile of step times."""
-    return "median {:.3f} ms, 99th percentile {:.3f} ms".format(*np.percentile(times, [50, 99]))
+    """Give the median and the slowest of a lap's step times. The first step starts cold."""
+    middle, slowest = np.median(times), times[1:].max()
+    return f"median {middle:.3f} ms, slowest {slowest:.2f} ms, first {times[0]:.1f} ms"
 
 
 def profile(path: ReferencePath) -> None:

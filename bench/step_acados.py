@@ -21,16 +21,14 @@ from time import perf_counter
 from typing import Any
 
 import acados
-import casadi as ca
 import numpy as np
 from acados.acados_template import AcadosOcp, AcadosOcpSolver
+from shooting import COMMAND_COSTS, LIMITS, SOFT, STATE_COSTS, STATES, Node, node_values
 from step import apart, beside_rti, chosen_path, spread
 
 from suspkin_ros import Controller
-from suspkin_ros.control.mpc.objective import objective
-from suspkin_ros.control.mpc.problem import POINTS, ROW, STAGES, Problem
+from suspkin_ros.control.mpc.problem import STAGES, Problem
 from suspkin_ros.control.mpc.solvers.base import SolverError
-from suspkin_ros.vehicle.single_track import Parameters, State, advance, pack, parts
 
 CANDIDATES = [  # QP solver, stages after condensing, HPIPM's mode
     ("PARTIAL_CONDENSING_HPIPM", 16, "SPEED"),
@@ -39,37 +37,21 @@ CANDIDATES = [  # QP solver, stages after condensing, HPIPM's mode
     ("PARTIAL_CONDENSING_HPIPM", 2, "SPEED"),
     ("FULL_CONDENSING_HPIPM", 1, "SPEED"),
 ]
-STATE_COSTS = [ROW.offset, ROW.drift, ROW.speed]
-COMMAND_COSTS = [ROW.steer_rate, ROW.acceleration, ROW.jerk]
-SOFT = list(range(ROW.axle, ROW.speed_range + 1))  # the limits on a state
-LIMITS = [*SOFT, ROW.jerk_range, ROW.acceleration_range, ROW.steer_rate_range]  # the last is hard
-RATES = [ROW.steer_rate, ROW.jerk, ROW.jerk_range, ROW.steer_rate_range]
-STATES = 7  # the default car's drivetrain has no lag, so acados is spared that state
 
 
 def describe(problem: Problem, name: str) -> AcadosOcp:
-    """State the problem in multiple shooting. A node holds the state rows of the stage before."""
-    car, symbols = problem.car, problem.workspace.symbols
-    state, before, command = ca.SX.sym("x", STATES), ca.SX.sym("before", 2), ca.SX.sym("u", 2)
-    scale, shift = ca.SX.sym("scale", len(ROW)), ca.SX.sym("shift", len(ROW))
-    duration, motion = ca.SX.sym("duration"), State(*parts(state), 0)
-    parameters = Parameters(*parts(symbols["parameters"]))
-    moved = advance(car, motion, parameters, command[0], command[1], duration, problem.dynamic)
-    rows = problem.rows(0, motion, command, before)
-    rows = scale * ca.substitute(rows, problem.tuned.direction, ca.SX(1)) - shift
-
+    """State the problem for acados. The steering's rate and lock are hard limits there."""
+    car, node = problem.car, Node(problem)
+    rows = node.rows
     ocp = AcadosOcp()
     model, cost, limits = ocp.model, ocp.cost, ocp.constraints
-    model.name, model.x, model.u = name, ca.vertcat(state, before), command
-    model.p = ca.veccat(
-        symbols["sections"][:, :POINTS], symbols["parameters"], scale, shift, duration
-    )
-    model.disc_dyn_expr = ca.vertcat(pack(moved)[:STATES], command)
+    model.name, model.x, model.u, model.p = name, node.state, node.command, node.given
+    model.disc_dyn_expr = node.following
     model.cost_y_expr, model.cost_y_expr_e = rows[STATE_COSTS + COMMAND_COSTS], rows[STATE_COSTS]
     model.con_h_expr, model.con_h_expr_e = rows[LIMITS], rows[SOFT]
     ocp.dims.N, ocp.parameter_values = STAGES, np.ones(model.p.numel())
     cost.cost_type = cost.cost_type_e = "NONLINEAR_LS"
-    cost.W, cost.yref, cost.W_e, cost.yref_e = np.eye(6), np.zeros(6), np.eye(3), np.zeros(3)
+    cost.W, cost.yref, cost.W_e, cost.yref_e = np.eye(5), np.zeros(5), np.eye(3), np.zeros(3)
     cost.Zl = cost.Zu = np.ones(len(LIMITS) - 1)
     cost.zl = cost.zu = np.zeros(len(LIMITS) - 1)
     cost.Zl_e = cost.Zu_e = np.ones(len(SOFT))
@@ -118,28 +100,9 @@ class Acados:
         with contextlib.redirect_stdout(io.StringIO()):
             self._solver = build(ocp)
 
-        low, high, weight = objective(problem)
-        durations, symbols = problem.durations, problem.workspace.symbols
-        parameters, uppers = [], []
-        for node in range(STAGES + 1):
-            ended, own = max(node - 1, 0), min(node, STAGES - 1)
-            stage = [ended if row in STATE_COSTS + SOFT else own for row in ROW]
-            scale, start, end = (
-                ca.vertcat(*(goal[row, stage[row]] for row in ROW)) for goal in (weight, low, high)
-            )
-            scale[ROW.steer_rate_range] = 1
-            shift, upper = scale * start, scale * (end - start)
-            for row in RATES:
-                scale[row] *= 2 * durations[0] / (durations[own] + durations[max(own - 1, 0)])
-            if node == 0:  # the present state is given
-                scale[SOFT], shift[SOFT], upper[SOFT] = 0, -1, 2
-            sections = symbols["sections"][:, ended * POINTS : (ended + 1) * POINTS]
-            parameters.append(
-                ca.veccat(sections, symbols["parameters"], scale, shift, durations[own])
-            )
-            uppers.append(upper[LIMITS] + 1e-6)
+        given, widths = node_values(problem, hard_rate=True)
         self._prepare = problem.workspace.compile(
-            {"given": ca.horzcat(*parameters), "uppers": ca.horzcat(*uppers)}
+            {"given": given, "uppers": widths[LIMITS, :] + 1e-6}
         )
         self._cold = True
 
@@ -150,17 +113,17 @@ class Acados:
         problem, solver = self._problem, self._solver
         self._prepare()
         started = perf_counter()
-        start = np.r_[problem.motions[0, :STATES], problem.earlier]
+        start = np.r_[problem.motions[0], problem.earlier[-2:]]
         for node, (values, upper) in enumerate(zip(*self._prepare.results.values(), strict=True)):
             solver.set(node, "p", values)
             solver.constraints_set(node, "uh", upper if node < STAGES else upper[: len(SOFT)])
             if self._cold:
-                solver.set(node, "x", np.r_[problem.motions[node, :STATES], problem.earlier])
+                solver.set(node, "x", np.r_[problem.motions[node], problem.earlier[-2:]])
         solver.set(0, "lbx", start)
         solver.set(0, "ubx", start)
         status, self._cold = solver.solve(), False
         ends = np.array([solver.get(node + 1, "x") for node in range(STAGES)])
-        problem.motions[1:, :STATES], problem.commands[:] = ends[:, :STATES], ends[:, STATES:]
+        problem.motions[1:], problem.commands[:] = ends[:, :STATES], ends[:, STATES:]
         inner = float(np.ravel(solver.get_stats("time_tot"))[0])
         self._interface.append(1e3 * (perf_counter() - started - inner))
         if status:

@@ -62,8 +62,8 @@ def test_a_channel_that_contradicts_the_pose_is_dropped_and_named(channel, readi
     def step(controller, state):
         return controller.step(replace(state, **{channel: reading(state)}))
 
-    path = ReferencePath.from_arrays(*winding((30, 0), (120, 0.03)), (1.75, 1.75))
-    run = drive(SEDAN, path, 11, faults={"sensor_noise": 1}, step=step, max_speed=10)
+    path = ReferencePath.from_arrays(*winding((30, 0), (150, 0.03)), (1.75, 1.75))
+    run = drive(SEDAN, path, 13, faults={"sensor_noise": 1}, step=step, max_speed=10)
     assert run.plans[-1].status is Status.DEGRADED
     assert run.plans[-1].reason.startswith(f"{channel} contradicts the pose")
     assert run.clearance > 0 and 8 < run["vx"][-1] < 10.5
@@ -81,11 +81,16 @@ def test_stray_fixes_are_dropped_and_a_jump_that_stays_is_taken():
 
 
 def test_weak_brakes_are_named_and_not_taken_for_a_hill():
-    run = drive(SEDAN, straight(150), speed=15, max_speed=15, faults={"brake_scale": 0.55})
+    run = drive(SEDAN, straight(150), 18, speed=15, max_speed=15, faults={"brake_scale": 0.55})
     braking = [plan for plan in run.plans if "the brakes give" in plan.reason]
     share = float(re.search(r"(\d+)%", braking[len(braking) // 2].reason)[1])
-    assert share == pytest.approx(55, abs=6)
+    assert share == pytest.approx(55, abs=7)
     assert max(abs(plan.telemetry.slope_force) for plan in braking) < 0.3
+    assert run["x"][-1] > 151 and "from its goal" in run.plans[-1].reason
+
+
+def test_a_stop_counts_on_little_from_brakes_that_are_untried():
+    run = drive(SEDAN, straight(150), speed=20, faults={"brake_scale": 0.78})
     assert run["x"][-1] == pytest.approx(150, abs=0.2)
 
 

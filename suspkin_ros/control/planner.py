@@ -19,6 +19,9 @@ from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.planning.progress import Progress
 from suspkin_ros.vehicle.parameters import Vehicle
 
+# The share of the grip that may brake even at the lateral limit, usually and in an emergency. More
+# would send the tail out.
+LEAST_BRAKING = (0.2, 0.35)
 SPEED_HEADROOM = 1.02  # of the top speed, that a speed command may lead to, so as to reach it
 SOFTENING_ERROR = 0.015  # m of usual error on a straight, beyond which the corridor softens with it
 STEERING_SOFTENING = 0.2  # power of that factor on the steering's weight; more would waste lane
@@ -133,6 +136,7 @@ class Planner:
             direction=direction,
             lateral_limit=self._lateral_limit,
             braking=hardest if task.emergency else min(service, hardest),
+            least_braking=LEAST_BRAKING[int(task.emergency)],
             top_speed=SPEED_HEADROOM * self.settings.max_speed,
             jerk=max(self.jerk, task.emergency * sudden),
             friction=min(estimate.friction),

@@ -37,6 +37,7 @@ class Conditions(NamedTuple):
     floor: float  # m, of the margin that has to fit on each side
     gain: float  # s^2, of that margin
     pull: float  # m/s^2 that the slope adds in the direction of travel
+    sure_brakes: float = math.inf  # m/s^2 that a stop may count on, of brakes not yet tried
 
 
 class SpeedProfile:
@@ -74,8 +75,9 @@ class SpeedProfile:
         fitting = np.sqrt(np.maximum(fitting, creep_speed(car) ** 2))
         self._narrow = fitting < most
         to_stop = spacing * np.maximum(stop - rows, 0)
-        near = to_stop < self.gentle
-        stopping = np.where(near, np.sqrt(2 * self._stopping * to_stop), np.inf)
+        near = np.minimum(to_stop, self.gentle)
+        sure = max(min(now.sure_brakes - max(now.pull, 0), brakes), self._stopping)
+        stopping = np.sqrt(2 * (self._stopping * near + sure * (to_stop - near)))
         most = np.minimum(np.minimum(most, fitting), stopping)
         most[0] = min(most[0], math.sqrt(start**2 + 2 * limits.acceleration * spacing))
         self.speeds = fastest_speeds(car, bends, spacing, limits, most, closed=False)

@@ -24,7 +24,7 @@ CONTRADICTION = 0.25  # of the motion: a sensor that errs by more is not measuri
 PERSISTENCE = 0.3  # s for which it must do so, so that a jump of the pose does not count
 RECOVERY = 8.0  # s over which a disagreement fades: it outlasts the straight between two bends
 HEADING_ERROR = 0.005  # rad that is allowed beyond the noise, in the heading and in the course
-STEERING_ERROR = 0.03  # rad between the steering and the turning, that offset and slip explain
+STEERING_ERROR = 0.02  # rad between the steering and the turning, that offset and slip explain
 CHANNELS = ("vx", "vy", "yaw_rate", "steer")
 
 

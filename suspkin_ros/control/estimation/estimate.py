@@ -23,6 +23,7 @@ class Estimate(NamedTuple):
     gear: int  # 1 or -1
     drive_lag: float  # s
     gains: tuple[float, float]  # the shares of their commands that brakes and drive deliver
+    brake_sigma: float  # the standard deviation of the first of those
     speed_leads: tuple[float, float]  # s by which a speed command leads, to brake and to drive
     friction: tuple[float, float]  # of each axle, up to the file's
     age: float  # s since the last measurement

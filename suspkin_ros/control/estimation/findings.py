@@ -10,11 +10,11 @@ from suspkin_ros.control.estimation.filter import ACTUATOR, KalmanFilter
 from suspkin_ros.vehicle.parameters import Vehicle
 from suspkin_ros.vehicle.single_track import State
 
-CONFIDENCE = 2.0  # standard deviations by which a difference must pass its threshold
+CONFIDENCE = 1.5  # standard deviations by which a difference must pass its threshold
 SETTLING = 2.0  # s of driving for which it must do so, since a first estimate swings
 NOTABLE_DELAY = 0.04  # s of the steering's dead time and lag: less hardly changes the margin
 NOTABLE_LAG = 0.1  # s of the drivetrain's lag: less hardly changes a stop
-NOTABLE_SHARE = 0.75  # of the file's rate, drive or braking: the plans keep the rest in reserve
+NOTABLE_SHARE = 0.8  # of the file's rate, drive or braking: the plans keep the rest in reserve
 NOTABLE_OUTLIERS = 3  # fewer may be a kerb
 MENDS = {
     "vx": "check the speed's unit and the wheels' radius",
@@ -32,6 +32,7 @@ class Findings:
         self._car, self._stated, self._kalman = car, Steering.of(car), kalman
         self._outliers: Counter[str] = Counter()
         self._ages: dict[str, float] = {}  # s for which each key has seemed wrong
+        self._weak_brakes = False
         self._slowest = 0.0  # s/rad
         self.texts: tuple[str, ...] = ()
         self.trouble = ""
@@ -41,7 +42,10 @@ class Findings:
         texts = [f"{name} contradicts the pose, and is not used: {MENDS[name]}" for name in dropped]
         if held:
             texts.append("the car does not move off: is it held, or is its drive not enabled?")
-        if learnt.brake_gain + self._spread(ACTUATOR.brake_gain) < NOTABLE_SHARE:
+        # Weak brakes stay reported until they are seen to work, however uncertain that grows.
+        spread = 0.0 if self._weak_brakes else self._spread(ACTUATOR.brake_gain)
+        self._weak_brakes = learnt.brake_gain + spread < NOTABLE_SHARE
+        if self._weak_brakes:
             texts.append(
                 f"the brakes give {learnt.brake_gain:.0%} of what is asked: "
                 "check them, max_deceleration and friction"

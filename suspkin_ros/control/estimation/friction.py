@@ -21,7 +21,6 @@ FIRST = -0.2  # logarithm of the file's share: a data sheet's friction is often 
 SMOOTHING = 1.5  # s near the limit: within one bend the estimate swings with the model's errors
 USAGE_EXPONENT = 6  # power of the grip in use: only a bend near the limit shows where that lies
 SWING = 0.25  # of the friction: a fall beyond that is the road's, and is followed at once
-TRACTION_SMOOTHING = 0.1  # s over which the acceleration is averaged, against the speed's noise
 TRACTION_USED = 0.9  # of the friction, that tyres which neither spin nor lock are taken to use
 
 
@@ -36,15 +35,13 @@ class FrictionEstimate:
 
     def reset(self) -> None:
         """Take the car for one that has shown nothing."""
-        self._along = 0.0
         self._keep([FIRST, FIRST])
 
     def learn(
         self, estimates: list[float], speed: float, along: float, lateral: float, duration: float
     ) -> None:
         """Take the filter's logarithms of the file's share, after a time at some accelerations."""
-        self._along += min(duration / TRACTION_SMOOTHING, 1.0) * (along - self._along)
-        self._motion[:] = speed, self._along, lateral
+        self._motion[:] = speed, along, lateral
         self._used()
         front, rear, traction = self._used.results["used"].tolist()
         usage = min(max(front / self.friction[0], rear / self.friction[1]), 1.0)

@@ -21,7 +21,6 @@ from suspkin_ros.control.estimation.filter import (
     SIZE,
     STATE,
     STATES,
-    STEERING,
     KalmanFilter,
     predict_model,
 )
@@ -145,6 +144,8 @@ class Observer:
             gear=self._gear,
             drive_lag=drive_lag,
             gains=(brake_gain, drive_gain),
+            brake_sigma=abs(kalman.covariance.item(ACTUATOR.brake_gain, ACTUATOR.brake_gain))
+            ** 0.5,
             speed_leads=self._speed_drive.leads,
             friction=self._friction.friction,
             age=now - measured.time if measured else 0.0,
@@ -180,8 +181,9 @@ class Observer:
         last, dropped = self._consistency.last, self._consistency.dropped
         self._consistency.check(state, commanded)
         if newly := set(self._consistency.dropped).difference(dropped):
-            self.filter.reopen(list(range(STATES, SIZE)))  # what it has taught may be wrong
-            self.filter.forget(STEERING * ("steer" in newly))
+            # What it has taught may be wrong. Only the steering's sensor is believed blindly.
+            relearn = self.filter.forget if "steer" in newly else self.filter.reopen
+            relearn(list(range(STATES, SIZE)))
         readings = [state.x, state.y, state.yaw, state.vx, state.vy, state.yaw_rate, state.steer]
         for name in ("vy", "yaw_rate"):  # odometry without such a sensor repeats one value
             if last and getattr(state, name) == getattr(last, name):

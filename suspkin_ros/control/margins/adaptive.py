@@ -6,10 +6,10 @@ import math
 
 from suspkin_ros.control.estimation.estimate import Estimate
 from suspkin_ros.control.margins.base import Margin, Tightening, chosen
+from suspkin_ros.control.margins.mact import KINEMATIC_FLOOR
 from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.vehicle.lag import lag_share
 
-FLOOR = 0.2  # m: covers a bend's entry, before any drift has been seen
 RISE_TIME = 0.2  # s: about the time in which the car answers its steering
 FALL_TIME = 4.0  # s: carries the margin from one bend to the next
 
@@ -23,7 +23,7 @@ class Adaptive(Margin):
     """
 
     def configure(self, settings: ControllerSettings) -> None:
-        self.least = Tightening(chosen(settings.margin_floor, self.scaled(FLOOR)), 0.0)
+        self.least = Tightening(chosen(settings.margin_floor, self.scaled(KINEMATIC_FLOOR)), 0.0)
         self._span = settings.mismatch_time
 
     def reset(self) -> None:

@@ -94,6 +94,7 @@ def _speeds(
         )
         conditions = Conditions(
             brakes=braking * planner.car.max_deceleration,
+            sure_brakes=braking * (1 - estimate.brake_sigma) * planner.car.max_deceleration,
             jerk=planner.jerk,
             floor=margin.floor + uncertainty,
             gain=margin.gain,

@@ -18,7 +18,6 @@ from suspkin_ros.vehicle.parameters import Vehicle
 from suspkin_ros.vehicle.single_track import pack, parts
 
 SPEED_TIME = 0.4  # s in which a speed error decays
-LEAST_BRAKING = 0.2  # of the grip, which may brake even at the lateral limit without a spin
 RESERVED = 0.7  # of the grip, at most, that stays reserved for a bend that the plan runs wide of
 
 
@@ -49,10 +48,11 @@ def _span(car: Vehicle, speed: ca.SX, lateral: ca.SX, curvature: ca.SX, tuning: 
     # A car that runs wide corners less, but must not brake the more for that.
     asked = ca.fmin(speed**2 * ca.fabs(curvature), RESERVED * envelope.lateral)
     lateral = ca.fmax(ca.fabs(lateral), asked)
-    braking = ca.fmax(envelope.braking(lateral), LEAST_BRAKING * envelope.lateral)
+    braking = ca.fmax(envelope.braking(lateral), tuned.least_braking * envelope.lateral)
     braking = ca.fmin(ca.fmin(braking, envelope.stable_braking()), tuned.braking)
-    motor = tuned.drive_gain * envelope.motor()
-    return pack(Span(-braking, ca.fmin(envelope.traction(lateral), motor)))
+    # The tyres' limit binds the command itself, since more command cannot make up for wheelspin.
+    driving = tuned.drive_gain * ca.fmin(envelope.traction(lateral), envelope.motor())
+    return pack(Span(-braking, driving))
 
 
 def reference_speeds(problem: Problem, spans: list[Span]) -> list[ca.SX]:

@@ -12,7 +12,6 @@ from typing import Any
 import casadi as ca
 
 from suspkin_ros.common.compiled import clip
-from suspkin_ros.control.estimation.estimate import AT_REST
 from suspkin_ros.control.mpc.bounds import Bounds, bounds
 from suspkin_ros.control.mpc.longitudinal import Span, acceleration_spans, reference_speeds
 from suspkin_ros.control.mpc.problem import Problem, Rows
@@ -25,6 +24,7 @@ NEAR_PEAK = 0.99  # of a tyre's peak force: above the speeds' share, or no error
 LINEAR_BEYOND = 0.1  # wheelbases of error; a cost that stayed quadratic would ask for a swerve
 SLOW_STEERING = 8.0  # wheelbases/s^2 added to v^2 / L, so that steering has a cost at rest
 FEEDFORWARD = 0.3  # s: the acceleration's weight over the speed's
+OVERSPEED = 0.02  # m/s above the profile, so that the limit is not active while cruising
 SLIP_WEIGHT = 20.0  # per m/s^2: firmer than the corridor, since grip cannot be borrowed
 MILD_WEIGHT = 2.0  # per m/s^2 of yawing, and per m/s^3 of jerk: limits that a plan may overshoot
 LIMIT_WEIGHT = 10.0  # per m/s and per m/s^2; firmer limits cost the solver more iterations
@@ -95,7 +95,7 @@ def _longitudinal_rows(
     return {
         "speed": _aim(speed, tuned.speed),
         "acceleration": _aim(rise - problem.pull, FEEDFORWARD * tuned.speed),
-        "speed_range": ca.horzcat(least, speed + AT_REST, LIMIT_WEIGHT),
+        "speed_range": ca.horzcat(least, speed + OVERSPEED, LIMIT_WEIGHT),
         "jerk_range": _within(tuned.jerk, MILD_WEIGHT),
         "acceleration_range": ca.horzcat(*span, LIMIT_WEIGHT),
     }

@@ -40,6 +40,7 @@ class IntervalLeastSquares:
         """Give the minimiser, or the best point within the iteration limit; None if singular."""
         limits, low, high = self._limits, self._low, self._high
         hessian, pull = self._costs.T @ self._costs, self._target @ self._costs
+        compliance = 1 / hessian.diagonal()
         excess, point = self._excess, np.zeros(len(pull))
         for iteration in range(1, MAX_ITERATIONS + 1):
             active = excess.nonzero()[0]
@@ -50,7 +51,9 @@ class IntervalLeastSquares:
             reached = limits @ trial
             excess = self._beyond(reached)
             mistaken = excess.copy()  # by how much each row's residual was not the assumed one
-            mistaken[active] -= reached[active] - ends
+            # A heavy row that is wrongly held hardly leaves its end, so it counts by its force.
+            stiffness = np.maximum(np.sqrt(rows**2 @ compliance), 1)
+            mistaken[active] = (excess[active] - reached[active] + ends) * stiffness
             if mistaken @ mistaken <= self._tolerance**2:
                 point = trial
                 break
