@@ -79,7 +79,7 @@ def test_any_car_with_its_sensors_anywhere_is_found(seed):
 
 @pytest.mark.slow
 def test_a_stated_place_narrows_the_tyres_unless_the_drive_contradicts_it(drive):
-    log = as_log(drive, ["vy"])
+    log = as_log(drive)
     free, right, wrong = (
         identify(log, GUESS, stated)
         for stated in ({}, {"base_link_offset": 0.0}, {"base_link_offset": 1.6})

@@ -21,7 +21,7 @@ TIMES = "steer_time_constant", "steer_delay"
 KEYS = (*STIFFNESSES, "steer_gain", "steer_offset", *TIMES)
 # Shares of the variance that the model must explain. A servo is simpler than a car.
 LEAST_TURNING_EXPLAINED, LEAST_STEERING_EXPLAINED = 0.5, 0.9
-CONTRADICTION = 4.0  # standard deviations by which a drive must move a value for it to be wrong
+CONTRADICTION = 3.0  # standard deviations by which a drive must move a value for it to be wrong
 SAME_SIDESLIP = 0.15  # share within which two sensors of sideslip confirm each other
 # An interval that reaches further than this from its value is marked as wide.
 WIDE_STIFFNESS, WIDE_GAIN, WIDE_PLACE = 0.2, 0.05, 0.1  # shares; of the wheelbase for a place

@@ -29,9 +29,9 @@ LEAST_NOISE = {"steer": 2e-4, "yaw_rate": 1e-3, "yaw": 2e-4, "vy": 2e-3, "drift"
 LEAST_SHARE = 0.01  # of an output's own variation: a lasting error that the model always has
 UNUSUAL = 2.0  # times the median window's error, beyond which a window's weight falls
 FIRST_SPREAD, LEAST_SPREAD = 0.3, 0.02  # m/s^2, and that a second: crossfalls of 3 % and 0.2 %
-PARTS = 10  # of the drive, that the jackknife leaves out in turn: each is longer than a bend
+PARTS = 6  # of the drive, that the jackknife leaves out in turn: each is longer than a bend
 EVIDENCE = 20  # windows that a longer drive counts as: the model's own errors do not average out
-ROUNDS, TOLERANCE, MAX_EVALUATIONS = 3, 1e-3, 12  # the solver takes about four evaluations a round
+ROUNDS, TOLERANCE, MAX_EVALUATIONS = 5, 1e-3, 12  # the solver takes 2 to 4 evaluations a round
 WEIGHINGS = 2  # before each round: the noise and the spreads depend on each other
 NEAR_BOUND = 0.05  # sigmas of a prior: the solver stays strictly inside its bounds
 
