@@ -40,26 +40,29 @@ class IntervalLeastSquares:
         """Give the minimiser, or the best point within the iteration limit; None if singular."""
         limits, low, high = self._limits, self._low, self._high
         hessian, pull = self._costs.T @ self._costs, self._target @ self._costs
-        compliance = 1 / hessian.diagonal()
         excess, point = self._excess, np.zeros(len(pull))
+        nearest = np.where(excess > 0, high, low)
         for iteration in range(1, MAX_ITERATIONS + 1):
             active = excess.nonzero()[0]
-            rows, ends = limits[active], np.where(excess > 0, high, low).take(active)
-            _, trial, failed = dposv((hessian + rows.T @ rows).T, pull + ends @ rows, 1, 1, 1)
+            rows, ends = limits[active], nearest.take(active)
+            _, trial, failed = dposv((hessian + rows.T.dot(rows)).T, pull + ends.dot(rows), 1, 1, 1)
             if failed:
                 return None
             reached = limits @ trial
-            excess = self._beyond(reached)
+            nearest = np.minimum(np.maximum(reached, low), high)
+            excess = reached - nearest
             mistaken = excess.copy()  # by how much each row's residual was not the assumed one
-            # A heavy row that is wrongly held hardly leaves its end, so it counts by its force.
-            stiffness = np.maximum(np.sqrt(rows**2 @ compliance), 1)
-            mistaken[active] = (excess[active] - reached[active] + ends) * stiffness
-            if mistaken @ mistaken <= self._tolerance**2:
-                point = trial
-                break
+            mistaken[active] = released = ends - nearest.take(active)
+            if mistaken.dot(mistaken) <= self._tolerance**2:
+                # A heavy row that is wrongly held hardly leaves its end, so its force is tested.
+                force = released.dot(rows)
+                if force.dot(force / hessian.diagonal()) <= self._tolerance**2:
+                    point = trial
+                    break
             if iteration >= FULL_STEPS:
                 point = self._search(point, trial - point, hessian, pull)
-                excess = self._beyond(limits @ point)
+                excess = self._beyond(reached := limits @ point)
+                nearest = reached - excess
         self._excess = excess
         return point
 

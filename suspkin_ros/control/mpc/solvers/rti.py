@@ -6,14 +6,14 @@ import casadi as ca
 import numpy as np
 
 from suspkin_ros.control.mpc.objective import objective
-from suspkin_ros.control.mpc.problem import COSTS, STAGES, Problem
+from suspkin_ros.control.mpc.problem import COSTS, ROW, STAGES, Problem
 from suspkin_ros.control.mpc.solvers.base import SolverError
 from suspkin_ros.control.mpc.solvers.intervals import IntervalLeastSquares
 from suspkin_ros.vehicle.single_track import State, pack, parts
 
-STATES = len(State._fields)
+STATES, ROWS = len(State._fields), len(ROW)
 LATERAL = [name not in ("vx", "drive") for name in State._fields]
-TOLERANCE = 0.005  # of a weighted row: about a millimetre of the corridor
+TOLERANCE = 0.02  # of a weighted row: a few millimetres of the corridor, for one step
 COLUMNS = STATES + 7  # of a stage's Jacobians: a motion, three commands, and a constant
 
 
@@ -43,19 +43,23 @@ class RealTimeIteration:
         )
         *self._goals, self._entries = self._linearise.results.values()
         self._places = np.ravel_multi_index(jacobians.sparsity().get_triplet(), jacobians.shape)
-        blocks = np.zeros((STAGES, jacobians.size1() // STAGES, COLUMNS))
-        self._flat = blocks.reshape(-1)
+        # A stage's rows and the next stage's motion depend on the same slopes, so one product
+        # gives both. The first product has no rows, and the last no motion.
+        blocks = np.zeros((STAGES + 1, ROWS + STATES, COLUMNS))
+        self._flat = blocks.reshape(-1)[ROWS * COLUMNS :]
 
-        # At each stage's end, the slopes in (du, 1) of: the motion, the command before the
-        # stage's, its own, the next, and the constant.
+        # For each product, the slopes in (du, 1) of: the rows of the stage before, a motion, the
+        # command before that stage's, its own, the next, and the constant.
         self._step = np.ones(2 * STAGES + 1)
-        slopes = np.zeros((STAGES + 1, COLUMNS, len(self._step)))
+        slopes = np.zeros((STAGES + 2, ROWS + COLUMNS, len(self._step)))
         slopes[:, -1, -1] = 1
         for stage, block in enumerate(slopes):
-            block[STATES:-1, :-1] = np.eye(6, 2 * STAGES, 2 * stage - 4)
-        self._chain = list(zip(blocks[:, :STATES], slopes, slopes[1:, :STATES], strict=False))
-        self._ends, self._blocks = slopes[1:], np.split(blocks[:, STATES:], [COSTS], axis=1)
-        self._rows = [np.zeros((*block.shape[:2], len(self._step))) for block in self._blocks]
+            block[ROWS + STATES : -1, :-1] = np.eye(6, 2 * STAGES, 2 * stage - 4)
+        products = blocks, slopes[:-1, ROWS:], slopes[1:, : ROWS + STATES]
+        self._chain = list(zip(*products, strict=True))
+        self._moves = slopes[1:-1, ROWS : ROWS + STATES]
+        self._scattered = np.split(slopes[2:, :ROWS], [COSTS], axis=1)
+        self._rows = [rows.copy() for rows in self._scattered]
         costs, limits = (rows.reshape(-1, len(self._step)) for rows in self._rows)
         self._constants = costs[:, -1], limits[:, -1], limits[:, -1]
         target, lows, highs = self._goals
@@ -71,17 +75,17 @@ class RealTimeIteration:
         """Take one step."""
         self._linearise()
         self._flat[self._places] = self._entries
-        for transition, start, end in self._chain:
-            transition.dot(start, end)
-        for block, rows in zip(self._blocks, self._rows, strict=True):
-            np.matmul(block, self._ends, rows)
+        for block, start, end in self._chain:
+            block.dot(start, end)
+        for scattered, rows in zip(self._scattered, self._rows, strict=True):
+            rows[:] = scattered
         for goal, constant in zip(self._goals, self._constants, strict=True):
             goal -= constant
         step = self._least_squares.solve()
         if step is None:
             raise SolverError("the linearised problem is singular")
         self._step[:-1], self._step[-1] = step, 1
-        moves = self._ends[:, :STATES] @ self._step
+        moves = self._moves @ self._step
         # Only the lateral motion takes a shorter step: the speed need not wait for the steering.
         if (largest := abs(step[::2]).max()) > self._trusted:
             step[::2] *= self._trusted / largest
