@@ -189,7 +189,10 @@ class Replay:
                 "road wheels' angle in radians"
             )
         if not self._shadow and self._differences().max(initial=0) > OBEYED:
-            yield "the car obeyed other commands: give the recorded run's settings, or --shadow"
+            yield (
+                "the car obeyed other commands, from other settings or another release: give the "
+                "recorded run's settings, or --shadow"
+            )
         if self._gaps:
             yield (
                 "gaps in the odometry, in which the controller would have braked: "
