@@ -80,6 +80,27 @@ def test_stray_fixes_are_dropped_and_a_jump_that_stays_is_taken():
     assert "stray readings of the position" in run.plans[-1].findings[0]
 
 
+def test_a_pose_that_stands_with_the_car_is_no_fault_whatever_the_speeds_noise():
+    random = np.random.default_rng(0)
+
+    def step(controller, state):
+        controller.configure(max_speed=0 if 1 < state.time < 9 else 2)
+        return controller.step(replace(state, vx=state.vx + random.normal(0, 0.02)))
+
+    run = drive(SMALL, straight(30), 11, step=step)
+    assert run["vx"][-1] > 1.9 and run.plans[-1].status is Status.DRIVING
+
+
+def test_a_pose_that_is_dead_from_the_start_stops_the_car():
+    run = drive(SMALL, straight(30), 3, step=lambda c, state: c.step(replace(state, x=0.0, y=0.0)))
+    assert "pose stands still" in run.plans[-1].reason and run["x"][-1] < SMALL.wheelbase
+
+
+def test_a_drive_said_to_have_no_lag_still_reverses():
+    path = ReferencePath.from_arrays([0, -3], [0, 0], speeds=-1)
+    assert drive(SMALL, path, 2, speed_lead=0)["x"][-1] < -1
+
+
 def test_weak_brakes_are_named_and_not_taken_for_a_hill():
     run = drive(SEDAN, straight(150), 18, speed=15, max_speed=15, faults={"brake_scale": 0.55})
     braking = [plan for plan in run.plans if "the brakes give" in plan.reason]
@@ -112,6 +133,7 @@ def test_a_hill_that_is_too_steep_holds_the_car_until_it_is_resumed():
     faults = {"slope": 0.33, "slope_after": 5}
     run = drive(SEDAN, straight(200), 12, speed=3, max_speed=3, faults=faults, step=step)
     assert "cannot climb" in run.plans[-1].reason and run["x"].max() - run["x"][-1] < 0.2
+    assert controllers[0].step(replace(run.states[-1], time=11.7)).status is Status.FAULT
     controllers[0].resume()
     assert controllers[0].step(replace(run.states[-1], time=12.0)).acceleration > 0
 

@@ -113,7 +113,10 @@ class Controller:
             return self.brake(now, complaint)
         now = max(now, state.time)
         if now < self._stepped - DISORDER:  # time has started again, as when a bag loops
+            monitor, straggles = self._planner.monitor, now > self._stepped - MAX_AGE
+            fault = monitor.fault
             self.reset()
+            monitor.fault = fault if straggles else ""  # one late state must not set a car off
         stepped, self._stepped = self._stepped, now
         if observer.frozen(state):
             return self.brake(now, "the pose stands still, though the car has moved")

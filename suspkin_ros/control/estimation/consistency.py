@@ -14,6 +14,7 @@ from __future__ import annotations
 
 import math
 
+from suspkin_ros.control.estimation.estimate import AT_REST
 from suspkin_ros.control.estimation.filter import BIAS, GATE, PARAMETER, STATE, KalmanFilter
 from suspkin_ros.vehicle.parameters import Vehicle
 from suspkin_ros.vehicle.state import VehicleState
@@ -75,7 +76,11 @@ class Consistency:
     def check(self, state: VehicleState, commanded: float) -> None:
         """Take a state, and the steering (rad) that was commanded on the way to it."""
         last = self.last
-        if last is None or state.time <= last.time or (state.x, state.y) == (last.x, last.y):
+        if last is None or state.time <= last.time:
+            return
+        if (state.x, state.y) == (last.x, last.y):
+            if abs(state.vx) < AT_REST:  # a standstill is no part of the next change
+                self.last = state
             return
         self.last, step = state, state.time - last.time
         kept = math.exp(-step / MEMORY)

@@ -98,8 +98,8 @@ class Observer:
         in_step = -DISORDER <= now - self.time <= LONGEST_GAP
         afresh = self._lost or not in_step or state.time < self.filtered - DISORDER
         moved = math.hypot(state.x - last.x, state.y - last.y) if last else 0.0
-        if moved or not state.vx:
-            self._moved = state.time if moved else math.inf
+        if moved or abs(state.vx) < AT_REST:
+            self._moved = state.time
         if not afresh and not self.settings.shadow:
             self._filter_to(max(state.time, self.filtered + INSTANT), state)
             if not kalman.sound():

@@ -17,6 +17,7 @@ class SpeedDrive:
     """`leads` holds the lag (s) in braking and in driving."""
 
     def __init__(self, lag: float) -> None:
+        lag = max(lag, SHORTEST)  # without any lead, a car at rest would be given no speed
         self.leads, self._evidence = (lag, lag), [EVIDENCE[0]] * 2
 
     def learn(self, gap: float, achieved: float, slope: float, duration: float) -> None:
@@ -25,7 +26,7 @@ class SpeedDrive:
         All three are in the direction of travel.
         """
         driving = int(gap > 0)
-        lead = max(self.leads[driving], SHORTEST)
+        lead = self.leads[driving]
         asked = gap / lead
         if min(abs(asked), abs(asked + slope)) < LEAST_ACCELERATION:
             return
