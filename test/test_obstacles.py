@@ -77,6 +77,13 @@ def test_a_saloon_goes_round_a_point_by_its_radius_inside_the_lane():
     assert gap > 0.8 and run.clearance > 0 and run.distance > 70
 
 
+@pytest.mark.parametrize(("point", "radius"), [(3 + 1.7j, 2.0), (6, 1.0)])
+def test_a_large_radius_is_kept_from_a_point_far_aside_or_beyond_the_goal(point, radius):
+    path = ReferencePath.from_arrays([0, 5], [0, 0])
+    run, gap = among(lambda _: np.array([point]), path=path, radius=radius, max_speed=3)
+    assert gap > radius and run["x"][-1] > 3
+
+
 def test_a_reversing_car_goes_round_a_box():
     path = ReferencePath.from_arrays([0, -5], [0, 0], speeds=-1)
     run, gap = among(lambda _: box(-2 + 0.1j), path=path, seconds=7)

@@ -45,7 +45,7 @@ class Pose(NamedTuple):
 
 
 def usable(line: Section, car: Vehicle) -> float:
-    """Give the distance (m) from a line within which a point can matter."""
+    """Give the furthest (m) from a line that the body may go."""
     rooms = np.array([line.left, line.right])
     return float(rooms.max(initial=STRAY * car.width, where=known(rooms)))
 
@@ -74,7 +74,8 @@ class Detour:
         """
         line, count, half = self._line, len(needed), self._car.width / 2
         self._spare = SPARE * self._car.width + demands.margin
-        places, offsets = abreast(line.cut(0, count), self._spacing, points, 2 * self._reach)
+        reach = 2 * self._reach + needed[-1]
+        places, offsets = abreast(line.cut(0, count), self._spacing, points, reach)
         away = needed[places.astype(int)]
         ahead = away == needed[-1]  # the car has already chosen its side of the others
         gaps = self._gaps(places[ahead], offsets[ahead], needed, pose, demands)

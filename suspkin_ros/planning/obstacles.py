@@ -129,7 +129,8 @@ class Avoidance:
         The route ends with the rows of `needed`, and may begin behind the car.
         """
         room, ahead = Corridor.open(len(route.x)), slice(-len(needed), None)
-        places, offsets = abreast(route, self._sections.spacing, points, usable(route, self._car))
+        reach = usable(route, self._car) + needed[-1]
+        places, offsets = abreast(route, self._sections.spacing, points, reach)
         room.narrow(places, offsets, offsets > 0)
         left, right = self._swept(route.cut(-len(needed)))
         spare = np.minimum(room.left[ahead] - left, room.right[ahead] - right)

@@ -87,8 +87,12 @@ class Sections:
         self.table.take(rows, axis=0, out=into, mode="wrap" if self.closed else "clip")
 
     def block(self, rows: np.ndarray) -> Section:
-        """Give the sections at whole indices, as columns."""
-        return Section(*self.table.take(rows, axis=0, mode="wrap" if self.closed else "clip").T)
+        """Give the sections at whole indices, as columns. An open line runs on straight."""
+        block = Section(*self.table.take(rows, axis=0, mode="wrap" if self.closed else "clip").T)
+        if self.closed:
+            return block
+        beyond = (rows - rows.clip(0, len(self.table) - 1)) * self.spacing
+        return block._replace(x=block.x + beyond * block.cos, y=block.y + beyond * block.sin)
 
     def replace(self, rows: np.ndarray, block: np.ndarray) -> Patch:
         """Write rows into the table, as far as it reaches. Give the patch that undoes that."""

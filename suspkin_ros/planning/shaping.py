@@ -74,13 +74,6 @@ class Linearisation:
             for side in SIDES
         ]
 
-    def rate_limits(self, most: np.ndarray | float, scale: float, penalty: float) -> list[Term]:
-        """Keep the rate of curvature within `most` (1/m^2). `scale` makes its rows of order 1."""
-        return [
-            (side * scale * self.rate_rows, scale * (most - side * self.rate), penalty)
-            for side in SIDES
-        ]
-
     def spare(self, corners: np.ndarray, ahead: float, room: np.ndarray, side: float) -> np.ndarray:
         """Give what `room` (m) leaves beside a point of the body, for the car at each knot."""
         count, spacing = len(self.points), self.gaps[0]
