@@ -80,6 +80,17 @@ def test_an_event_is_timed_between_its_lines_whatever_the_nose(laptime):
     assert found["limited_by"] == {"max_acceleration": pytest.approx(1)}
 
 
+def test_a_speed_limit_that_is_never_reached_does_not_change_the_braking(laptime):
+    angles = np.linspace(0, 2 * np.pi, 200)
+    egg = ReferencePath.from_arrays(
+        60 * np.cos(angles), 25 * np.sin(angles) + 9 * np.sin(2 * angles)
+    )
+    soft = {"cornering_stiffness_front": 4e4, "cornering_stiffness_rear": 4e4, "max_power": 20e3}
+    capped = laptime(egg, "--max-speed", 35, **soft)
+    assert "top speed" not in capped["limited_by"]
+    assert laptime(egg, **soft)["time"] == pytest.approx(capped["time"], rel=1e-6)
+
+
 def test_the_skid_pad_counts_one_circle(laptime):
     found = laptime(shipped("cones_skid_pad.csv"), "--objective", "tracking")
     assert found["time"] == pytest.approx(2 * np.pi * np.sqrt(9.125 / GRIP), rel=0.01)

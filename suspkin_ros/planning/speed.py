@@ -114,12 +114,11 @@ def fastest_speeds(
     car: Vehicle, bends: Bends, spacing: float, limits: Limits, cornering: np.ndarray, closed: bool
 ) -> np.ndarray:
     """Give the highest speeds (m/s) up to `cornering`, at samples `spacing` (m) apart."""
-    squares = cornering**2
-    # The tyres' slip lags the curvature, so a slalom's short lulls leave no grip for braking.
-    lagging = bends.curvature + car.cornering_compliance * abs(bends.tightening) * squares
     given = np.array([2 * spacing, *limits[:-2], *limits.friction, limits.stable])
     forward, backward = _passes(id(car), car)
-    squares = _reachable(forward, given, bends.curvature, squares, closed)
+    squares = _reachable(forward, given, bends.curvature, cornering**2, closed)
+    # The tyres' slip lags the curvature, so a slalom's short lulls leave no grip for braking.
+    lagging = bends.curvature + car.cornering_compliance * abs(bends.tightening) * squares
     return np.sqrt(_reachable(backward, given, lagging[::-1], squares[::-1], closed)[::-1])
 
 
