@@ -129,7 +129,7 @@ def test_the_statics_find_the_spring_and_rack_forces_of_the_moving_car(name):
         ),
         ("sedan.yaml", "Load case,ay\na,1\na,2", "line 3: the case 'a' is given twice"),
         ("sedan.yaml", "ay,factor\n1,-2", "line 2: factor must be positive"),
-        ("f1tenth.yaml", "case,ay\na,1", "this needs a whole car"),
+        ("f1tenth.yaml", "case,ay\na,1", "f1tenth.yaml: this needs a whole car"),
     ],
 )
 def test_a_case_that_cannot_be_is_refused_at_its_line(tmp_path, capsys, file, text, message):

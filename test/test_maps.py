@@ -183,6 +183,12 @@ def test_an_imported_map_is_the_same_path_and_its_picture_spares_the_map_s_image
     assert saved.width_left == pytest.approx(found.width_left, abs=1e-6)
 
 
+@pytest.mark.parametrize("words", [["import"], ["laptime", "--path"], ["simulate", "--bounds"]])
+def test_a_map_s_image_in_the_place_of_its_yaml_is_explained(tmp_path, capsys, words):
+    assert main([*words, str(shipped("hall.png")), "-o", str(tmp_path / "out.csv")]) == 2
+    assert "hall.png: an image has no scale; give the map's YAML" in capsys.readouterr().err
+
+
 def test_a_study_takes_a_map_and_varies_the_car_s_troubles(tmp_path):
     study = {"vehicle": str(shipped("f1tenth.yaml")), "path": str(HALL), "start": [5, 0, 3.1]}
     study["vary"] = {"extra_steer_delay": [0, 0.1], "yaw_rate_scale": [0, 1]}

@@ -68,6 +68,13 @@ def test_someone_s_file_is_refused_before_anything_is_written(capsys, words, the
     assert_refused(capsys, f"{theirs}: this command would replace it", *words)
 
 
+def test_a_folder_without_a_record_is_refused_once_for_all_its_files(capsys):
+    for name in ("run.csv", "report.html", "notes.txt"):
+        write_text(name, "of an earlier release")
+    cause = "error: run.csv, report.html: this command would replace them"
+    assert_refused(capsys, cause, "simulate", "-o", ".")
+
+
 def test_a_command_replaces_its_own_files_until_they_are_changed(capsys):
     words = ["import", str(CONES), "-o", "event.csv"]
     assert main(words) == main(words) == 0

@@ -30,7 +30,7 @@ def run(arguments: argparse.Namespace) -> None:
             path = ReferencePath.from_map(grid, start)
         except NoLoopError as error:
             plot_map(picture, grid, start, error)
-            raise SuspkinError(f"{error}; see {picture}") from error
+            raise SuspkinError(f"{error} (see {picture})") from error
     plot_map(picture, grid, start, path)
     path.save(arguments.output)
     print(f"A loop, {dimensions(path)}")

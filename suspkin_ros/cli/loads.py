@@ -9,7 +9,7 @@ import numpy as np
 
 from suspkin_ros.cli.outputs import require_kind, text_table
 from suspkin_ros.common.documents import read_document
-from suspkin_ros.common.errors import SuspkinError
+from suspkin_ros.common.errors import SuspkinError, naming
 from suspkin_ros.common.files import write_csv
 from suspkin_ros.kinematics.suspension import Suspension
 from suspkin_ros.vehicle.load_cases import Case, car_cases, wheel_cases
@@ -36,7 +36,10 @@ def run(arguments: argparse.Namespace) -> None:
     require_kind(arguments.output, "a table", yaml=False)
     document = read_document(arguments.file)
     if document.keys() & Vehicle.declarations():
-        cases = car_cases(from_document(document, arguments.file), arguments.cases)
+        car = from_document(document, arguments.file)
+        with naming(arguments.file):
+            car.require_whole_car()
+        cases = car_cases(car, arguments.cases)
     elif arguments.cases:
         cases = wheel_cases(Suspension(document, arguments.file), arguments.cases)
     else:

@@ -61,17 +61,22 @@ def reading(file: FileName) -> None:
 
 
 def claim(*files: FileName, within: FileName = "") -> None:
-    """Mark files as outputs, or refuse the first that may not be replaced."""
+    """Mark files as outputs, or refuse them and name all that may not be replaced."""
+    foreign = []
     for file in (Path(within, name) for name in files if _guards):
         guard = _guards[-1]
         _refuse_input(file, guard.inputs)
         if _real(file) not in guard.outputs and file.exists() and not _is_own(_real(file)):
-            raise SuspkinError(
-                f"{file}: this command would replace it, but did not write it as it is now; "
-                "move or delete it, or choose another output"
-            )
-        _refuse_unwritable(file)
-        guard.outputs.setdefault(_real(file), False)
+            foreign.append(str(file))
+        else:
+            _refuse_unwritable(file)
+            guard.outputs.setdefault(_real(file), False)
+    if foreign:
+        them = "them" if foreign[1:] else "it"
+        raise SuspkinError(
+            f"{', '.join(foreign)}: this command would replace {them}, but has no record of "
+            f"writing that content; move or delete {them}, or choose another output"
+        )
 
 
 def discard(*files: FileName, within: FileName = "") -> None:

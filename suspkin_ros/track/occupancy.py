@@ -117,6 +117,8 @@ class OccupancyMap:
 
 def is_map(file: FileName) -> bool:
     """Tell an occupancy map from a path's CSV, and from a cone map, which may also be YAML."""
+    if Path(file).suffix.lower() in (".pgm", ".png", ".bmp"):
+        raise SuspkinError(f"{file}: an image has no scale; give the map's YAML file that names it")
     if Path(file).suffix.lower() not in YAML_SUFFIXES:
         return False
     document = load_yaml(file, lower_keys=True)
