@@ -29,8 +29,9 @@ STRAY = 5.0  # car widths beside the line that are watched and used, on a side w
 STEEPEST = 0.5  # m across the line in a metre along it, that the search expects of the car
 SPARE = 0.3  # of the car's width, kept from a point beyond the usual margin if there is room
 SWERVE = 0.2  # of the lateral limit, with which an unhurried detour moves the car by its own width
-INSIDE = 8.0  # times that such a move costs extra, toward the inside of a bend at that limit
-CRAMPED, HARD = 30.0, 1e6  # weights on a lack of spare room and on what must hold; offset has 1
+INSIDE = 8.0  # extra cost of a move toward the inside of a bend that is taken at the lateral limit
+CRAMPED = 30.0  # weight on a lack of spare room, where an offset from the line weighs 1
+HARD = 1e6  # weight on the limits that must hold
 
 Gap = tuple[float, float, float]  # the least and the greatest offset (m), and a cost
 

@@ -18,7 +18,7 @@ from suspkin_ros.vehicle.parameters import GRAVITY, Vehicle
 COLUMNS = {"time": "s", "speed": "m/s", "steer": "rad"}
 SYNONYMS = {"time": ("t",), "speed": ("v", "vx", "velocity"), "steer": ("steer_angle",)}
 MAX_ROWS, MAX_DURATION = 200_000, 1800.0  # rows, and s
-SPEED_POLE = 2.0  # 1/s, twice, of the speed's loop: well below the body's pitch
+SPEED_POLE = 2.0  # 1/s: the double pole of the speed's loop, well below the body's pitch
 NOTED_SPEED_ERROR = 0.5  # m/s
 
 

@@ -19,12 +19,7 @@ LATERAL_ACCELERATIONS = (1.0, 2.0, 3.0, 4.0)  # m/s^2: the tyres' linear range
 
 
 def step_steer(
-    vehicle: Vehicle,
-    speed: float,
-    curvature: float,
-    horizon: float,
-    ideal: bool = True,
-    settings: SimulatorSettings = LINEAR,
+    vehicle: Vehicle, speed: float, curvature: float, horizon: float, ideal: bool = True
 ) -> tuple[np.ndarray, np.ndarray]:
     """Steer to atan(L kappa) from straight running; give times (s) and the outward drift (m).
 
@@ -33,8 +28,7 @@ def step_steer(
     """
     steer, back = math.atan(vehicle.wheelbase * curvature), vehicle.cg_to_rear_axle
     jump = steer if ideal else 0.0  # as an offset, the wheel has its angle from the start
-    settings = replace(settings, extra_steer_offset=jump)
-    car = Simulator(vehicle, settings, x=-back, speed=speed)
+    car = Simulator(vehicle, replace(LINEAR, extra_steer_offset=jump), x=-back, speed=speed)
     command = (steer - jump - vehicle.steer_offset) / vehicle.steer_gain
     car.follow(0.0, [0.0, 2 * horizon], [command] * 2, [0.0] * 2)
     count = max(round(horizon / TICK), 25)
@@ -76,12 +70,12 @@ class Skidpad(NamedTuple):
         return float(np.polyfit(self.lateral_acceleration, self.extra_steer, 1)[0])
 
 
-def constant_radius(vehicle: Vehicle, settings: SimulatorSettings = LINEAR) -> Skidpad:
+def constant_radius(vehicle: Vehicle) -> Skidpad:
     """Hold a circle of 25 wheelbases at rising speeds, steering by the error in yaw rate alone."""
     radius = 25 * vehicle.wheelbase
     kinematic = math.atan(vehicle.wheelbase / radius)
     pace = 0.5 / (0.2 + vehicle.steer_time_constant + vehicle.steer_delay)  # 1/s
-    car, command, held = Simulator(vehicle, settings), kinematic, []
+    car, command, held = Simulator(vehicle, LINEAR), kinematic, []
     for lateral in LATERAL_ACCELERATIONS:
         speed = math.sqrt(lateral * radius)
         ticks = round(2 * HOLD / pace / TICK + speed / vehicle.max_acceleration / TICK)

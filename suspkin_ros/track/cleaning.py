@@ -15,7 +15,7 @@ from suspkin_ros.track.points import KNOT_GAP, thin, without_kinks
 
 REPEAT = 1e-6  # m: a point this near the one before repeats it
 SAME_POINT = 1e-3  # m: ends this near each other close a loop
-LOOP_GAP = 1.5  # median spacings: so do a file's ends, this near
+LOOP_GAP = 1.5  # median spacings: a file whose ends are this near each other is a loop
 MAX_OVERRUN = 0.25  # of a loop's size, by which its recording may pass its start
 LEEWAY = 1.0  # m by which a kinked end may lie aside, on a path without widths
 MAX_LENGTH = 200e3  # m

@@ -16,11 +16,12 @@ LONGEST_SEGMENT = 2.0  # m, so that widths that change along a straight are draw
 PROBES = np.array([0.1, 0.29, 0.47, 0.71, 0.9])  # of a line; uneven, to miss a symmetric crossing
 FAIR_RATIO, FAIR_DISTANCE = 4.0, 2.0  # -, m: a probe that fits worse than the best by more is lost
 STRIDES = (0.75, 4.0)  # m between the places followed along an edge
-STRIDE_PER_DISTANCE = 1.5  # within those: a far edge tells nothing finer
+STRIDE_PER_DISTANCE = 1.5  # the stride over the edge's distance: a far edge shows nothing finer
 TIP = 5 * SAG  # m by which a vertex must jut in to be more than the edge's own faceting
 CLOSING_GAP = 1.5  # of an edge's longest segment: a wider gap between its ends leaves it open
 VOTES = 15  # places at which an edge's direction is compared with a line's
-NEAR_SHARE, NEAR_FLOOR = 0.25, 1.0  # -, m: the nearest share of them, and this, soften the weights
+# A nearer vote weighs more, softened by this quantile of the distances plus this length (m).
+NEAR_SHARE, NEAR_FLOOR = 0.25, 1.0
 
 
 def room_along(path: ReferencePath, parameters: np.ndarray) -> list[np.ndarray]:

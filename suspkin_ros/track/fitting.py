@@ -13,14 +13,16 @@ from suspkin_ros.track.polyline import arc_lengths_of, around
 LEAST_KNOTS = 4  # of a short path, whose headings at its ends need a cubic
 MAX_BULGE = 1.0  # m: a segment from which a spline would stray further is straight
 LONG_SEGMENT = 3.0  # times its neighbour's length: it was drawn as a straight, not sampled
-FAR_TURN_RATIO, FAR_TURN = 4.0, 0.1  # -, rad: unless its other end turns this much more
+# A long segment is kept straight up to a bend only if its far end turns by less than this many
+# times the turn at its near end, plus this angle (rad).
+FAR_TURN_RATIO, FAR_TURN = 4.0, 0.1
 CURVATURE_NOISE = 2e-4  # 1/m RMS that jitter may leave behind: 0.08 m/s^2 at 20 m/s
 MAX_JITTER = 0.05  # m RMS: anything larger is taken for shape
 LEAST_JITTER_POINTS = 8  # fewer give no three fifth differences to take a median of
 JITTER_POINTS = 61  # over which jitter is estimated, so that a corner cannot sway the median
 SHAPE_SIGMAS, SHAPE_FLOOR = 4.0, 5e-4  # -, m: a point moved further than this was shape
-SHAPE_POINTS = 9  # around such a point, at which the smoothing is relaxed
-RELAXATION, RELAXATIONS = 8.0, 8  # the factor on its weight, and how often at most
+SHAPE_POINTS = 9  # around a point of shape, at which the smoothing is relaxed
+RELAXATION, RELAXATIONS = 8.0, 8  # the smoothing's weight falls by this factor, at most so often
 END_BLEND = 20.0  # m over which the curve is bent to end on the last point
 KINK_CURVATURE = 0.05  # 1/m of the S that takes the place of a kink: a quarter of a saloon's lock
 

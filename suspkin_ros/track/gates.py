@@ -24,11 +24,11 @@ from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.track.polyline import to_xy
 
 CONE_COST = np.radians(70)  # the zigzag of a cone 0.55 m out of line, midway between two others
-WIDTHS = (1.0, 30.0)  # m: the usual gates that are believed
+WIDTHS = (1.0, 30.0)  # m: the range in which the usual width of a gate is believed
 LONGEST_GATE = 3.5  # usual gates: enough to bridge a few missing cones
 LONGEST_END_GATE = 1.5  # usual gates: longer ones fan out past an open end
-PINCHED = 0.6  # usual gates, below which a gate is pinched,
-NEVER_PINCHED = 2.4  # m: unless it is this wide, for the rules allow 3 m
+PINCHED = 0.6  # of the usual gate: a narrower one is pinched
+NEVER_PINCHED = 2.4  # m: a gate this wide is never pinched, since the rules allow 3 m
 IN_LINE = 0.15  # m: a cone nearer than this to both edges of an infield belongs to both
 SUSPECTS = 6  # cones tried at each step for their zigzag, and again near each open end
 MAX_EFFORT = 30_000  # cones times changes: bounds the time spent on a map that is no track
