@@ -36,7 +36,8 @@ def test_a_gentle_step_steer_drifts_as_the_linear_model_does(speed):
 
 
 @pytest.mark.parametrize("front", [50e3, 110e3])
-def test_the_first_drift_flips_at_the_speed_that_the_front_tyres_set(front):
+def test_the_first_drift_flips_at_the_speed_that_the_front_tyres_set(front, monkeypatch):
+    monkeypatch.setattr(drift, "CURVATURE", 1e-3)  # the formula is that of small angles
     car = replace(CAR, cornering_stiffness_front=front)
     assert drift.flip_speed(car, 2e-4) == pytest.approx(math.sqrt(front * 2.7 / 1500), abs=0.01)
 
