@@ -145,6 +145,13 @@ def test_a_car_that_someone_holds_learns_no_hill_and_says_so():
     assert run["x"].max() == pytest.approx(3, abs=0.1) and run["status"][-1] == Status.ARRIVED
 
 
+def test_a_car_that_someone_brakes_to_rest_forgets_the_hill_that_it_seemed_to_be():
+    faults = {"held_after": 1, "held_for": 5}
+    run = drive(SEDAN, straight(100), 6, speed=8, max_speed=8, faults=faults)
+    assert any("slows under full drive" in plan.reason for plan in run.plans)
+    assert abs(run.plans[-1].telemetry.slope_force) < 0.05 and Status.FAULT not in run["status"]
+
+
 def test_a_car_that_slides_off_the_road_stays_stopped():
     faults = {"friction_scale": 0.2, "friction_scale_after": 60, "friction_scale_length": 110}
     run = drive(SEDAN, LANE, speed=20, faults=faults)

@@ -198,7 +198,7 @@ class Observer:
         """Learn what lies outside the filter, from its step since `start`."""
         learnt, gear, duration = self.filter.estimate.tolist(), self._gear, self.filtered - start
         speed, slope = learnt[STATE.vx], learnt[PARAMETER.slope]
-        self._stalled = (self._stalled + duration) * (stands and effort > max(-gear * slope, 0))
+        self._stalled = (self._stalled + duration) * (stands and effort > 0)
         held = self._stalled > MOVING_OFF + learnt[ACTUATOR.drive_lag]
         if held:  # whoever stopped the car has passed for a hill, or for failing actuators
             self.filter.forget([PARAMETER.slope, ACTUATOR.drive_gain, ACTUATOR.drive_lag])

@@ -56,7 +56,7 @@ class IntervalLeastSquares:
             if mistaken.dot(mistaken) <= self._tolerance**2:
                 # A heavy row that is wrongly held hardly leaves its end, so its force is tested.
                 force = released.dot(rows)
-                if force.dot(force / hessian.diagonal()) <= self._tolerance**2:
+                if force.dot(force / hessian.diagonal()) <= (self._tolerance / 4) ** 2:
                     point = trial
                     break
             if iteration >= FULL_STEPS:
