@@ -110,7 +110,9 @@ def test_without_a_path_the_car_stops_and_says_so():
 
 def test_when_time_jumps_back_the_same_states_give_the_same_commands():
     path = hugging(*BENDS, SEDAN)
-    run = drive(SEDAN, path, 6, speed=15, faults={"front_stiffness_scale": 0.8})
+    run = drive(
+        SEDAN, path, 6, speed=15, faults={"front_stiffness_scale": 0.8, "extra_steer_delay": 0.1}
+    )
     controller = Controller(SEDAN, path)
     for _ in range(2):
         assert [controller.step(state).steer for state in run.states] == run["steer"].tolist()

@@ -96,6 +96,17 @@ def test_a_pose_that_is_dead_from_the_start_stops_the_car():
     assert "pose stands still" in run.plans[-1].reason and run["x"][-1] < SMALL.wheelbase
 
 
+def test_a_car_that_was_driven_while_its_odometry_was_silent_is_taken_as_it_is():
+    controller = Controller(SEDAN, straight(500), max_speed=12)
+    controller.step(VehicleState(0, 0, 0, 0, 0))
+    for time in np.arange(0.1, 5, 0.1):
+        controller.brake(time, "the odometry is late")
+    for time in np.arange(5, 5.3, 0.05):
+        plan = controller.step(VehicleState(time, 12 * time - 59, 0, 0, 12))
+    planned = np.diff(plan.trajectory.x[:2]) / plan.trajectory.time[1]
+    assert plan.status is Status.DRIVING and planned == pytest.approx(12, abs=0.5)
+
+
 def test_a_drive_said_to_have_no_lag_still_reverses():
     path = ReferencePath.from_arrays([0, -3], [0, 0], speeds=-1)
     assert drive(SMALL, path, 2, speed_lead=0)["x"][-1] < -1

@@ -10,6 +10,7 @@ from suspkin_ros.control.mpc.rollout import Fit
 from suspkin_ros.vehicle.parameters import Vehicle
 
 LARGE_ERROR = 0.12  # wheelbases: a margin for such errors would fill any lane, so the car slows
+OFF_ROAD = 0.25  # wheelbases past an edge, within which a car can return however thin its body is
 PATIENCE = 6.0  # s of such errors, in which learning and slowing should have ended them
 WARNING_TIME = 1.0  # s for which an error that passed the margin is reported
 
@@ -55,7 +56,8 @@ class Monitor:
         if shadow or self.fault:
             return
         pull = -estimate.gear * estimate.parameters.slope
-        if self._was_inside and fit.off_road > 0:
+        outside = max(fit.left, fit.right) > OFF_ROAD * car.wheelbase
+        if self._was_inside and fit.off_road > 0 and outside:
             self.fault = "the car has been carried off the road"
         elif (
             max(speed, estimate.gear * estimate.measured_speed) < -AT_REST

@@ -84,6 +84,7 @@ class Planner:
         """Forget all that was learnt."""
         self.margin.reset()
         self.monitor.reset()
+        self.mpc.retime(self.car.steer_delay)
         self.room = math.inf, math.inf  # m from the body to the left and right of the corridor
         self.last: tuple[float, Trajectory] | None = None  # with its time
         self.restart()

@@ -83,6 +83,8 @@ class Consistency:
                 self.last = state
             return
         self.last, step = state, state.time - last.time
+        if step > PERSISTENCE:  # two readings say too little of the motion between them
+            return
         kept = math.exp(-step / MEMORY)
         for name, (change, per_unit, bias, allowed) in self._relations(last, state).items():
             before, after, channel = getattr(last, name), getattr(state, name), self._channels[name]

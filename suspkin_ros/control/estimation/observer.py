@@ -97,6 +97,7 @@ class Observer:
         last, self.measurement, kalman = self.measurement, state, self.filter
         in_step = -DISORDER <= now - self.time <= LONGEST_GAP
         afresh = self._lost or not in_step or state.time < self.filtered - DISORDER
+        afresh |= last is not None and state.time - last.time > MAX_AGE
         moved = math.hypot(state.x - last.x, state.y - last.y) if last else 0.0
         if moved or abs(state.vx) < AT_REST:
             self._moved = state.time

@@ -54,7 +54,7 @@ class Mpc:
         self._rollout = compile_rollout(problem)
         middles = problem.times[:-1] + problem.durations / 2
         self._shift = _resampling(middles, np.minimum(middles + settings.period, middles[-1]))
-        self._retime(car.steer_delay)
+        self.retime(car.steer_delay)
         self._ahead = np.zeros(STAGES * POINTS)  # m from the car to each body point's section
         self._warm = False
 
@@ -69,7 +69,7 @@ class Mpc:
         problem.parameters[:] = estimate.parameters
         problem.speeds[:], problem.tuning[:] = reference.speeds, tuning
         if abs(estimate.steering.delay - self._delay) > DELAY_RESOLUTION:
-            self._retime(estimate.steering.delay)
+            self.retime(estimate.steering.delay)
         problem.steering[:] = self._delay, *estimate.steering[1:]
         pending = estimate.steer_commands.pending(estimate.time, self._delay, DELAY_STEPS)
         effort = tuning.direction * estimate.acceleration
@@ -94,7 +94,7 @@ class Mpc:
         """Give the sections beside the rear axle at each stage's end, as columns."""
         return Section(*self.problem.sections[::POINTS].T)
 
-    def _retime(self, delay: float) -> None:
+    def retime(self, delay: float) -> None:
         """Set `times`, from now to the start and to each stage's end, for a dead time (s)."""
         problem, self._delay = self.problem, max(delay, LEAST_LAG)
         self.times = problem.times + self._delay * (problem.times > 0)
