@@ -34,7 +34,7 @@ def test_late_steering_is_learnt_and_named_with_or_without_its_sensor(missing):
 
 def test_slow_steering_is_learnt_and_named():
     run = drive(SEDAN, LANE, 20, start=(0, 0.8, 0), faults={"steer_rate_scale": 0.25})
-    assert advised(run, "max_steer_rate") == pytest.approx(SEDAN.max_steer_rate / 4, rel=0.25)
+    assert advised(run, "max_steer_rate") == pytest.approx(SEDAN.max_steer_rate / 4, rel=0.15)
     assert run.clearance > 0
 
 

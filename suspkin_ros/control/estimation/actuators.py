@@ -1,7 +1,7 @@
 """How the steering, the drive and the brakes answer their commands, as the filter learns it.
 
-The steering is a dead time, and then a first-order lag within a rate limit. The limit acts as a
-lag that grows with the way left to go, which keeps the model smooth:
+The steering is a dead time, and then a first-order lag within a rate limit. Below that limit a
+prediction has no slope in it, so the filter takes its slopes from a smooth form:
 
     d' = (u(t - delay) - d) / T        T^4 = lag^4 + ((u - d) / rate)^4
 
@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 import casadi as ca
 
+from suspkin_ros.common.compiled import clip
 from suspkin_ros.vehicle.parameters import Vehicle
 from suspkin_ros.vehicle.single_track import Parameters, State, lagged, move, pack
 
@@ -59,15 +60,18 @@ class Inputs(NamedTuple):
 
 
 def predict(
-    car: Vehicle, now: State, parameters: Parameters, actuators: Actuators, inputs: Inputs
+    car: Vehicle,
+    now: State,
+    parameters: Parameters,
+    actuators: Actuators,
+    inputs: Inputs,
+    smooth: bool,
 ) -> ca.SX:
     """Give the `State` after one step."""
     duration, gear, steer, mean_steer = inputs.duration, inputs.gear, now.steer, 0
     before = inputs.steer + inputs.steer_before, 1 - inputs.share
     for command, share in (before, (inputs.steer, inputs.share)):
-        limited = (command - steer) * actuators.steer_slowness
-        lag = ca.sqrt(ca.sqrt(actuators.steer_lag**4 + limited**4))
-        mean, steer = lagged(steer, command, share * duration + 1e-9, lag)
+        mean, steer = _servo(steer, command, share * duration + 1e-9, actuators, smooth)
         mean_steer += share * mean
 
     gain = ca.if_else(inputs.effort > 0, actuators.drive_gain, actuators.brake_gain)
@@ -78,3 +82,18 @@ def predict(
     moved = move(car, now, parameters, (mean_steer, steer), driving, duration, dynamic=True)
     resting = now._replace(vx=0, vy=0, yaw_rate=0, steer=steer, drive=moved.drive)
     return ca.if_else(ca.fabs(unbraked) < duration * brake, pack(resting), pack(moved))
+
+
+def _servo(
+    angle: ca.SX, command: ca.SX, duration: ca.SX, actuators: Actuators, smooth: bool
+) -> tuple[ca.SX, ca.SX]:
+    """Give the steering's mean and final angle under a held command."""
+    lag, slowness = actuators.steer_lag, actuators.steer_slowness
+    if smooth:
+        return lagged(
+            angle, command, duration, (lag**4 + ((command - angle) * slowness) ** 4) ** 0.25
+        )
+    (mean, final), reach = lagged(angle, command, duration, lag), duration / slowness
+    return angle + clip(mean - angle, -reach / 2, reach / 2), angle + clip(
+        final - angle, -reach, reach
+    )

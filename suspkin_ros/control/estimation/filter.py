@@ -195,9 +195,13 @@ class KalmanFilter:
     def _prediction(self, symbols: dict[str, ca.SX], inputs: Inputs) -> tuple[ca.SX, ca.SX, ca.SX]:
         """Give z, P and the steering that the commands alone give, at the end of a step."""
         estimate, uncorrected = symbols["estimate"], symbols["uncorrected"]
-        moved = predict_model(self._car, estimate, symbols["inputs"])
-        predicted = ca.vertcat(moved, estimate[STATES:])
-        jacobian, by_steering = (ca.jacobian(predicted, by) for by in (estimate, inputs.steer))
+        predicted, smooth = (
+            ca.vertcat(
+                predict_model(self._car, estimate, symbols["inputs"], form), estimate[STATES:]
+            )
+            for form in (False, True)
+        )
+        jacobian, by_steering = (ca.jacobian(smooth, by) for by in (estimate, inputs.steer))
         jacobian[:, ACTUATOR.steer_delay] += by_steering * inputs.steer_slope
         # Steering that did not follow its command must not pass for a tyre's doing.
         missed = COMMAND_ERROR + ca.fabs(estimate[STATE.steer] - uncorrected)
@@ -253,11 +257,11 @@ class KalmanFilter:
         return rates
 
 
-def predict_model(car: Vehicle, model: ca.SX, inputs: ca.SX) -> ca.SX:
+def predict_model(car: Vehicle, model: ca.SX, inputs: ca.SX, smooth: bool = False) -> ca.SX:
     """Give the `State` after a step, from the first `MODEL` entries of z and the `Inputs`."""
     now, parameters = State(*parts(model[:STATES])), Parameters(*parts(model[STATES:PLANT]))
     actuators = Actuators(*parts(model[PLANT:MODEL]))
-    return predict(car, now, parameters, actuators, Inputs(*parts(inputs)))
+    return predict(car, now, parameters, actuators, Inputs(*parts(inputs)), smooth)
 
 
 def _excitation(car: Vehicle, now: State) -> ca.SX:

@@ -33,7 +33,6 @@ class Findings:
         self._outliers: Counter[str] = Counter()
         self._ages: dict[str, float] = {}  # s for which each key has seemed wrong
         self._weak_brakes = False
-        self._slowest = 0.0  # s/rad
         self.texts: tuple[str, ...] = ()
         self.trouble = ""
 
@@ -70,9 +69,7 @@ class Findings:
             yield "steer_delay", f"the steering does not answer as its file says: {mend}"
         fastest = slowness - self._spread(ACTUATOR.steer_slowness)
         if fastest * self._stated.rate * NOTABLE_SHARE > 1:
-            # Commands keep to the learnt rate, which then drifts up, so the lowest is the truest.
-            self._slowest = max(self._slowest, slowness)
-            mend = f"set max_steer_rate to {1 / self._slowest:.2f} rad/s"
+            mend = f"set max_steer_rate to {1 / slowness:.2f} rad/s"
             yield "max_steer_rate", f"the steering is slower than its file says: {mend}"
         later = abs(drive_lag - self._car.acceleration_time_constant)
         if later > NOTABLE_LAG + self._spread(ACTUATOR.drive_lag):
