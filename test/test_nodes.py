@@ -141,10 +141,9 @@ def test_differing_frames_without_a_transform_stop_the_car_and_are_both_named(ro
 def test_parameters_are_described_take_integers_and_change_live_if_valid(ros):
     ros.publisher(Path, "reference_path", LATCHED).publish(straight())
     stored = {"margin": "mact_response"}  # a parameter file migrates under `ros2 run` too
-    ros.start(MPC, "-p", "max_speed:=10", use_sim_time=True, **PATIENT, **stored)
-    driver = Driver(ros)
-    # Until the path comes, this car ignores its brakes, and the controller learns a slope.
-    assert driver.step_until(driving, vx=10.0).trajectory.speed[-1] == pytest.approx(10, abs=0.9)
+    ros.start(MPC, "-p", "max_speed:=10", use_sim_time=True, shadow=True, **PATIENT, **stored)
+    driver = Driver(ros)  # its car ignores the commands, hence the shadow
+    assert driver.step_until(driving, vx=10.0).trajectory.speed[-1] == pytest.approx(10, abs=0.3)
 
     names = list(declarations(MPC))
     described = call(ros, DescribeParameters, "describe_parameters", names=names).descriptors
@@ -220,7 +219,8 @@ def test_speeds_bounds_enable_and_displays_work_on_their_topics(ros):
         markers = corridor[-1].markers if corridor else ()
         return {marker.ns: round(marker.points[0].y, 2) for marker in markers if marker.points}
 
-    ros.until(lambda: planned and edges().get("right") == 0.2, lambda: driver.step(y=1.6))
+    bounds = {"left": 3.0, "right": 0.2}.items()
+    ros.until(lambda: planned and bounds <= edges().items(), lambda: driver.step(y=1.6))
     assert edges()["right"] < edges()["tightened_right"] < edges()["tightened_left"] < 3.0
     assert len(planned[-1].poses) > 10
 

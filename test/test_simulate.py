@@ -145,11 +145,8 @@ def test_a_car_that_cannot_go_on_ends_the_run_and_says_why(settings, simulator, 
 
 
 def test_a_spin_ends_the_run():
-    icy, slippery = replace(SEDAN, friction=0.5), SimulatorSettings(True, rear_stiffness_scale=0.1)
-    assert (
-        simulate(SEDAN, CIRCLE, None, slippery, true_vehicle=icy, start=Start(11)).ended
-        == "the car spun"
-    )
+    slippery = SimulatorSettings(True, rear_stiffness_scale=0.1)
+    assert simulate(SEDAN, CIRCLE, None, slippery, start=Start(20)).ended == "the car spun"
 
 
 def test_leaving_the_lane_gives_exit_status_1(bend, tmp_path, capsys):
