@@ -69,7 +69,8 @@ def reference_speeds(problem: Problem, spans: list[Span]) -> list[ca.SX]:
             profile[stage] + left * ca.fmax(error, 0),
             ca.fmax(profile[stage], profile[0]) + left * error,
         )
-        wanted = ca.fmin(wanted, ca.fmax(profile[stage], speeds[0]))  # if too fast, never faster
+        # A lead over a rising profile must not carry the car past the speed to which that rises.
+        wanted = ca.fmin(wanted, ca.mmax(ca.vertcat(speeds[0], *profile[stage:])))
         wanted = ca.if_else(profile[0] > 0, ca.fmax(wanted, 0), 0)
         reach = (speeds[-1] + durations[stage - 1] * (pull + end) for end in span)
         speeds.append(clip(wanted, *reach))
