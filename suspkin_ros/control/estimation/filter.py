@@ -171,10 +171,9 @@ class KalmanFilter:
                 reduction[STEERING, STEERING] *= 1 - present[STATE.steer]
             predicted += gain * error
             covariance = _symmetric(covariance - reduction)
-        # Without a speed sensor to trust, a position that jumps may mean that the speed is wrong.
-        unseen = ca.if_else(present[STATE.vx], symbols["distrust"][STATE.vx], math.inf)
+        # Without a reading of the speed, a position that jumps may mean that the speed is wrong.
         leaping = ca.sumsqr(jumps[POSITION]) / inputs.duration**2
-        covariance[STATE.vx, STATE.vx] += ca.fmin(leaping, unseen)
+        covariance[STATE.vx, STATE.vx] += ca.if_else(present[STATE.vx], 0, leaping)
         predicted = self._within_bounds(predicted, covariance)
 
         evidence = ca.fmin(symbols["evidence"] + present[STATE.x] * inputs.duration, NOISE_MEMORY)
