@@ -26,6 +26,7 @@ class Span(NamedTuple):
 
     low: Any
     high: Any
+    grip_to_spare: Any  # whether the motor sets `high`, and the tyres do not
 
 
 def acceleration_spans(problem: Problem) -> list[Span]:
@@ -51,8 +52,8 @@ def _span(car: Vehicle, speed: ca.SX, lateral: ca.SX, curvature: ca.SX, tuning: 
     braking = ca.fmax(envelope.braking(lateral), tuned.least_braking * envelope.lateral)
     braking = ca.fmin(ca.fmin(braking, envelope.stable_braking()), tuned.braking)
     # The tyres' limit binds the command itself, since more command cannot make up for wheelspin.
-    driving = tuned.drive_gain * ca.fmin(envelope.traction(lateral), envelope.motor())
-    return pack(Span(-braking, driving))
+    traction, motor = envelope.traction(lateral), envelope.motor()
+    return pack(Span(-braking, tuned.drive_gain * ca.fmin(traction, motor), traction > motor))
 
 
 def reference_speeds(problem: Problem, spans: list[Span]) -> list[ca.SX]:
@@ -69,9 +70,11 @@ def reference_speeds(problem: Problem, spans: list[Span]) -> list[ca.SX]:
             profile[stage] + left * ca.fmax(error, 0),
             ca.fmax(profile[stage], profile[0]) + left * error,
         )
-        # A lead over a rising profile must not carry the car past the speed to which that rises.
-        wanted = ca.fmin(wanted, ca.mmax(ca.vertcat(speeds[0], *profile[stage:])))
+        # A car that is faster than its profile may speed up only with grip to spare, and then
+        # only to the speed to which the profile rises.
+        most = ca.if_else(span.grip_to_spare, ca.mmax(ca.vertcat(*profile[stage:])), profile[stage])
+        wanted = ca.fmin(wanted, ca.fmax(most, speeds[0]))
         wanted = ca.if_else(profile[0] > 0, ca.fmax(wanted, 0), 0)
-        reach = (speeds[-1] + durations[stage - 1] * (pull + end) for end in span)
+        reach = (speeds[-1] + durations[stage - 1] * (pull + end) for end in (span.low, span.high))
         speeds.append(clip(wanted, *reach))
     return speeds

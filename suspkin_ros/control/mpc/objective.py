@@ -97,7 +97,7 @@ def _longitudinal_rows(
         "acceleration": _aim(rise - problem.pull, FEEDFORWARD * tuned.speed),
         "speed_range": ca.horzcat(least, speed + OVERSPEED, LIMIT_WEIGHT),
         "jerk_range": _within(tuned.jerk, MILD_WEIGHT),
-        "acceleration_range": ca.horzcat(*span, LIMIT_WEIGHT),
+        "acceleration_range": ca.horzcat(span.low, span.high, LIMIT_WEIGHT),
     }
 
 
