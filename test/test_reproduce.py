@@ -73,6 +73,12 @@ def test_each_closed_loop_claim_fails_on_figures_that_contradict_it(mact, verdic
     assert [claim.verdict for claim in arcs.closed_loop_claims(found)] == expected
 
 
+def test_the_papers_margin_holds_the_hardest_arc_without_weaving():
+    run = arcs.hold_arc(*arcs.ARCS[-1], 12, margin="mact").columns()
+    clearance = np.minimum(run["clearance_left"], run["clearance_right"])
+    assert clearance.min() > 0 and np.ptp(clearance[run["time"] > 8]) < 0.02
+
+
 @pytest.mark.slow
 def test_the_command_gives_the_reference_figures(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(arcs, "ARCS", [arcs.ARCS[0], arcs.ARCS[-1]])

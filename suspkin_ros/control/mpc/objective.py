@@ -22,6 +22,7 @@ from suspkin_ros.vehicle.single_track import loaded_tyres
 SWERVE = 1.5  # times the planned lateral acceleration, which the plan may use to avoid an edge
 NEAR_PEAK = 0.99  # of a tyre's peak force: above the speeds' share, or no error could be corrected
 LINEAR_BEYOND = 0.1  # wheelbases of error; a cost that stayed quadratic would ask for a swerve
+KINEMATIC_YIELD = 5.0  # times sooner for a kinematic plan in its margin, or the car would weave
 SLOW_STEERING = 8.0  # wheelbases/s^2 added to v^2 / L, so that steering has a cost at rest
 FEEDFORWARD = 0.3  # s: the acceleration's weight over the speed's
 OVERSPEED = 0.02  # m/s above the profile, so that the limit is not active while cruising
@@ -49,7 +50,8 @@ def _lateral_rows(problem: Problem, stage: int, bound: Bounds) -> dict[str, ca.S
     car, tuned, wheelbase = problem.car, problem.tuned, problem.car.wheelbase
     offset, vx = problem.placements[stage].offset, problem.states[stage + 1].vx
     target, low, high = bound
-    firmness = tuned.corridor * _softened((offset - clip(offset, low, high)) / wheelbase)
+    intrusion = (offset - clip(offset, low, high)) / wheelbase
+    firmness = tuned.corridor * _softened(intrusion * (1 if problem.dynamic else KINEMATIC_YIELD))
     axle, tail, middle, nose = ca.vertsplit(ca.horzcat(low, high, firmness))
     # A car that is too fast for its limits may still corner as hard as its tyres allow.
     lateral = SWERVE * ca.fmax(tuned.lateral_limit, problem.demand(stage))
@@ -82,7 +84,9 @@ def _stability_limits(problem: Problem, speed: ca.SX, lateral: ca.SX) -> tuple[c
     per_slip, peak = (car.mass / car.axle_masses[0] * one for one in front)
     slip = peak / per_slip * ca.atanh(ca.fmin(lateral / peak, NEAR_PEAK))
     pace = ca.fmax(ca.fabs(speed), creep_speed(car))
-    return _within(slip, SLIP_WEIGHT * lateral / slip), _within(lateral / pace, MILD_WEIGHT * pace)
+    # A kinematic plan has no slip. Its yaw rate is its steering, which understeer needs more of.
+    turning = _within(lateral / pace, MILD_WEIGHT * pace * problem.dynamic)
+    return _within(slip, SLIP_WEIGHT * lateral / slip), turning
 
 
 def _longitudinal_rows(
