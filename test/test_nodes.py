@@ -14,6 +14,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from nav_msgs.msg import Odometry, Path
 from rcl_interfaces.srv import DescribeParameters, SetParametersAtomically
 from rclpy.parameter import Parameter
+from rclpy.serialization import serialize_message
 from ros_driving import PATIENT, Driver, call
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
@@ -136,6 +137,14 @@ def test_differing_frames_without_a_transform_stop_the_car_and_are_both_named(ro
     ros.until(lambda: ros.says(MPC, "'map' and 'odom'"), lambda: driver.step(frame="odom"))
     plan = driver.step(frame="odom")
     assert plan.status is Status.FAULT and plan.acceleration < 0
+
+
+def test_a_damaged_path_is_dropped_and_the_next_is_driven(ros):
+    publisher, process = ros.publisher(Path, "reference_path", LATCHED), controller(ros)
+    publisher.publish(serialize_message(straight())[:600])
+    ros.until(lambda: "dropped a damaged message" in ros.output(process))
+    publisher.publish(straight())
+    assert Driver(ros).step_until(driving).speed > 0
 
 
 def test_parameters_are_described_take_integers_and_change_live_if_valid(ros):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import struct
 import sys
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -101,7 +102,8 @@ class BaseNode(Node):
             if data != last or source in copies:
                 last = data
                 copies.clear()
-                callback(data if raw else deserialize_message(data, kind))
+                if (message := data if raw else self._decoded(data, kind, topic)) is not None:
+                    callback(message)
             copies.add(source)
 
         # Best effort may have missed the newest message, so its copy is taken first.
@@ -112,9 +114,19 @@ class BaseNode(Node):
         """Take a path in the same way, as `StampedPoints` where its bytes can be read in place."""
 
         def take(data: bytes) -> None:
-            callback(unpack_points(data, kind.__name__) or deserialize_message(data, kind))
+            if (message := self._decoded(data, kind, topic, points=True)) is not None:
+                callback(message)
 
         self.listen_to_any(kind, topic, take, raw=True)
+
+    def _decoded(self, data: bytes, kind: type, topic: str, points: bool = False) -> Any:
+        """Give the message in some bytes, or None if they are damaged."""
+        try:
+            unpacked = unpack_points(data, kind.__name__) if points else None
+            return unpacked or deserialize_message(data, kind)
+        except (RuntimeError, struct.error):
+            self.get_logger().warning(f"dropped a damaged message on {topic}")
+            return None
 
     def is_latched(self, topic: str) -> bool:
         """Tell whether no publisher of a topic is volatile."""
