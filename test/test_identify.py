@@ -294,6 +294,16 @@ def test_a_loggers_preamble_is_passed_over_and_a_row_of_units_is_read(drive, tmp
     assert signals["steer"].value == pytest.approx([math.pi / 2, -math.pi / 2])
 
 
+def test_a_mapped_column_keeps_its_heading_s_unit_unless_it_is_given_a_scale(tmp_path):
+    (file := tmp_path / "log.csv").write_text("Clock (ms),GPS (km/h),Rack deg\n0,36,9\n500,72,18\n")
+    maps = ["time=Clock (ms)", "speed=GPS (km/h)", "steer=Rack deg*-1"]
+    signals = read_log(file, read_sources(maps)).signals
+    assert np.ravel(signals["speed"]) == pytest.approx([0, 0.5, 10, 20])
+    assert signals["steer"].value == pytest.approx([-math.pi / 20, -math.pi / 10])
+    with pytest.raises(SuspkinError, match="and no rack"):
+        read_log(file, read_sources([*maps, "rack=Rack deg"]))
+
+
 @pytest.mark.parametrize(
     ("signal", "scale", "message"),
     [

@@ -112,6 +112,23 @@ def test_a_run_s_own_table_is_not_replaced_when_it_is_the_path(capsys):
         prepared({"path_file": "lap/run.csv", "output": "lap"}).__enter__()
 
 
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["simulate", "--laps", "1.5"], "--laps must be a whole number"),
+        (
+            ["motion", FRONT, "-o", "a.csv", "--roll-deg", 2, 50],
+            "--roll-deg must be from -45 to 45",
+        ),
+        (["lookup", FRONT, "--travel-mm", "nan"], "--travel-mm must be a finite number"),
+        (["import", "a.csv", "-o", "a.yaml", "--wheel-radius-mm", 0.3], "from 15 to 2500"),
+        (["import", CONES, "-o", "a.csv", "--tyre-mass", 0], "does not apply to a cone map"),
+    ],
+)
+def test_a_wrong_number_is_refused_by_its_flag_before_anything_is_written(capsys, words, cause):
+    assert_refused(capsys, cause, *words)
+
+
 def test_a_file_that_an_input_names_is_an_input(capsys):
     shutil.copytree(shipped("sedan.yaml").parent, ".", dirs_exist_ok=True)
     words = "analyse", FRONT, "--vehicle", "sedan.yaml", "-o", "tyres/sedan.tir"

@@ -10,7 +10,7 @@ from linkages import example
 
 from suspkin_ros import Suspension, SuspkinError
 from suspkin_ros.cli import main
-from suspkin_ros.kinematics.importers import import_hardpoints
+from suspkin_ros.kinematics.importers.assembly import import_hardpoints
 
 # Ours; OptimumKinematics's; Lotus Shark's; Adams's; two everyday ones.
 NAMES = [

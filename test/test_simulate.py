@@ -19,6 +19,7 @@ from suspkin_ros.simulation.loop import simulate
 from suspkin_ros.simulation.run import Run
 from suspkin_ros.simulation.settings import SimulatorSettings, Start
 from suspkin_ros.studies.compare import CANDIDATES, tune
+from suspkin_ros.track.events import load_event
 from suspkin_ros.track.road import Road
 
 SEDAN = Vehicle.load(shipped("sedan.yaml"))
@@ -195,6 +196,21 @@ def test_a_clearance_that_no_floor_gives_is_not_passed_off_as_reached():
     run = simulate(SEDAN, STRAIGHT)  # in mid-lane, so no floor would change it
     tuned = tune(lambda *_, **__: run, SEDAN, clearance=1.0)
     assert equal_table({"default": tuned})[1][1] == "not reached"
+
+
+def test_handling_stages_an_event_for_the_user_s_car(tmp_path, monkeypatch):
+    car = replace(Vehicle.load(shipped("formula_student.yaml")), front_overhang=1.6)
+    car.save(tmp_path / "long.yaml")
+    cones, paths = shipped("cones_acceleration.csv"), []
+
+    def interrupted(_, path, *__, **___):
+        paths.append(path)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("suspkin_ros.cli.driving.simulate", interrupted)
+    monkeypatch.setattr("suspkin_ros.cli.handling.study", lambda car, _, drive: drive(car))
+    main(["handling", str(tmp_path / "long.yaml"), "--path", str(cones), "-o", str(tmp_path)])
+    assert paths[0].x[0] == pytest.approx(load_event(cones, car).path.x[0])
 
 
 @pytest.mark.slow

@@ -88,6 +88,7 @@ def test_the_input_is_never_overwritten(suspkin, tmp_path, command):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
+        ("sweep front.yaml -o sweep.xlsx", "a sweep; end its name in .csv"),
         ("sweep front.yaml -o rear.yaml", "a sweep; end its name in .csv"),
         ("import cones.csv -o rear.yaml", "a path; end its name in .csv"),
         ("import cad.csv -o cones.csv", "a hardpoint file; end its name in .yaml"),

@@ -22,7 +22,6 @@ from scipy.spatial.transform import Rotation
 
 from suspkin_ros import Suspension
 from suspkin_ros.kinematics.analysis import Analysis, Placement
-from suspkin_ros.kinematics.corner import Corner
 
 random_geometry = pytest.mark.parametrize(
     ("name", "seed"), [(name, seed) for name in EXAMPLES for seed in range(3)]
@@ -352,7 +351,7 @@ def test_a_beam_between_the_wheel_centres_keeps_them_upright_like_a_rigid_axle()
 
 
 def test_both_wheels_of_a_twist_beam_are_mirror_images():
-    model = Corner.load(example_file("twist_beam"))
+    model = Suspension.load(example_file("twist_beam")).corner
     state = solve(model, 0.06, -0.03).pose.state[:, 0]
     right = Rotation.from_quat([*state[9:], 1.0]).apply(
         spin_axis(example("twist_beam")) * [1, -1, 1]

@@ -162,6 +162,25 @@ def test_a_workbook_s_numbers_are_exact_and_its_text_is_doubted(tmp_path):
         loads(file)
 
 
+@pytest.mark.parametrize(
+    ("heading", "value", "shown"),
+    [
+        ("Share (%)", 0.45, "0.0%"),
+        ("Share (%)", 0.45, "0\\ %"),
+        ("Share", 0.45, "0%"),
+        ("Share (%)", 45, "General"),
+        ("Share (%)", 45, '0" %"'),
+    ],
+)
+def test_a_workbook_s_percentage_is_read_as_it_is_shown(tmp_path, heading, value, shown):
+    book = openpyxl.Workbook()
+    for row in (["fz", heading], ["0.5", value], [2, value]):
+        book.active.append(row)
+        book.active.cell(book.active.max_row, 2).number_format = shown
+    book.save(file := tmp_path / "a.xlsx")
+    assert Columns(file, {"fz": "N", "share": ""}, ["fz"], 9)["share"] == pytest.approx([0.45] * 2)
+
+
 def test_formatted_empty_cells_take_no_memory(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["fy", "fz"])

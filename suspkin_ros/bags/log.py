@@ -13,10 +13,11 @@ from scipy.integrate import cumulative_trapezoid
 from suspkin_ros.bags.reader import STORAGE, Bag
 from suspkin_ros.bags.recording import Recording
 from suspkin_ros.bags.signals import ODOMETRY, Source, Sources
-from suspkin_ros.common.columns import Headings
+from suspkin_ros.common.columns import Headings, stated_unit
 from suspkin_ros.common.errors import SuspkinError, unknown
 from suspkin_ros.common.files import FileName
 from suspkin_ros.common.tables import Table, column_name
+from suspkin_ros.common.units import SUFFIXES
 from suspkin_ros.messages.clock import SAME_CLOCK, SECOND
 
 SIGNALS = (*ODOMETRY, "steer", "steer_command")
@@ -25,7 +26,7 @@ JUMP_BACK = 0.3  # s; a smaller step back in time is a sample out of order
 RESTART_GAP = 10.0  # s left before a clock that starts again, so that no window spans both
 LONGEST_GAP = 0.26  # s between samples: 4 Hz, with some jitter
 POSE_RATIOS = 0.6, 1.6  # of a pose's change to its rate: the nearest wrong unit, mph, gives 0.45
-LEAST_MARKS = 5  # spans of a pose, whose median passes over its jumps
+LEAST_MARKS = 5  # of a second each: enough for their median to pass over a jump of the pose
 RECENT = 200  # stamps of the odometry, among which a command's own is looked for
 NOTABLE_AGE = 0.015  # s: a smaller latency of the odometry is not worth a note
 
@@ -104,7 +105,7 @@ def check_units(logged: dict[str, Series]) -> None:
     """Refuse a pose that plainly disagrees with its rate. The median passes over a pose's jumps."""
     low, high = POSE_RATIOS
     # Seconds in which the car turns under 0.1 rad, or moves under 1 m, show mostly noise.
-    for names, rate, least in ((("yaw",), "yaw_rate", 0.1), (("x", "y"), "speed", 1.0)):
+    for names, rate, minimum in ((("yaw",), "yaw_rate", 0.1), (("x", "y"), "speed", 1.0)):
         if not all(name in logged and logged[name].value.any() for name in (*names, rate)):
             continue
         if np.median(np.diff(logged[rate].time)) > LONGEST_GAP:
@@ -114,7 +115,7 @@ def check_units(logged: dict[str, Series]) -> None:
         expected = np.diff(logged[rate].integral().at(marks))
         if rate == "speed":
             steps, expected = [np.hypot(*steps)], abs(expected)
-        ratios = np.divide(*np.array([steps[0], expected])[:, abs(expected) > least])
+        ratios = np.divide(*np.array([steps[0], expected])[:, abs(expected) > minimum])
         if len(ratios) >= LEAST_MARKS and not low < (ratio := np.median(ratios)) < high:
             raise SuspkinError(
                 f"{', '.join(names)} changes {ratio:.2g} times as fast as {rate} says; the pose "
@@ -175,13 +176,19 @@ def _read_table(file: Path, mapped: Sources) -> Log:
     sources = {
         key: Source(table.names[one.position], scale=one.scale) for key, one in found.items()
     }
-    for signal in _UNITS:
-        if source := mapped.get(signal):
-            if (name := named.get(_heading(source))) is None:
-                raise SuspkinError(f"{file}: {unknown('column', _heading(source), named)}")
-            if table.names.count(name) > 1:
-                raise SuspkinError(f"{file}: column {name} is given twice")
-            sources[signal] = Source(name, "", source.scale, source.offset)
+    for signal, source in mapped.items():
+        if not source:
+            continue
+        if signal not in _UNITS:
+            raise SuspkinError(f"{file}: a table gives only {', '.join(_UNITS)}, and no {signal}")
+        if (name := named.get(_heading(source))) is None:
+            raise SuspkinError(f"{file}: {unknown('column', _heading(source), named)}")
+        if table.names.count(name) > 1:
+            raise SuspkinError(f"{file}: column {name} is given twice")
+        scale, si = source.scale, _UNITS[signal]
+        if abs(scale) == 1:  # any other scale is the user's whole conversion to SI
+            scale *= SUFFIXES[si].get(stated_unit(name, si), 1.0)
+        sources[signal] = Source(name, "", scale, source.offset)
     lines, rows = table.numbers([table.names.index(s.name) for s in sources.values()], MAX_ROWS)
     if len(rows) < 2:
         raise SuspkinError(f"{file}: it has fewer than two rows of numbers")
@@ -208,9 +215,7 @@ def _in_order(signals: dict[str, Series]) -> dict[str, Series]:
         for name, (time, value) in signals.items()
         if (known := np.isfinite(time + value)).sum() > 1
     }
-    span = RESTART_GAP + max(
-        (float(np.ptp(series.time)) for series in finite.values()), default=0.0
-    )
+    span = RESTART_GAP + max((np.ptp(series.time) for series in finite.values()), default=0.0)
     ordered = {}
     for name, (time, value) in finite.items():
         jumps = np.cumsum(np.diff(time, prepend=time[0]) < -JUMP_BACK)

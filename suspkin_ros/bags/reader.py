@@ -13,7 +13,7 @@ from typing import Any
 from suspkin_ros.bags.definitions import Definitions
 from suspkin_ros.bags.salvage import Record, Topic, salvage
 from suspkin_ros.bags.writer import decode_padded, require_bag_libraries
-from suspkin_ros.common.errors import SuspkinError, naming
+from suspkin_ros.common.errors import SuspkinError, listed, naming
 from suspkin_ros.common.files import FileName
 from suspkin_ros.common.guard import reading
 
@@ -41,7 +41,7 @@ class Bag:
             raise SuspkinError(f"{path}: cannot read it: {cause}")
         if path.name == "metadata.yaml":
             path = path.parent
-        for file in path.iterdir() if path.is_dir() else [path]:
+        for file in _files(path):
             reading(file)
         if not self._index(path):
             for file in _storage_files(path):
@@ -60,9 +60,8 @@ class Bag:
 
         stores = {name: self.types_of(name) for name in topics}
         for _, part, whole in sorted(self._parts):
-            for name, time, data in (
-                self._read(part, topics) if whole else salvage(part, topics, {})
-            ):
+            records = self._read(part, topics) if whole else salvage(part, topics, {})
+            for name, time, data in records:
                 kind, definition = self.topics[name]
                 try:
                     if definition:
@@ -121,6 +120,10 @@ class Bag:
         self.notes[f"{part.name} is truncated or damaged: read as far as it goes"] = None
 
 
+def _files(path: Path) -> list[Path]:
+    return list(path.iterdir()) if path.is_dir() else [path]
+
+
 def _stored(folder: Path, connections: Collection[Any]) -> bool:
     """Tell whether the files have each topic as metadata.yaml has it. Else `rosbags` skips it."""
     from rosbags.rosbag2 import Reader
@@ -135,9 +138,7 @@ def _stored(folder: Path, connections: Collection[Any]) -> bool:
 
 def _storage_files(path: Path) -> list[Path]:
     """Give the files of one recording, which a recorder that splits it numbers."""
-    files = [
-        file for file in (path.iterdir() if path.is_dir() else [path]) if file.suffix in STORAGE
-    ]
+    files = [file for file in _files(path) if file.suffix in STORAGE]
     if path.suffix == ".bag" and not files:
         raise SuspkinError(f"{path}: it is a ROS 1 bag; convert it with rosbags-convert")
     if not files:
@@ -145,6 +146,6 @@ def _storage_files(path: Path) -> list[Path]:
         hint = f"; did you mean {inner[0]}?" if inner else ""
         raise SuspkinError(f"{path}: expected a bag's folder, or a .mcap or .db3 file{hint}")
     if len({re.sub(r"_\d+$", "", file.stem) for file in files}) > 1:
-        listed = ", ".join(sorted(file.name for file in files)[:MAX_LISTED])
-        raise SuspkinError(f"{path}: it holds several recordings ({listed}); name one")
+        names = listed(sorted(file.name for file in files), MAX_LISTED)
+        raise SuspkinError(f"{path}: it holds several recordings ({names}); name one")
     return sorted(files)

@@ -13,32 +13,21 @@ from tqdm import tqdm
 from suspkin_ros.bags.reader import Bag
 from suspkin_ros.bags.signals import (
     DAMPERS,
-    MESSAGES,
+    KINDS,
     ODOMETRY,
+    PATH_TYPES,
     POSE,
     TRAVELS,
     Source,
     Sources,
     joints,
 )
-from suspkin_ros.common.errors import SuspkinError, unknown
+from suspkin_ros.common.errors import SuspkinError, listed, unknown
 from suspkin_ros.messages.clock import SAME_CLOCK, SECOND, nanoseconds
 
 MAX_LISTED = 30  # topics in an error message
 PEEK = 20  # messages of a topic in which its joints' names are looked for
 OTHER_CLOCK = 2 * SECOND  # by which a topic's stamps may differ from the odometry's
-PATH_TYPES = ("Path", "JointTrajectory", "Trajectory")
-KINDS = {  # signal: the names of the message types that it takes
-    "odom": ("Odometry",),
-    "reference": PATH_TYPES,
-    "left_bound": PATH_TYPES,
-    "right_bound": PATH_TYPES,
-    "enable": ("Bool",),
-    "shadow": ("Bool",),
-    "speed_override": ("Bool",),
-    "scan": ("LaserScan",),
-    "costmap": ("OccupancyGrid",),
-}
 FIELDS = {  # signal: by the name of a type, its field
     "steer": {"JointState": "position[steer]", "SteeringReport": "steering_tire_angle"},
     "steer_command": {
@@ -52,7 +41,8 @@ FIELDS = {  # signal: by the name of a type, its field
     **{signal: {"JointState": f"position[{corner}]"} for signal, corner in TRAVELS.items()},
     **{signal: {"Odometry": field} for signal, field in ODOMETRY.items()},
 }
-OUTPUTS = ("planned_path", "tightened_trajectory", "left_bound", "right_bound")  # no references
+# Our own nodes publish paths on these topics, which are therefore never the reference.
+OUTPUTS = ("planned_path", "tightened_trajectory", "left_bound", "right_bound")
 
 
 class Event(NamedTuple):
@@ -105,7 +95,7 @@ class Recording:
         """List the bag's topics and their types, for an error message."""
         names = [f"{name} ({self.kinds[name]})" for name in sorted(self.bag.topics)]
         names += [f"{name} (no messages)" for name in sorted(self.bag.named - {*self.bag.topics})]
-        return ", ".join(names[:MAX_LISTED]) + (", ..." if len(names) > MAX_LISTED else "")
+        return listed(names, MAX_LISTED)
 
     def events(self, signals: Collection[str], further: Collection[str] = ()) -> Iterator[Event]:
         """Stream the messages that hold these signals, and those of the `further` topics.
@@ -117,14 +107,11 @@ class Recording:
             if signal in signals:
                 fields = readers.setdefault(source.name, [])
                 fields += [(signal, source)] if source.field else []
-        odometry = [
-            self.sources[signal].name for signal in ("x", "speed") if signal in self.sources
-        ]
+        odometry = [self.sources[key].name for key in ("x", "speed") if key in self.sources]
         clock_topic = [*odometry, *readers][0]
         _, logged, message = self._first(clock_topic)[0]
-        stamp = _stamp(message)
         stamped = {clock_topic: self._stamped(clock_topic)}
-        skew = _skew(stamp, logged) if stamped[clock_topic] else 0
+        skew = _skew(_stamp(message), logged) if stamped[clock_topic] else 0
         total = sum(self.bag.counts.get(topic, 0) for topic in readers) or None
         stream = self.bag.messages(readers)
         for topic, logged, message in tqdm(stream, total=total, disable=None, leave=False):
@@ -158,7 +145,7 @@ class Recording:
         if signal == "reference":
             named = [topic for topic in topics if ends[topic].startswith("reference_")]
             topics = named or [topic for topic in topics if ends[topic] not in OUTPUTS]
-        elif signal in MESSAGES and signal != "odom":
+        elif signal in KINDS and signal != "odom":
             topics = [topic for topic in topics if ends[topic] == signal]
         found = [Source(topic, kinds[self.kinds[topic]]) for topic in topics]
         return [source for source in found if self._holds(source)]
@@ -182,13 +169,14 @@ class Recording:
         if topic not in self.bag.topics:
             raise SuspkinError(f"{self.bag.location}: {unknown('topic', topic, self.bag.topics)}")
         kind, messages = self.kinds[topic], [message for _, _, message in self._first(topic)]
-        if signal in MESSAGES:
+        if signal in KINDS:
             if kind not in KINDS[signal]:
                 expected = " or ".join(KINDS[signal])
                 raise SuspkinError(f"--map {signal}: {topic} holds {kind}, not {expected}")
             return Source(topic)
         field = source.field or FIELDS.get(signal, {}).get(kind)
-        source = replace(source, name=topic, field=field or "data" * hasattr(messages[0], "data"))
+        default = "data" if hasattr(messages[0], "data") else ""  # as in std_msgs
+        source = replace(source, name=topic, field=field or default)
         if all(source.read(message) is None for message in messages):
             names = ", ".join(joints(messages[0]))
             hint = f"; its names are {names}" if names else ""

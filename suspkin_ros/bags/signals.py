@@ -29,7 +29,15 @@ DAMPERS = {f"{corner}_damper": corner for corner in CORNERS}
 NUMBERS = ("time", *ODOMETRY, "steer", "steer_command", "rack", *TRAVELS, *DAMPERS)
 FLAGS = ("enable", "shadow", "speed_override")
 OBSTACLES = ("scan", "costmap")
-MESSAGES = ("odom", "reference", "left_bound", "right_bound", *FLAGS, *OBSTACLES)
+PATH_TYPES = ("Path", "JointTrajectory", "Trajectory")
+KINDS = {  # the signals that are whole messages, each with the names of the types that it takes
+    "odom": ("Odometry",),
+    **dict.fromkeys(("reference", "left_bound", "right_bound"), PATH_TYPES),
+    **dict.fromkeys(FLAGS, ("Bool",)),
+    "scan": ("LaserScan",),
+    "costmap": ("OccupancyGrid",),
+}
+MESSAGES = tuple(KINDS)
 
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _SCALED = re.compile(rf"(.+?)\s*(?:\*\s*([-+]?{_NUMBER}))?\s*(?:([-+])\s*({_NUMBER}))?")

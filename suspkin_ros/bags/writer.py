@@ -5,13 +5,11 @@ from __future__ import annotations
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Final
 
-from suspkin_ros.common.errors import SuspkinError
+from suspkin_ros.common.errors import SuspkinError, accessing
 from suspkin_ros.common.files import FileName, replacing
 from suspkin_ros.common.guard import RECORD
 
@@ -54,7 +52,7 @@ class BagWriter:
         from rosbags.typesys import Stores, get_typestore
 
         self._types = get_typestore(Stores.LATEST)
-        with self._naming_errors():
+        with accessing(self._folder, "write"):
             if self._folder.exists() and set(os.listdir(self._folder)) - {*self._names, RECORD}:
                 raise SuspkinError(f"{self._folder}: it holds other files; record somewhere else")
             self._folder.parent.mkdir(parents=True, exist_ok=True)
@@ -76,12 +74,12 @@ class BagWriter:
                 topic, type_name, typestore=self._types, offered_qos_profiles=[_qos(latched)]
             )
         tidy = self._types.serialize_cdr(decode_padded(self._types, data, type_name), type_name)
-        with self._naming_errors():
+        with accessing(self._folder, "write"):
             self._writer.write(self._connections[topic], log_time_ns, tidy)
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         try:
-            with self._naming_errors():
+            with accessing(self._folder, "write"):
                 self._writer.close()
                 if self._connections and kind in (None, KeyboardInterrupt):
                     for name in self._names:
@@ -89,13 +87,6 @@ class BagWriter:
                             os.replace(self._writer.path / name, draft)
         finally:
             shutil.rmtree(self._scratch, ignore_errors=True)
-
-    @contextmanager
-    def _naming_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise SuspkinError(f"{self._folder}: cannot write it: {error.strerror}") from error
 
 
 def _qos(latched: bool) -> Any:

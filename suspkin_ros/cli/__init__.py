@@ -7,7 +7,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import nullcontext
 from importlib import import_module
 
 from suspkin_ros.common.errors import SuspkinError
@@ -37,7 +37,6 @@ COMMANDS = {
     "identify": ("identify", "Fit a car's parameters to a bag or a CSV log"),
 }
 RUNS = ("simulate", "closed-loop", "replay")
-OUTPUT_OPTIONS = ("output", "plot")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -47,11 +46,15 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         arguments = _parse(words)
-        with ExitStack() as stack:
-            stack.enter_context(listening(lambda t: print(f"suspkin: note: {t}", file=sys.stderr)))
-            stack.enter_context(guarding(RUN if words[0] in RUNS else words[0], arguments.named))
-            if arguments.holds_output and arguments.output:
-                stack.enter_context(holding(arguments.output))
+        folder = arguments.output if arguments.output_is_folder else None
+        # Naming a folder names none of the files in it.
+        named = filter(None, (None if folder else arguments.output, arguments.plot))
+        with (
+            listening(lambda note: print(f"suspkin: note: {note}", file=sys.stderr)) as notes,
+            guarding(RUN if words[0] in RUNS else words[0], named),
+            holding(folder) if folder else nullcontext(),
+        ):
+            arguments.notes = notes  # for the commands' reports
             return int(arguments.run(arguments) or 0)
     except SuspkinError as error:
         print(f"suspkin: error: {error}", file=sys.stderr)
@@ -67,7 +70,7 @@ def _parse(words: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="suspkin", description="Suspension kinematics and lane-keeping control for ROS 2."
     )
-    parser.set_defaults(holds_output=False)
+    parser.set_defaults(output=None, output_is_folder=False, plot=None)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, (module_name, summary) in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary + ".")
@@ -76,11 +79,6 @@ def _parse(words: list[str]) -> argparse.Namespace:
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     arguments = parser.parse_args(words)
-    # Parsed again without their defaults, the output options give what the user named.
-    commands.choices[words[0]].set_defaults(**dict.fromkeys(OUTPUT_OPTIONS))
-    given = vars(parser.parse_args(words))
-    files = OUTPUT_OPTIONS[arguments.holds_output :]  # naming a folder names none of its files
-    arguments.named = [given[option] for option in files if given[option]]
-    if given["plot"]:  # refused now, and not after the command's other files are written
-        import_module("suspkin_ros.reports.plots").image_format(given["plot"])
+    if arguments.plot:  # refused now, and not after the command's other files are written
+        import_module("suspkin_ros.reports.plots").image_format(arguments.plot)
     return arguments

@@ -7,8 +7,7 @@ import sys
 from importlib.util import find_spec
 
 from suspkin_ros.bags.writer import require_bag_libraries
-from suspkin_ros.cli.driving import add_driving_arguments
-from suspkin_ros.cli.flags import given_settings
+from suspkin_ros.cli.driving import add_driving_arguments, node_parameters
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.nodes.executables import missing_package
@@ -37,11 +36,8 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.record:
         require_bag_libraries()
     given = {name: getattr(arguments, name) for name in ("closed", "laps", "lockstep", "record")}
-    given |= {f"{name}_file": getattr(arguments, name) for name in ("path", "bounds", "vehicle")}
-    given |= {"path_columns": arguments.columns, "start": arguments.start}
+    given |= node_parameters(arguments, ControllerSettings, SimulatorSettings)
     given["output"] = arguments.output and str(arguments.output)
-    for settings in (ControllerSettings, SimulatorSettings):
-        given |= given_settings(arguments, settings)
     with prepared(given, arguments.params_file) as parameters, private_domain() as domain:
         print(f"Starting the nodes on localhost, with ROS_DOMAIN_ID={domain}", file=sys.stderr)
         return supervise(parameters, domain)

@@ -4,36 +4,33 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 
 from suspkin_ros.cli.driving import add_driving_arguments, read_drive
-from suspkin_ros.cli.flags import add_settings, given_settings
+from suspkin_ros.cli.flags import Number, add_settings
 from suspkin_ros.cli.outputs import text_table
 from suspkin_ros.common.folders import RUN_FILES
 from suspkin_ros.common.guard import claim
-from suspkin_ros.common.settings import Settings, setting
 from suspkin_ros.reports.comparison import equal_table, margin_table, ranking, save_comparison
 from suspkin_ros.simulation.run import Run
 from suspkin_ros.simulation.settings import Start
 from suspkin_ros.studies.compare import CANDIDATES, tune
 from suspkin_ros.vehicle.parameters import Vehicle
 
-
-@dataclass(frozen=True)
-class Comparison(Settings):
-    """The options of this command alone."""
-
-    clearance: float = setting(
-        0.02, "The minimum clearance that each margin is tuned to", "m", 0, 1
-    )
+CLEARANCE = 0.02  # m
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options. Each margin runs with its own floor and gain."""
     add_driving_arguments(parser, "runs/compare", ("margin", "margin_floor", "margin_gain"))
     add_settings(parser, Start, "start")
-    add_settings(parser, Comparison, "comparison")
+    parser.add_argument(
+        "--clearance",
+        metavar="M",
+        action=Number.within(0, 1),
+        default=CLEARANCE,
+        help=f"the minimum clearance that each margin is tuned to (default {CLEARANCE} m)",
+    )
     parser.add_argument(
         "--margins",
         metavar="NAME",
@@ -46,10 +43,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     """Drive with each margin and report. Leaving the lane is a result here, not an error."""
-    drive, vehicle = read_drive(arguments), Vehicle.load(arguments.vehicle)
+    drive = read_drive(arguments, vehicle := Vehicle.load(arguments.vehicle))
     runs = [f"{margin}/{name}" for margin in arguments.margins for name in RUN_FILES]
     claim("results.json", "equal_clearance.json", "report.html", *runs, within=arguments.output)
-    clearance = Comparison(**given_settings(arguments, Comparison)).clearance
+    clearance = arguments.clearance
     drivers: dict[str, Callable[..., Run]] = {
         name: partial(drive.simulate, true_vehicle=vehicle, **CANDIDATES[name])
         for name in arguments.margins

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from suspkin_ros.cli.flags import add_settings, add_start_argument, given_settings
+from suspkin_ros.cli.flags import Number, add_settings, add_start_argument, given_settings
 from suspkin_ros.cli.outputs import add_output_folder
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import shipped
-from suspkin_ros.common.notes import listening
+from suspkin_ros.common.settings import Settings
 from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.simulation.loop import simulate
 from suspkin_ros.simulation.run import Run, numbered
@@ -23,6 +23,7 @@ from suspkin_ros.track.reference import ReferencePath
 from suspkin_ros.vehicle.parameters import Vehicle
 
 MAX_LAPS = 1000
+FILES = ("vehicle", "path", "bounds")  # the options that name input files
 
 
 @dataclass(frozen=True)
@@ -63,12 +64,32 @@ def add_path_arguments(parser: argparse.ArgumentParser, events: bool = True) -> 
         default=shipped("track.csv"),
         help="a path CSV, an occupancy map's YAML or a cone map; default: the shipped track",
     )
-    add_start_argument(parser)
+    add_path_details(parser)
     if events:
         add("--event", choices=RULES, help="to drive on a cone map; default: by the map's shape")
+    add("--closed", action=argparse.BooleanOptionalAction, help="whether the path is a loop")
+
+
+def add_path_details(parser: argparse.ArgumentParser) -> None:
+    """Add the options that say how to read a path file, and what bounds it."""
+    add = parser.add_argument
+    add_start_argument(parser)
     add("--columns", metavar="NAMES", help="the path's columns, such as x,y,speed; _ skips one")
     add("--bounds", metavar="FILE", help="a centre line with widths, or an occupancy map")
-    add("--closed", action=argparse.BooleanOptionalAction, help="whether the path is a loop")
+
+
+def file_names(arguments: argparse.Namespace) -> dict[str, str]:
+    """Give the names of the input files, for a report."""
+    return {name: Path(file).name for name in FILES if (file := getattr(arguments, name, None))}
+
+
+def node_parameters(arguments: argparse.Namespace, *groups: type[Settings]) -> dict[str, Any]:
+    """Give the options for the files, and those of some groups of settings, as ROS parameters."""
+    given = {f"{name}_file": getattr(arguments, name) for name in FILES}
+    given |= {"path_columns": arguments.columns, "start": arguments.start}
+    for group in groups:
+        given |= given_settings(arguments, group)
+    return given
 
 
 def read_path(arguments: argparse.Namespace, car: Vehicle) -> tuple[ReferencePath, Event | None]:
@@ -85,33 +106,22 @@ def add_driving_arguments(
     add_path_arguments(parser, events="event" not in without)
     if "vehicle" not in without:
         add("--vehicle", metavar="YAML", default=shipped("sedan.yaml"), help="default: the sedan")
-    add("--laps", metavar="N", type=int, default=1, help="of a loop (default 1)")
+    laps = Number.within(1, MAX_LAPS, kind=int)
+    add("--laps", metavar="N", action=laps, default=1, help="of a loop (default 1)")
     add_output_folder(parser, output)
     add_settings(parser, ControllerSettings, "controller", without)
     add_settings(parser, SimulatorSettings, "simulated car, unknown to the controller", without)
 
 
-def read_drive(arguments: argparse.Namespace) -> Drive:
-    """Check the options and load the path, so that bad input is refused before anything runs."""
-    if not 1 <= arguments.laps <= MAX_LAPS:
-        raise SuspkinError(f"--laps must be from 1 to {MAX_LAPS}, not {arguments.laps}")
+def read_drive(arguments: argparse.Namespace, car: Vehicle) -> Drive:
+    """Check the options and load the path, on which an event is staged for `car`."""
     settings = given_settings(arguments, ControllerSettings)
     unknowns = given_settings(arguments, SimulatorSettings)
     start = given_settings(arguments, Start)
     ControllerSettings(**settings)
-    files = {name: getattr(arguments, name, None) for name in ("path", "bounds", "vehicle")}
-    about = {name: Path(file).name for name, file in files.items() if file}
-    car = Vehicle.load(files["vehicle"] or shipped("formula_student.yaml"))
-    with listening() as notes:
-        path, event = read_path(arguments, car)
+    path, event = read_path(arguments, car)
     if event and event.name and arguments.laps > 1:
         raise SuspkinError(f"{arguments.path}: the event's rules set its laps")
-    return Drive(
-        path,
-        arguments.laps,
-        settings,
-        SimulatorSettings(**unknowns),
-        Start(**start),
-        about | numbered(notes) | settings | unknowns | start,
-        event,
-    )
+    about = file_names(arguments) | numbered(arguments.notes) | settings | unknowns | start
+    simulator = SimulatorSettings(**unknowns)
+    return Drive(path, arguments.laps, settings, simulator, Start(**start), about, event)

@@ -1,12 +1,29 @@
-"""Command-line flags from the declarations of settings."""
+"""Command-line flags: numbers, declared settings, and those that several commands share."""
 
 from __future__ import annotations
 
 import argparse
 from collections.abc import Collection
+from functools import partial
+from pathlib import Path
 from typing import Any
 
-from suspkin_ros.common.settings import Settings
+from suspkin_ros.common.settings import Declaration, Settings
+
+
+class Number(argparse.Action):
+    """An option of one or more numbers, each checked like a setting."""
+
+    declaration = Declaration(float)
+
+    @classmethod
+    def within(cls, low: float, high: float, *, kind: type = float) -> type[Number]:
+        """Give the action that refuses numbers outside a range."""
+        return type(cls.__name__, (cls,), {"declaration": Declaration(kind, low=low, high=high)})
+
+    def __call__(self, _: Any, arguments: Any, words: Any, option: Any = None) -> None:
+        check = partial(self.declaration.check, self.option_strings[0])
+        setattr(arguments, self.dest, list(map(check, words)) if self.nargs else check(words))
 
 
 def flag_of(name: str) -> str:
@@ -42,6 +59,25 @@ def add_start_argument(parser: argparse._ActionsContainer) -> None:
         nargs=3,
         metavar=("X", "Y", "YAW"),
         help="a pose on an occupancy map's loop, in m and rad (default 0 0 0)",
+    )
+
+
+def add_recording_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the recording, and the options that say how to read it."""
+    add = parser.add_argument
+    add(
+        "bag", metavar="BAG", type=Path, help="a rosbag2 folder, a .mcap or .db3 file, or a CSV log"
+    )
+    add(
+        "--map",
+        metavar="SIGNAL=SOURCE",
+        action="append",
+        default=[],
+        help="where a signal is: TOPIC, TOPIC:FIELD*SCALE+OFFSET, a CSV column, or none; "
+        "for example 'steer=/can/status:wheel_deg*0.00116'. May be repeated",
+    )
+    add(
+        "--messages", metavar="DIR", help="a folder with the .msg files of types that the bag lacks"
     )
 
 

@@ -37,11 +37,11 @@ def run(arguments: argparse.Namespace) -> None:
     if len(arguments.cars) > MAX_DESIGNS:
         raise SuspkinError(f"{len(arguments.cars)} cars are above the limit of {MAX_DESIGNS}")
     claim("results.json", "report.html", within=arguments.output)
-    drive = read_drive(arguments)
     names = [Path(file).stem for file in arguments.cars]
     if len(set(names)) < len(names):
         names = [str(file) for file in arguments.cars]
     cars = dict(zip(names, map(Vehicle.load, arguments.cars), strict=True))
+    drive = read_drive(arguments, cars[names[0]])
     settings = ControllerSettings(**drive.settings)
     if rows := differences(list(cars.values())):
         print(text_table([("All that differs", *cars), *rows]), end="\n\n")

@@ -3,23 +3,29 @@
 from __future__ import annotations
 
 import argparse
+from itertools import chain
 
-from suspkin_ros.cli import import_car, import_cones, import_map
-from suspkin_ros.cli.flags import add_start_argument, flag_of
+from suspkin_ros.cli import import_car, import_map
+from suspkin_ros.cli.flags import Number, add_start_argument, flag_of
 from suspkin_ros.cli.outputs import require_kind
-from suspkin_ros.common.documents import YAML_SUFFIXES, load_yaml, number
+from suspkin_ros.common.documents import YAML_SUFFIXES, load_yaml
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import write_text
 from suspkin_ros.common.units import LENGTHS
 from suspkin_ros.kinematics.axle import AXLES
 from suspkin_ros.kinematics.hardpoints import RADIUS_RANGE
-from suspkin_ros.kinematics.importers import Imported, import_hardpoints
+from suspkin_ros.kinematics.importers.assembly import Imported, import_hardpoints
 from suspkin_ros.track.cone_file import is_cone_map, read_cones
 from suspkin_ros.track.events import RULES
 from suspkin_ros.track.occupancy import is_map
 from suspkin_ros.vehicle.chrono.vehicle import is_chrono_vehicle
 
-HARDPOINT_OPTIONS = ("wheel_radius_mm", "units", "axes", "map", "axle")
+OPTIONS = {  # those that apply to each kind of file
+    "a Chrono vehicle": ("tyre", *import_car.OPTIONS),
+    "an occupancy map": ("plot", "start"),
+    "a cone map": ("plot", "event"),
+    "hardpoints": ("wheel_radius_mm", "units", "axes", "map", "axle"),
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,7 +45,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--axle", choices=AXLES, help="which to import; a rear axle's toe link does not steer"
     )
-    group.add_argument("--wheel-radius-mm", metavar="R", help="the tyre's static radius")
+    radius = Number.within(*(1e3 * end for end in RADIUS_RANGE))
+    group.add_argument(
+        "--wheel-radius-mm", action=radius, metavar="R", help="the tyre's static radius"
+    )
     group.add_argument("--units", choices=LENGTHS, help="of the file's coordinates")
     group.add_argument(
         "--axes", metavar="X,Y,Z", help="where the file's axes point, such as rear,right,up"
@@ -48,7 +57,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--map",
         nargs="+",
         action="extend",
-        default=[],
         metavar="THEIRS=OURS",
         help="name points, such as LBJ=lca.knuckle; or a YAML file of such 'THEIRS: OURS' lines",
     )
@@ -64,55 +72,35 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     """Convert the file, and say what was assumed and left out."""
     if is_chrono_vehicle(arguments.file):
-        others = *HARDPOINT_OPTIONS, "plot", "event", "start"
-        _refuse_options(arguments, "a Chrono vehicle", *others)
-        import_car.run(arguments)
-        return
-    _refuse_options(arguments, "a file that is no Chrono vehicle", "tyre", *import_car.OPTIONS)
-    if is_map(arguments.file):
-        _refuse_options(arguments, "an occupancy map", *HARDPOINT_OPTIONS, "event")
-        import_map.run(arguments)
-        return
-    if is_cone_map(arguments.file):
-        _refuse_options(arguments, "a cone map", *HARDPOINT_OPTIONS, "start")
-        import_cones.run(arguments)
-        return
-    try:
-        imported = _hardpoints(arguments)
-    except SuspkinError:
-        if arguments.output.lower().endswith(".csv"):  # it was meant for a cone map: say why not
-            read_cones(arguments.file)
-        raise
-    require_kind(arguments.output, "a hardpoint file", yaml=True)
-    write_text(arguments.output, imported.text())
-    print(*imported.notes, f"Wrote {arguments.output}", sep="\n")
+        import_car.run(_checked(arguments, "a Chrono vehicle"))
+    elif is_map(arguments.file):
+        import_map.from_occupancy(_checked(arguments, "an occupancy map"))
+    elif is_cone_map(arguments.file):
+        import_map.from_cones(_checked(arguments, "a cone map"))
+    else:
+        try:
+            imported = _hardpoints(_checked(arguments, "hardpoints"))
+        except SuspkinError:
+            if arguments.output.lower().endswith(".csv"):  # it was meant as a cone map: say why not
+                read_cones(arguments.file)
+            raise
+        require_kind(arguments.output, "a hardpoint file", yaml=True)
+        write_text(arguments.output, imported.text())
+        print(*imported.notes, f"Wrote {arguments.output}", sep="\n")
+
+
+def _checked(arguments: argparse.Namespace, kind: str) -> argparse.Namespace:
+    """Refuse the options that do not apply to this kind of file."""
+    for name in chain(*OPTIONS.values()):
+        if name not in OPTIONS[kind] and getattr(arguments, name) is not None:
+            raise SuspkinError(f"{arguments.file}: {flag_of(name)} does not apply to {kind}")
+    return arguments
 
 
 def _hardpoints(arguments: argparse.Namespace) -> Imported:
-    _refuse_options(arguments, "hardpoints", "plot", "event", "start")
-    radius = None
-    if arguments.wheel_radius_mm is not None:
-        radius = number(arguments.wheel_radius_mm, "--wheel-radius-mm") / 1e3
-        if radius < RADIUS_RANGE[0]:
-            raise SuspkinError(
-                f"--wheel-radius-mm is in millimetres; {1e3 * radius:g} is too small"
-            )
-    return import_hardpoints(
-        arguments.file,
-        arguments.units,
-        arguments.axes,
-        _names(arguments.map),
-        radius,
-        arguments.axle,
-        arguments.output,
-    )
-
-
-def _refuse_options(arguments: argparse.Namespace, content: str, *names: str) -> None:
-    for name in names:
-        if getattr(arguments, name):
-            flag = flag_of(name)
-            raise SuspkinError(f"{arguments.file}: {flag} does not apply to {content}")
+    radius = arguments.wheel_radius_mm and arguments.wheel_radius_mm / 1e3
+    options = arguments.units, arguments.axes, _names(arguments.map or []), radius, arguments.axle
+    return import_hardpoints(arguments.file, *options, arguments.output)
 
 
 def _names(entries: list[str]) -> dict[str, str]:

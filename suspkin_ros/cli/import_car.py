@@ -5,9 +5,8 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from suspkin_ros.cli.flags import flag_of
+from suspkin_ros.cli.flags import Number, flag_of
 from suspkin_ros.cli.outputs import require_kind
-from suspkin_ros.common.documents import number
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.guard import claim
 from suspkin_ros.kinematics.axle import AXLES
@@ -26,8 +25,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options."""
     group = parser.add_argument_group("a Chrono vehicle")
     group.add_argument("--tyre", metavar="FILE", help="a .tir file, or a table of rig data")
-    for name, (metavar, meaning, _) in OPTIONS.items():
-        group.add_argument(flag_of(name), metavar=metavar, help=meaning)
+    for name, (metavar, meaning, most) in OPTIONS.items():
+        group.add_argument(
+            flag_of(name), action=Number.within(0, most), metavar=metavar, help=meaning
+        )
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -35,14 +36,14 @@ def run(arguments: argparse.Namespace) -> None:
     if not arguments.tyre:
         raise SuspkinError(f"{arguments.file}: a vehicle needs --tyre, a .tir file or a table")
     require_kind(arguments.output, "a vehicle file", yaml=True)
-    given = {name: _value(arguments, name) for name in OPTIONS if getattr(arguments, name)}
+    given = {name: value for name in OPTIONS if (value := getattr(arguments, name)) is not None}
     output = Path(arguments.output).absolute()
     tyre_file = output.with_name(f"{output.stem}_tyre.tir")
     claim(tyre_file, *(output.with_name(f"{output.stem}_{axle}.yaml") for axle in AXLES))
     if Path(arguments.tyre).suffix.lower() == ".tir":
         tyre, comments = read_tir(arguments.tyre), [f"From {Path(arguments.tyre).name}."]
     else:
-        tyre, comments = (fit := fit_tyre(arguments.tyre)).tyre, fit.notes
+        tyre, _, comments = fit_tyre(arguments.tyre)
     if "rolling_resistance" in given:
         tyre = tyre.changed({"QSY1": given["rolling_resistance"], "LMY": 1.0})
     known = {*given, "rolling_resistance"} if tyre.rolling_resistance else set(given)
@@ -57,10 +58,3 @@ def run(arguments: argparse.Namespace) -> None:
     vehicle.save(output, assumed + source.notes)
     print(*comments, *assumed, *source.notes, sep="\n")
     print(f"Wrote {arguments.output}, with its hardpoints and its tyre beside it")
-
-
-def _value(arguments: argparse.Namespace, name: str) -> float:
-    value, most = number(getattr(arguments, name), flag_of(name)), OPTIONS[name][2]
-    if not 0 <= value <= most:
-        raise SuspkinError(f"{flag_of(name)} must be from 0 to {most:g}, not {value:g}")
-    return value

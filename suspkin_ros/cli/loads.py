@@ -15,7 +15,7 @@ from suspkin_ros.kinematics.suspension import Suspension
 from suspkin_ros.vehicle.load_cases import Case, car_cases, wheel_cases
 from suspkin_ros.vehicle.parameters import Vehicle, from_document
 
-HEADER = "case corner kind name x y z fx fy fz mx my mz tension".split()  # noqa: SIM905
+HEADER = ("case", "corner", "kind", "name", *"xyz", "fx", "fy", "fz", "mx", "my", "mz", "tension")
 DECIMALS = 6  # drops the noise of the arithmetic, so that a zero reads as one
 
 
@@ -63,5 +63,5 @@ def _extremes(cases: list[Case]) -> Iterator[tuple[str, ...]]:
         for name, tension in case.loads.tensions.items():
             links.setdefault(f"{axle} {name}".strip(), []).append((tension, case.name))
     for name, found in links.items():
-        (least, first), (most, second) = min(found), max(found)
-        yield name, str(round(least)), first, str(round(most)), second
+        (lowest, first), (highest, second) = min(found), max(found)
+        yield name, str(round(lowest)), first, str(round(highest)), second

@@ -6,28 +6,27 @@ import argparse
 import json
 import sys
 
-from suspkin_ros.common.documents import number
+from suspkin_ros.cli.flags import Number
 from suspkin_ros.kinematics.axle import load_axle
 from suspkin_ros.kinematics.quantities import QUANTITIES
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's options."""
-    parser.add_argument("sweep", help="sweep CSV, or hardpoint YAML to sweep first")
-    parser.add_argument("--travel-mm", required=True, metavar="T", help="bump positive")
-    parser.add_argument("--rack-mm", default=0.0, metavar="R", help="toward +y (default 0)")
-    parser.add_argument(
-        "--opposite-travel-mm", metavar="T", help="a twist beam's other wheel (default: the same)"
-    )
-    parser.add_argument("--side", choices=("left", "right"), default="left", help="default: left")
-    parser.add_argument("--json", action="store_true", help="print JSON, in metres and radians")
+    add = parser.add_argument
+    add("sweep", help="sweep CSV, or hardpoint YAML to sweep first")
+    add("--travel-mm", action=Number, required=True, metavar="T", help="bump positive")
+    add("--rack-mm", action=Number, default=0.0, metavar="R", help="toward +y (default 0)")
+    other = "a twist beam's other wheel (default: the same)"
+    add("--opposite-travel-mm", action=Number, metavar="T", help=other)
+    add("--side", choices=("left", "right"), default="left", help="default: left")
+    add("--json", action="store_true", help="print JSON, in metres and radians")
 
 
 def run(arguments: argparse.Namespace) -> None:
     """Print every column at the pose, and warn if the values are those of another."""
-    travel = number(arguments.travel_mm, "--travel-mm") / 1e3
-    rack = number(arguments.rack_mm, "--rack-mm") / 1e3
-    opposite = number(arguments.opposite_travel_mm or 1e3 * travel, "--opposite-travel-mm") / 1e3
+    travel, rack = arguments.travel_mm / 1e3, arguments.rack_mm / 1e3
+    opposite = arguments.opposite_travel_mm and arguments.opposite_travel_mm / 1e3
     sweep = load_axle(arguments.sweep, steered=True)
     alignment = sweep.at(travel, rack, arguments.side, opposite)
     if arguments.json:

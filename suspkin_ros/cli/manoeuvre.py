@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import argparse
 
-from suspkin_ros.cli.flags import flag_of
+from suspkin_ros.cli.flags import Number, flag_of
 from suspkin_ros.cli.outputs import require_kind, text_table
-from suspkin_ros.common.documents import number
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import write_csv
 from suspkin_ros.kinematics.quantities import figure_rows
@@ -24,9 +23,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("kind", choices=OPTIONS, help="left bends, or a steering input")
     parser.add_argument("car", help="vehicle YAML file of a whole car")
     parser.add_argument("-o", "--output", required=True, metavar="CSV", help="the table to write")
-    parser.add_argument("--speed", metavar="V", help="steady: in m/s")
+    parser.add_argument("--speed", action=Number, metavar="V", help="steady: in m/s")
     parser.add_argument(
         "--lateral-acceleration",
+        action=Number,
         nargs="+",
         metavar="A",
         help="steady: in m/s^2, one row each (default: from straight running to the limit)",
@@ -54,8 +54,8 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _steady(vehicle: Vehicle, arguments: argparse.Namespace) -> list[dict[str, float]]:
-    car, speed = vehicle.require_whole_car(), number(arguments.speed, "--speed")
-    wanted = [number(a, "--lateral-acceleration") for a in arguments.lateral_acceleration or ()]
+    car, speed = vehicle.require_whole_car(), arguments.speed
+    wanted = arguments.lateral_acceleration or []
     if len(wanted) > MAX_BENDS:
         raise SuspkinError(f"{len(wanted)} bends are above the limit of {MAX_BENDS}")
     bends = car.bends(speed, wanted or None)

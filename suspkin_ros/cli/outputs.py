@@ -9,6 +9,7 @@ from pathlib import Path
 from suspkin_ros.common.documents import YAML_SUFFIXES
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import FileName
+from suspkin_ros.common.workbooks import is_workbook
 
 
 def text_table(rows: Sequence[Sequence[str]]) -> str:
@@ -22,7 +23,7 @@ def text_table(rows: Sequence[Sequence[str]]) -> str:
 
 def add_output_folder(parser: argparse.ArgumentParser, default: str) -> None:
     """Add `-o DIR`, a folder that the command then holds against other runs."""
-    parser.set_defaults(holds_output=True)
+    parser.set_defaults(output_is_folder=True)
     parser.add_argument(
         "-o", "--output", metavar="DIR", type=Path, default=default, help=f"default: {default}"
     )
@@ -30,6 +31,6 @@ def add_output_folder(parser: argparse.ArgumentParser, default: str) -> None:
 
 def require_kind(output: FileName, what: str, yaml: bool) -> None:
     """Refuse an output whose name would have it read as another kind of file, or replace one."""
-    if (Path(output).suffix.lower() in YAML_SUFFIXES) != yaml:
+    if (Path(output).suffix.lower() in YAML_SUFFIXES) != yaml or is_workbook(output):
         suffix = ".yaml" if yaml else ".csv"
         raise SuspkinError(f"{output}: the output is {what}; end its name in {suffix}")

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from suspkin_ros.cli.flags import Number
 from suspkin_ros.cli.outputs import require_kind, text_table
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import write_csv
@@ -17,7 +18,7 @@ from suspkin_ros.studies.design.names import name_of
 from suspkin_ros.studies.design.sensitivity import Sensitivity
 from suspkin_ros.vehicle.parameters import Vehicle
 
-MAX_TOLERANCE_MM = 10.0  # beyond it, slopes no longer describe the spread
+TOLERANCES_MM = 0.001, 10.0  # beyond the larger, slopes no longer describe the spread
 CSV_DIGITS = 5
 
 
@@ -27,14 +28,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("hardpoints", nargs="?", help="a hardpoint YAML file; without it, all of the vehicle's")
     add("--vehicle", metavar="YAML", help="for anti-dive, anti-squat and Ackermann")
     add("--axle", choices=AXLES, help="in that vehicle (default: front if it steers)")
-    add("--tolerance-mm", metavar="MM", type=float, default=1.0, help="each way (default 1)")
+    tolerance = Number.within(*TOLERANCES_MM)
+    add("--tolerance-mm", metavar="MM", action=tolerance, default=1.0, help="each way (default 1)")
     add("-o", "--output", metavar="CSV", help="the whole table; without it, only print")
 
 
 def run(arguments: argparse.Namespace) -> None:
     """Print each figure's spread and its strongest coordinate, and write the whole table."""
-    if not 0 < arguments.tolerance_mm <= MAX_TOLERANCE_MM:
-        raise SuspkinError(f"--tolerance-mm must be above 0 and at most {MAX_TOLERANCE_MM:g}")
     if arguments.output:
         require_kind(arguments.output, "a table", yaml=False)
     found = Sensitivity.of(_design(arguments))

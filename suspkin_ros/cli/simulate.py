@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     """Drive and report; the status is 1 if the car did not finish or left the lane."""
-    drive, vehicle = read_drive(arguments), Vehicle.load(arguments.vehicle)
+    drive = read_drive(arguments, vehicle := Vehicle.load(arguments.vehicle))
     claim(*RUN_FILES, within=arguments.output)
     result = drive.simulate(vehicle)
     print(result.text())

@@ -12,11 +12,11 @@ from typing import Any
 
 from tqdm import tqdm
 
+from suspkin_ros.cli.flags import Number
 from suspkin_ros.cli.outputs import add_output_folder, text_table
-from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.folders import RUN_FILES
 from suspkin_ros.common.guard import claim, discard
-from suspkin_ros.common.notes import listening, note
+from suspkin_ros.common.notes import note
 from suspkin_ros.reports.run import save_run
 from suspkin_ros.studies.laps.cluster import on_cluster
 from suspkin_ros.studies.laps.journal import Journal, check_journal
@@ -35,19 +35,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_output_folder(parser, "runs/study")
     parser.add_argument("--restart", action="store_true", help="discard the folder's earlier laps")
     add = parser.add_mutually_exclusive_group().add_argument
-    add("--workers", metavar="N", type=int, help="processes on this machine; default: its cores")
+    workers, lap = (Number.within(1, most, kind=int) for most in (MAX_WORKERS, MAX_LAPS))
+    add(
+        "--workers",
+        metavar="N",
+        action=workers,
+        help="processes on this machine; default: its cores",
+    )
     add("--scheduler", metavar="ADDRESS", help="of a Dask cluster, to drive the laps there")
-    add("--lap", metavar="N", type=int, help="drive only this lap, with a full report in DIR/lap_N")
+    add("--lap", metavar="N", action=lap, help="drive only this lap, with its report in DIR/lap_N")
 
 
 def run(arguments: argparse.Namespace) -> int:
     """Drive the laps that are left, and report. The status is 1 if one could not be simulated."""
-    for option, most in (("workers", MAX_WORKERS), ("lap", MAX_LAPS)):
-        if (value := getattr(arguments, option)) is not None and not 1 <= value <= most:
-            raise SuspkinError(f"--{option} must be from 1 to {most}, not {value}")
-    folder = arguments.output
-    with listening() as notes:
-        study = read_study(arguments.study)
+    folder, study = arguments.output, read_study(arguments.study)
+    notes = list(arguments.notes)  # those on the study, so that resuming leaves no trace in it
     if arguments.lap:
         check_journal(folder / JOURNAL, study)
         return _repeat(study, arguments.lap, folder / f"lap_{arguments.lap}")

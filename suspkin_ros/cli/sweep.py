@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+from suspkin_ros.cli.flags import Number
 from suspkin_ros.cli.outputs import require_kind
-from suspkin_ros.common.documents import number
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.kinematics.suspension import Suspension, check_size
 from suspkin_ros.kinematics.sweep_file import MAX_MOTION
@@ -24,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for name, what in (("travel", "wheel travel, bump positive"), ("rack", "rack travel, +y")):
         parser.add_argument(
             f"--{name}-mm",
+            action=Number,
             nargs=3,
             metavar=("MIN", "MAX", "N"),
             help=f"N values of {what} (default: the file's {name}_range, or one that suits it)",
@@ -55,12 +56,12 @@ def run(arguments: argparse.Namespace) -> None:
         save_sweep_plot(sweep, Path(arguments.hardpoints).name, arguments.plot)
 
 
-def _grid(words: list[str] | None, flag: str) -> np.ndarray | None:
-    if words is None:
+def _grid(numbers: list[float] | None, flag: str) -> np.ndarray | None:
+    if numbers is None:
         return None
-    low, high, count = (number(word, flag) for word in words)
+    low, high, count = numbers
     if count < 1 or not count.is_integer():
-        raise SuspkinError(f"{flag}: N must be a whole number of at least 1, not {words[2]}")
+        raise SuspkinError(f"{flag}: N must be a whole number of at least 1, not {count:g}")
     if max(abs(low), abs(high)) > 1e3 * MAX_MOTION:
         raise SuspkinError(f"{flag}: MIN and MAX must be within {1e3 * MAX_MOTION:g} mm")
     if (count == 1) != (low == high):

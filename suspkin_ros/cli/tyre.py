@@ -6,8 +6,8 @@ import argparse
 import math
 from pathlib import Path
 
+from suspkin_ros.cli.flags import Number
 from suspkin_ros.cli.outputs import text_table
-from suspkin_ros.common.documents import number
 from suspkin_ros.common.errors import SuspkinError, naming
 from suspkin_ros.kinematics.hardpoints import RADIUS_RANGE
 from suspkin_ros.reports.tyre import save_tyre_plot, shown_loads
@@ -17,13 +17,12 @@ from suspkin_ros.vehicle.tyres.tir import read_tir, write_tir
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's options."""
-    parser.add_argument(
-        "files", nargs="+", metavar="FILE", help="a .tir file, or a rig's runs as tables or .mat"
-    )
-    parser.add_argument("-o", "--output", metavar="TIR", help="the fitted tyre to write")
-    parser.add_argument("--plot", metavar="PNG", help="plot the curves, over the table's rows")
-    parser.add_argument("--radius-mm", metavar="R", help="unloaded, if the table holds no radius")
-    parser.add_argument("--pressure-kpa", metavar="P", help="show and write it at this pressure")
+    add, radius = parser.add_argument, Number.within(*(1e3 * end for end in RADIUS_RANGE))
+    add("files", nargs="+", metavar="FILE", help="a .tir file, or a rig's runs as tables or .mat")
+    add("-o", "--output", metavar="TIR", help="the fitted tyre to write")
+    add("--plot", metavar="PNG", help="plot the curves, over the table's rows")
+    add("--radius-mm", action=radius, metavar="R", help="unloaded, if the table holds no radius")
+    add("--pressure-kpa", action=Number, metavar="P", help="show and write it at this pressure")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -34,13 +33,13 @@ def run(arguments: argparse.Namespace) -> None:
     if any(Path(file).suffix.lower() == ".tir" for file in arguments.files):
         if arguments.output or arguments.radius_mm or arguments.files[1:]:
             raise SuspkinError(f"{name}: -o, --radius-mm and several files apply to a rig's runs")
-        fit = Fit(read_tir(*arguments.files), {}, [])
+        tyre, rows, notes = Fit(read_tir(*arguments.files), {}, [])
     else:
-        fit = fit_tyre(*arguments.files, radius=_radius(arguments.radius_mm))
-    tyre, rows, notes = fit.tyre, fit.rows, fit.notes
+        radius = arguments.radius_mm and arguments.radius_mm / 1e3
+        tyre, rows, notes = fit_tyre(*arguments.files, radius=radius)
     if arguments.pressure_kpa is not None:
         with naming(name):
-            tyre = tyre.inflated(1e3 * number(arguments.pressure_kpa, "--pressure-kpa"))
+            tyre = tyre.inflated(1e3 * arguments.pressure_kpa)
     if pressure := tyre.coefficients.INFLPRES:
         notes = [*notes, f"{name}: the tyre is at {pressure / 1e3:.4g} kPa"]
     figures = [
@@ -58,12 +57,3 @@ def run(arguments: argparse.Namespace) -> None:
         write_tir(arguments.output, tyre, notes)
     for file in filter(None, (arguments.output, arguments.plot)):
         print(f"Wrote {file}")
-
-
-def _radius(millimetres: str | None) -> float | None:
-    if millimetres is None:
-        return None
-    low, high = (1e3 * end for end in RADIUS_RANGE)
-    if not low <= (radius := number(millimetres, "--radius-mm")) <= high:
-        raise SuspkinError(f"--radius-mm must be from {low:g} to {high:g}, not {radius:g}")
-    return radius / 1e3

@@ -41,6 +41,7 @@ class Headings:
     ) -> None:
         self._units, self._stems = units, {}
         self._qualifier = re.compile("|".join(sorted(qualifiers, key=len, reverse=True)))
+        # Each heading's quantity, its place among the synonyms, and its unit's size and name.
         self._known: dict[str, tuple[str, int, float, str]] = {}
         for name, si in units.items():
             sizes = {"": 1.0} | SUFFIXES[si]
@@ -61,8 +62,9 @@ class Headings:
         fits: dict[str, list[tuple[tuple[bool, int], Column]]] = {}
         for position, heading in enumerate(headings):
             if fit := self._fit(heading):
-                rank = _squeezed(heading) not in self._known, fit[1]
-                fits.setdefault(fit[0], []).append((rank, Column(position, *fit[2:])))
+                name, preference, scale, unit = fit
+                rank = _squeezed(heading) not in self._known, preference  # qualified ones come last
+                fits.setdefault(name, []).append((rank, Column(position, scale, unit)))
         for heading in (heading for heading in headings if not self._fit(heading)):
             name, unit = self._with_unknown_unit(heading)
             if name and name not in fits:
@@ -89,6 +91,11 @@ class Headings:
             if name and (count == len(words) - 1 or UNIT_WORDS.intersection(words[count:])):
                 return name, "_".join(words[count:])
         return "", ""
+
+
+def stated_unit(heading: str, si: str) -> str:
+    """Give the key of `SUFFIXES[si]` in which a heading ends, whatever it names; empty if none."""
+    return next((unit for unit in SUFFIXES[si] if f"_{heading}".endswith(f"_{unit}")), "")
 
 
 def _squeezed(heading: str) -> str:

@@ -14,12 +14,11 @@ _UNGROUP = "save it without thousands separators"
 
 
 class Number(str):
-    """A cell that a workbook stores as a number. Its text serves only names and messages."""
+    """A cell that a workbook stores as a number. Its digits are exact, and its point is decimal."""
 
-    value: float
 
-    def __float__(self) -> float:
-        return self.value
+class Percentage(Number):
+    """Such a cell that the workbook shows in percent: it holds 0.45, and its reader sees 45 %."""
 
 
 class Decimals:
@@ -30,14 +29,17 @@ class Decimals:
     """
 
     def __init__(self, separator: str) -> None:
-        self._separator, self._mark, self._doubt, self._has_hundreds = separator, "", "", False
+        self._separator = separator
+        self._mark = ""  # the first that was seen
+        self._ambiguity = ""  # the first number that could mean two things, until one settles it
+        self._has_hundreds = False  # as 400 is, beside which 3.100 is likely to be 3100
         self.is_plain = False  # whether `float` is known to read them
 
     def read(self, cell: str, place: str) -> float:
         """Read one cell. An empty one gives NaN."""
         if isinstance(cell, Number):
-            self._has_hundreds |= abs(cell.value) >= 100
-            return cell.value
+            self._has_hundreds |= abs(float(cell)) >= 100
+            return float(cell)
         if not (text := cell.strip().replace("\N{MINUS SIGN}", "-")):
             return math.nan
         place = f"{place}: {text[:50]!r}"
@@ -46,22 +48,22 @@ class Decimals:
             if other := _TWO_CELLS.search(text):
                 hint = f"; the file has two separators, {self._separator!r} and {other[1]!r}"
             raise SuspkinError(f"{place} is not a number{hint}")
-        value, mark = to_number(text), "," if "," in text else "." * ("." in text)
+        value, mark = to_number(text), next((mark for mark in ",." if mark in text), "")
         if not mark:
             self._has_hundreds |= abs(value) >= 100
         elif self._mark not in ("", mark):
             raise SuspkinError(f"{place} is ambiguous: the file has both '.' and ','; {_UNGROUP}")
         elif not _MAY_BE_GROUPED.fullmatch(text) or (mark == "." and self._separator in ", "):
-            self._doubt, self.is_plain = "", mark == "."
+            self._ambiguity, self.is_plain = "", mark == "."
         elif not self._mark:
-            self._doubt = f"{place} may be {value:g} or {1e3 * value:g}"
+            self._ambiguity = f"{place} may be {value:g} or {1e3 * value:g}"
         self._mark = mark or self._mark
         return value
 
     def finish(self) -> None:
-        """Refuse a mark in doubt. Points among tabs are in doubt only beside whole hundreds."""
-        if self._doubt and (self._mark == "," or self._separator == ";" or self._has_hundreds):
-            raise SuspkinError(f"{self._doubt}; {_UNGROUP}, or with a fourth decimal")
+        """Refuse an ambiguous mark. Among tabs, a point is ambiguous only beside whole hundreds."""
+        if self._ambiguity and (self._mark == "," or self._separator == ";" or self._has_hundreds):
+            raise SuspkinError(f"{self._ambiguity}; {_UNGROUP}, or with a fourth decimal")
 
 
 def to_number(text: str) -> float:

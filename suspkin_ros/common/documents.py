@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import reprlib
+from collections.abc import Mapping
 from typing import Any
 
 import yaml
@@ -105,6 +106,11 @@ def read_document(file: FileName) -> dict[str, Any]:
     return {str(key): value for key, value in document.items()}
 
 
+def document_text(document: Mapping[str, Any]) -> str:
+    """Give the YAML of a document: its `format` first, and each list of numbers on one line."""
+    return yaml.safe_dump({"format": FORMAT, **document}, sort_keys=False, default_flow_style=None)
+
+
 def number(value: Any, name: str) -> float:
     """Give `value` as a finite float. Text counts, since PyYAML reads `8e4` as text."""
     try:
@@ -112,9 +118,8 @@ def number(value: Any, name: str) -> float:
     except (TypeError, ValueError, OverflowError):
         result = math.nan
     if not math.isfinite(result):
-        shown = (
-            f"a {type(value).__name__}" if isinstance(value, list | dict) else reprlib.repr(value)
-        )
+        is_nested = isinstance(value, list | dict)
+        shown = f"a {type(value).__name__}" if is_nested else reprlib.repr(value)
         hint = "; write decimals with a point, and no thousands separator" if "," in shown else ""
         raise SuspkinError(f"{name} must be a finite number, not {shown}{hint}")
     return result

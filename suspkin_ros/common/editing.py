@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from suspkin_ros.common.documents import FORMAT, Loader, read_document, yaml_text
+from suspkin_ros.common.documents import FORMAT, Loader, document_text, read_document, yaml_text
 from suspkin_ros.common.files import FileName, write_text
 from suspkin_ros.common.notes import note
 
@@ -21,17 +21,16 @@ def write_edited(source: FileName, target: FileName, document: dict[str, Any]) -
 
     Where that cannot give `document`, as when an alias shares a changed value, it is written anew.
     """
-    text = yaml_text(source)
-    edits = sorted(_edits(Loader(text, True).get_single_node(), read_document(source), document))
-    starts = [0, *(end for _, end, _ in edits)]
-    pieces = (text[kept:start] + new for kept, (start, _, new) in zip(starts, edits, strict=False))
-    edited, version, is_right = "".join(pieces) + text[starts[-1] :], {"format": FORMAT}, False
+    text = edited = yaml_text(source)
+    edits = _edits(Loader(text, True).get_single_node(), read_document(source), document)
+    for start, end, new in sorted(edits, reverse=True):  # from the end, so that places stay valid
+        edited = edited[:start] + new + edited[end:]
+    version = {"format": FORMAT}
     with suppress(yaml.YAMLError):
-        is_right = Loader(edited, True).get_single_data() | version == document | version
-    if not is_right:
-        note(f"{target}: written without the comments and the layout of {source}")
-        edited = yaml.safe_dump(version | document, sort_keys=False, default_flow_style=None)
-    write_text(target, edited)
+        if Loader(edited, True).get_single_data() | version == document | version:
+            return write_text(target, edited)
+    note(f"{target}: written without the comments and the layout of {source}")
+    write_text(target, document_text(document))
 
 
 def _edits(node: Any, before: Any, after: Any) -> Iterator[Edit]:

@@ -1,8 +1,8 @@
-"""The package's one error, and wording for its commonest cause."""
+"""The package's one error, and wording for its commonest causes."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 
@@ -18,6 +18,22 @@ def naming(place: object) -> Iterator[None]:
         yield
     except SuspkinError as error:
         raise SuspkinError(f"{place}: {error}") from error
+
+
+@contextmanager
+def accessing(file: object, verb: str) -> Iterator[None]:
+    """Report the system's refusal to `read` or `write` a file. A closed pipe is no such error."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise SuspkinError(f"{file}: cannot {verb} it: {error.strerror}") from error
+
+
+def listed(names: Sequence[str], limit: int) -> str:
+    """Join names for a message, up to a limit."""
+    return ", ".join(names[:limit]) + (", ..." if len(names) > limit else "")
 
 
 def unknown(what: str, name: object, choices: Iterable[str]) -> str:

@@ -14,7 +14,7 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any, TextIO
 
-from suspkin_ros.common.errors import SuspkinError
+from suspkin_ros.common.errors import SuspkinError, accessing
 from suspkin_ros.common.guard import FileName, claim, reading, remember
 
 STREAMS = ("/dev/std", "/dev/fd/")  # even where the shell has led them into a file
@@ -30,16 +30,13 @@ def shipped(name: str) -> Path:
 def open_text(file: FileName, max_megabytes: float, errors: str = "strict") -> Iterator[TextIO]:
     """Open a UTF-8 text file, refusing one above the size limit before reading it."""
     reading(file)
-    try:
-        size = os.path.getsize(file) / 1e6
-        if size > max_megabytes:
+    with accessing(file, "read"), open(file, encoding="utf-8-sig", errors=errors) as stream:
+        if (size := os.path.getsize(file) / 1e6) > max_megabytes:
             raise SuspkinError(f"{file}: {size:.1f} MB is above the limit of {max_megabytes:g} MB")
-        with open(file, encoding="utf-8-sig", errors=errors) as stream:
+        try:
             yield stream
-    except OSError as error:
-        raise SuspkinError(f"{file}: cannot read it: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise SuspkinError(f"{file}: it is not UTF-8 text; save it as UTF-8") from error
+        except UnicodeDecodeError as error:
+            raise SuspkinError(f"{file}: it is not UTF-8 text; save it as UTF-8") from error
 
 
 @contextmanager
@@ -52,12 +49,9 @@ def replacing(file: FileName) -> Iterator[Path]:
     claim(file)
     target = Path(os.path.realpath(file))
     is_stream = os.fspath(file).startswith(STREAMS) or (target.exists() and not target.is_file())
-    try:
+    with accessing(file, "write"):
         if is_stream:
-            with (
-                open(file, "ab") as stream,
-                NamedTemporaryFile(suffix=target.suffix) as copy,
-            ):
+            with open(file, "ab") as stream, NamedTemporaryFile(suffix=target.suffix) as copy:
                 yield Path(copy.name)
                 shutil.copyfileobj(copy, stream)
             return
@@ -71,10 +65,6 @@ def replacing(file: FileName) -> Iterator[Path]:
         finally:
             draft.unlink(missing_ok=True)
         remember(target)
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise SuspkinError(f"{file}: cannot write it: {error.strerror}") from error
 
 
 def write_text(file: FileName, text: str) -> None:

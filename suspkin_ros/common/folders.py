@@ -7,7 +7,7 @@ import os
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-from suspkin_ros.common.errors import SuspkinError
+from suspkin_ros.common.errors import SuspkinError, accessing
 from suspkin_ros.common.files import FileName
 from suspkin_ros.common.guard import discard
 
@@ -31,11 +31,9 @@ def holding(folder: FileName) -> Iterator[None]:
     new = not os.path.exists(place)
     with ExitStack() as stack:
         if os.environ.get(HELD) != place:
-            try:
+            with accessing(folder, "write"):
                 os.makedirs(place, exist_ok=True)
                 stack.callback(os.close, lock := os.open(place, os.O_RDONLY))
-            except OSError as error:
-                raise SuspkinError(f"{folder}: cannot write it: {error.strerror}") from error
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError as error:

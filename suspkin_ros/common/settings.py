@@ -16,13 +16,13 @@ class Declaration:
     """What one setting means and which values it takes."""
 
     kind: type
-    default: Any  # MISSING: required. None: worked out, as the description says
-    description: str
-    unit: str
-    low: float
-    high: float
-    choices: tuple[str, ...]
-    live: bool  # may change while running
+    default: Any = None  # MISSING: required. None: worked out, as the description says
+    description: str = ""
+    unit: str = ""
+    low: float = -math.inf
+    high: float = math.inf
+    choices: tuple[str, ...] = ()
+    live: bool = False  # may change while running
 
     def check(self, name: str, value: Any) -> Any:
         """Give `value` in the declared type, or raise an error that names the setting."""

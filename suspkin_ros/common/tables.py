@@ -13,7 +13,7 @@ from itertools import islice
 
 import numpy as np
 
-from suspkin_ros.common.decimals import Decimals, is_number
+from suspkin_ros.common.decimals import Decimals, Percentage, is_number
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import FileName, open_text
 from suspkin_ros.common.notes import note
@@ -41,6 +41,11 @@ def column_name(cell: str) -> str:
     text = _CAMEL_HUMP.sub(" ", unicodedata.normalize("NFKC", cell)).lower().replace("°", " deg")
     text = re.sub(r"%[\s)\]]*$", " percent", text)
     return "_".join(re.findall(r"[^\W_]+", text))
+
+
+def words_of(cell: str) -> list[str]:
+    """Give the words of a heading or a name, as `column_name` spells them."""
+    return column_name(cell).split("_")
 
 
 @dataclass
@@ -107,10 +112,8 @@ class Table:
             lines = [line[:MAX_HEADER_LENGTH] for line in islice(stream, HEADER_SEARCH_LINES)]
         if "\0" in "".join(lines):
             raise SuspkinError(f"{self.file}: it is not UTF-8 text; save it as UTF-8")
-        rows: Iterable[Row] = enumerate(
-            (next(_reader([line], self.separator), []) for line in lines), 1
-        )
-        return [(line, cells) for line, cells in rows if any(map(str.strip, cells))]
+        rows: Iterable[list[str]] = (next(_reader([line], self.separator), []) for line in lines)
+        return [(line, cells) for line, cells in enumerate(rows, 1) if any(map(str.strip, cells))]
 
     def _headed(self, top: list[Row], is_header: Callable[[list[str]], bool]) -> Table | None:
         """Take the first header, but a commented one only if no other comes before the rows."""
@@ -188,7 +191,7 @@ class Table:
                 numbers = sum(is_number(cell_at(cells, column)) for column in columns)
                 has_name = 0 not in columns and any(map(str.isalpha, cells[0]))
                 if not (numbers if label == 0 else has_name and numbers == len(columns)):
-                    commented += [line] * (numbers > 0)
+                    commented += [line] if numbers else []
                     continue
             if _TOTAL.fullmatch(next(filter(str.strip, cells))) or _TOTAL.fullmatch(cells[-1]):
                 total = total or line
@@ -205,15 +208,16 @@ class Table:
                 )
             yield line, cells
         if commented:
-            more = f", and so are {len(commented) - 1} more such lines" * (len(commented) > 1)
+            more = f", and so are {len(commented) - 1} more such lines" if commented[1:] else ""
             note(f"{self.place(commented[0])}: {COMMENTED_NUMBERS}{more}")
         if total:
             note(f"{self.place(total)}: left out, as a spreadsheet's total or average")
 
     def number(self, cells: list[str], line: int, column: int) -> float:
         """Read one cell of a row."""
-        name = cell_at(self.names, column) or column + 1
-        return self.decimals.read(cell_at(cells, column), f"{self.place(line)}, column {name}")
+        cell, name = cell_at(cells, column), cell_at(self.names, column)
+        value = self.decimals.read(cell, f"{self.place(line)}, column {name or column + 1}")
+        return 100 * value if isinstance(cell, Percentage) and name.endswith("percent") else value
 
     def numbers(
         self, columns: Sequence[int], max_rows: int, label: int | None = None
@@ -227,7 +231,7 @@ class Table:
         return np.array(lines), np.frombuffer(values).reshape(len(lines), len(columns))
 
     def _row(self, cells: list[str], line: int, columns: Sequence[int]) -> list[float]:
-        if self.decimals.is_plain:
+        if self.decimals.is_plain and not self.sheet:
             try:
                 return [float(cells[column]) for column in columns]
             except (ValueError, IndexError):
@@ -239,8 +243,9 @@ def join_units(names: list[str], cells: list[str]) -> list[str] | None:
     """Give the names with their units, if the cells are a row of units."""
     units = list(map(column_name, cells))
     known = [unit in UNIT_WORDS for unit in units if unit]
-    is_units = len(units) > 1 and all(known) if COMMENT.match(cells[0]) else any(known) or not known
-    if not is_units or any(map(is_number, cells)):
+    if any(map(is_number, cells)) or (known and not any(known)):
+        return None
+    if COMMENT.match(cells[0]) and not (len(units) > 1 and all(known)):  # it is only a remark
         return None
     return [
         name if f"{name}_".endswith(f"_{unit}_") else f"{name}_{unit}".strip("_")

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import os
+import re
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
-from suspkin_ros.common.decimals import Number
+from suspkin_ros.common.decimals import Number, Percentage
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.guard import FileName, reading
 
 MAX_MEGABYTES = 20.0  # unpacked: some 400,000 cells, which take a few seconds to read
 MAX_CELLS = 5_000_000  # counting the empty ones to the left of each row's last value
 MAX_TEXT = 1000  # characters kept of a cell, since any number of cells can share one long text
+_LITERAL = re.compile(r'"[^"]*"|\\.')  # text in a number's format, which does not scale it
 
 Row = tuple[int, list[str]]  # a line's number, and its cells
 
@@ -57,6 +59,7 @@ def _filled_rows(stream: Any) -> Iterator[tuple[str, int, dict[int, str]]]:
     a billion cells for a small file. Its parser gives only the cells that the file holds.
     """
     from openpyxl import load_workbook  # slow to import, and seldom needed
+    from openpyxl.cell.read_only import ReadOnlyCell
     from openpyxl.worksheet._reader import WorkSheetParser
 
     book = load_workbook(stream, read_only=True, data_only=True)
@@ -64,13 +67,13 @@ def _filled_rows(stream: Any) -> Iterator[tuple[str, int, dict[int, str]]]:
         source, strings = sheet._get_source(), sheet._shared_strings
         parser = WorkSheetParser(source, strings, data_only=True, date_formats=book._date_formats)
         for line, cells in parser.parse():
-            if values := {cell["column"]: text for cell in cells if (text := _cell(cell["value"]))}:
+            filled = (ReadOnlyCell(sheet, **cell) for cell in cells if cell["value"] is not None)
+            if values := {cell.column: text for cell in filled if (text := _text(cell))}:
                 yield sheet.title, line, values
 
 
-def _cell(value: Any) -> str:
-    if type(value) not in (int, float):
-        return "" if value is None else str(value)[:MAX_TEXT].strip()
-    cell = Number(value)
-    cell.value = float(value)
-    return cell
+def _text(cell: Any) -> str:
+    if type(cell.value) not in (int, float):
+        return str(cell.value)[:MAX_TEXT].strip()
+    is_percent = "%" in _LITERAL.sub("", cell.number_format)
+    return Percentage(cell.value) if is_percent else Number(cell.value)

@@ -71,16 +71,16 @@ class Analysis:
     """
 
     def __init__(self, corner: Corner, placement: Placement | None = None) -> None:
-        self.corner, self.placement = corner, placement
-        self.design = self._solve(np.zeros(1), np.zeros(1))
-        self._half_track = float(Wheel.of(corner.hardpoints, self.design.pose).patch[1, 0])
+        self.corner, self.placement, self.design = corner, placement, corner.design
+        self._wheel = Wheel.of(corner.hardpoints, self.design.pose)
+        self._half_track = float(self._wheel.patch[1, 0])
 
     @cached_property
     def travel(self) -> Curves:
         """Both wheels rise together, with the rack centred."""
         low, high = self.corner.default_travels()[[0, -1]]
         travels = np.linspace(low, high, POINTS)
-        return {"wheel_travel": travels, **self._metrics(self._solve(travels, travels))}
+        return {"wheel_travel": travels, **self._metrics(self.corner.solve(travels))}
 
     @cached_property
     @np.errstate(all="ignore")
@@ -107,10 +107,6 @@ class Analysis:
     def loads(self) -> dict[str, Curves]:
         """The curves of each load, where there are bushings."""
         return {name: self._load(name) for name in LOADS} if self.corner.compliance else {}
-
-    def _solve(self, travels: np.ndarray, opposite: np.ndarray) -> Solution:
-        second = opposite if self.corner.linkage.coupled else 0.0 * travels
-        return self.corner.solver.solve(np.array([travels, second]))
 
     @np.errstate(all="ignore")
     def _metrics(self, solution: Solution) -> Curves:
@@ -151,7 +147,7 @@ class Analysis:
         """The body rolls toward this wheel, by equal and opposite travel."""
         reach = abs(self.corner.default_travels()[[0, -1]]).min()
         travels = np.linspace(-reach, reach, POINTS)
-        columns = self.corner.measure(self._solve(travels, -travels))
+        columns = self.corner.measure(self.corner.solve(travels, opposite=-travels))
         roll = np.arctan(travels / self._half_track)
         return {"roll": roll, "toe": columns["toe"], "ground_camber": columns["camber"] + roll}
 
@@ -163,7 +159,7 @@ class Analysis:
             return {}
         reach = abs(self.corner.default_racks()[[0, -1]]).min()
         racks = np.linspace(-reach, reach, POINTS)
-        curves = self.corner.measure(self.corner.solver.solve(np.array([0.0 * racks, racks])))
+        curves = self.corner.measure(self.corner.solve(0.0, racks))
         left = curves["toe"][POINTS // 2] - curves["toe"]
         right = -left[::-1]
         curves |= {"steer_rack_dy": racks, "steer": left}
@@ -197,7 +193,7 @@ class Analysis:
         metrics = self._metrics(self.design)
         figures = {name: values[0] for name, values in metrics.items() if name in FIGURES}
         if self.steering:
-            slope = Wheel.of(self.corner.hardpoints, self.design.pose).angle_gradients()["toe"]
+            slope = self._wheel.angle_gradients()["toe"]
             figures["steer_per_rack"] = -dot(slope, self.design.twists[1, 3:6])[0]
             inner = np.flatnonzero(self.steering["center_steer"] > 0)
             inner = inner[np.argsort(self.steering["steer"][inner])]
@@ -209,8 +205,6 @@ class Analysis:
                 if angles[-1] >= ACKERMANN_ANGLE:
                     figures["ackermann_at_20_deg"] = np.interp(ACKERMANN_ANGLE, angles, shares)
         if self.corner.compliance:
-            matrix = self.corner.compliance.matrix(self.design.pose)[:, :, 0]
-            figures["longitudinal_compliance"], figures["lateral_compliance"] = matrix.diagonal()[
-                :2
-            ]
+            along, across, *_ = self.corner.compliance.matrix(self.design.pose)[:, :, 0].diagonal()
+            figures |= {"longitudinal_compliance": along, "lateral_compliance": across}
         return {name: float(value) + 0.0 for name, value in figures.items()}

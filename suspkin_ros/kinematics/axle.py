@@ -16,11 +16,6 @@ from suspkin_ros.kinematics.sweep import Alignment, Sweep
 AXLES = ("front", "rear")
 CORNERS = ("front_left", "front_right", "rear_left", "rear_right")
 RACK_SAMPLES = 41  # to the lock; the steering angle is nearly linear between them
-# Each corner's side, its opposite corner, and whether it is at the front.
-_PLACES = {
-    corner: (corner.partition("_")[2], CORNERS[index ^ 1], index < 2)
-    for index, corner in enumerate(CORNERS)
-}
 
 
 def load_axle(file: FileName, steered: bool) -> Sweep:
@@ -67,10 +62,8 @@ def corner_alignments(
     wheels has a travel.
     """
     alignments = {}
-    for corner, (side, opposite, at_front) in _PLACES.items():
-        sweep = front if at_front else rear
-        if sweep is not None and corner in travels:
-            alignments[corner] = sweep.at(
-                travels[corner], rack if at_front else 0.0, side, travels.get(opposite)
-            )
+    for sweep, own_rack, (left, right) in ((front, rack, CORNERS[:2]), (rear, 0.0, CORNERS[2:])):
+        for corner, side, other in ((left, "left", right), (right, "right", left)):
+            if sweep is not None and corner in travels:
+                alignments[corner] = sweep.at(travels[corner], own_rack, side, travels.get(other))
     return alignments

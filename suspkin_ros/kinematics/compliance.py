@@ -29,9 +29,7 @@ class Compliance:
         self._hardpoints, self._solver = hardpoints, solver
         stiffness = dict(hardpoints.bushings)
         if solver.linkage.coupled:
-            stiffness |= {
-                f"opposite {name}": MIRROR * k * MIRROR.T for name, k in stiffness.items()
-            }
+            stiffness |= {f"opposite {key}": MIRROR * k * MIRROR.T for key, k in stiffness.items()}
         self._rows = {name: slice(3 * i, 3 * i + 3) for i, name in enumerate(stiffness)}
         self._flexibility = np.zeros((3 * len(stiffness),) * 2)
         for name, rows in self._rows.items():
@@ -67,15 +65,15 @@ class Compliance:
         A pose is NaN if the bushings are too soft to hold its load.
         """
         count = force.shape[1]
-        inputs, give = np.zeros((2, count)), np.zeros((len(self._flexibility), count))
+        inputs, deflections = np.zeros((2, count)), np.zeros((len(self._flexibility), count))
         pose = self._solver.pose(np.zeros((6 * len(self._solver.linkage.centres), count)), inputs)
         for _ in range(MAX_ITERATIONS):
             forces = self._bushing_forces(pose, [self._wrench(pose, force, moment)])[0]
-            previous, give = give, self._give(pose, forces, give)
-            named = {name: give[rows] for name, rows in self._rows.items()}
+            previous, deflections = deflections, self._deflections(pose, forces, deflections)
+            named = {name: deflections[rows] for name, rows in self._rows.items()}
             state, _ = self._solver.newton(pose.state, inputs, named)
             pose = self._solver.pose(state, inputs, named)
-            unsettled = abs(give - previous).max(axis=0) > TOLERANCE
+            unsettled = abs(deflections - previous).max(axis=0) > TOLERANCE
             if not unsettled.any():
                 break
         return self._solver.pose(np.where(unsettled, np.nan, state), inputs, named)
@@ -96,8 +94,8 @@ class Compliance:
     ) -> np.ndarray:
         """Give the motion along each probe under each load, by virtual work in the bushings."""
         forces = self._bushing_forces(pose, probes + loads)
-        give = np.array([self._give(pose, load) for load in forces[len(probes) :]])
-        return np.einsum("pbn,lbn->pln", forces[: len(probes)], give)
+        deflections = np.array([self._deflections(pose, load) for load in forces[len(probes) :]])
+        return np.einsum("pbn,lbn->pln", forces[: len(probes)], deflections)
 
     def _bushing_forces(self, pose: Pose, wrenches: list[np.ndarray]) -> np.ndarray:
         """Give the forces on the bushings, (wrenches, 3 x bushings, n), without the spacers'."""
@@ -110,19 +108,19 @@ class Compliance:
                 forces[:, rows] -= tension[:, None] * direction
         return forces
 
-    def _give(
+    def _deflections(
         self, pose: Pose, forces: np.ndarray, present: np.ndarray | float = 0.0
     ) -> np.ndarray:
         """Give the deflections, with the force in each spacer that keeps its length."""
-        give = self._flexibility @ forces
+        deflections = self._flexibility @ forces
         for spacer in self._spacers:
-            gradient = np.zeros_like(give)
+            gradient = np.zeros_like(deflections)
             for rows, direction in self._ends(spacer, pose):
                 gradient[rows] = direction
             response = self._flexibility @ gradient
-            stretch = spacer.evaluate(pose)[0] + (gradient * (give - present)).sum(axis=0)
-            give -= response * (stretch / (gradient * response).sum(axis=0))
-        return give
+            stretch = spacer.evaluate(pose)[0] + (gradient * (deflections - present)).sum(axis=0)
+            deflections -= response * (stretch / (gradient * response).sum(axis=0))
+        return deflections
 
     def _ends(self, constraint: Link | Guide, pose: Pose) -> list[tuple[slice, np.ndarray]]:
         """Give the constraint's gradient by the deflection of each bushing that it ends on."""

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from suspkin_ros.common.documents import read_document
 from suspkin_ros.common.errors import naming
 from suspkin_ros.common.files import FileName
 from suspkin_ros.kinematics.compliance import Compliance
@@ -41,14 +41,20 @@ class Corner:
             self.bar = mount_bar(self.hardpoints.points, self.linkage)
             has_levers = self.bar or "rocker.pivot" in self.hardpoints.points
             self.solver = Solver(self.linkage, self._levers_reach if has_levers else None)
-        self.compliance = (
-            Compliance(self.hardpoints, self.solver) if self.hardpoints.bushings else None
-        )
+        bushings = self.hardpoints.bushings
+        self.compliance = Compliance(self.hardpoints, self.solver) if bushings else None
 
-    @classmethod
-    def load(cls, file: FileName) -> Corner:
-        """Read a hardpoint YAML file."""
-        return cls(read_document(file), file)
+    def solve(
+        self, travel: ArrayLike, rack: ArrayLike = 0.0, opposite: ArrayLike | None = None
+    ) -> Solution:
+        """Solve poses (m). Only a twist beam feels the `opposite` travel, by default the same."""
+        second = (travel if opposite is None else opposite) if self.linkage.coupled else rack
+        return self.solver.solve(np.reshape(np.broadcast_arrays(travel, second), (2, -1)))
+
+    @cached_property
+    def design(self) -> Solution:
+        """The design position."""
+        return self.solve(0.0)
 
     @property
     def steered(self) -> bool:
@@ -71,8 +77,8 @@ class Corner:
     def bar_sense(self) -> float:
         """1 if bump turns the bar's lever in the right-hand sense about its axis, or else -1."""
         assert self.bar is not None
-        design = self.solver.solve(np.zeros((2, 1)))
-        return float(np.copysign(1.0, self.bar.angle(design.pose, bump_twist(design))[1][0]))
+        _, rate = self.bar.angle(self.design.pose, bump_twist(self.design))
+        return float(np.copysign(1.0, rate[0]))
 
     @np.errstate(all="ignore")
     def _levers_reach(self, pose: Pose) -> np.ndarray:
@@ -91,9 +97,9 @@ class Corner:
         if self.hardpoints.rack_range:
             return _grid(*self.hardpoints.rack_range)
         racks = SEARCHED_RACKS * self.solver.size
-        travels = [0.0, *self.default_travels()[[0, -1]]]
-        inputs = np.reshape(np.meshgrid(travels, [*racks, *-racks], indexing="ij"), (2, -1))
-        toes = self.measure(self.solver.solve(inputs))["toe"].reshape(len(travels), 2, -1)
+        travels = np.r_[0.0, self.default_travels()[[0, -1]]]
+        solution = self.solve(travels[:, None], np.r_[racks, -racks])
+        toes = self.measure(solution)["toe"].reshape(len(travels), 2, -1)  # by the rack's direction
         toes = toes[np.isfinite(toes[:, 0, 0])]
         reach = USED_REACH * racks[np.isfinite(toes).all(axis=(0, 1))].max()
         reach = min(reach, racks[abs(toes[0, 0] - toes[0, 1]) <= 2 * DEFAULT_LOCK].max())

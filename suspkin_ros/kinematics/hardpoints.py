@@ -18,13 +18,14 @@ from suspkin_ros.kinematics.topologies import TOPOLOGIES
 from suspkin_ros.kinematics.vectors import unit
 
 UNITS = {name: LENGTHS[name] for name in ("m", "mm", "in")}
-UNIT_NAMES = {"m": "metres", "mm": "millimetres", "in": "inches"}
+UNIT_NAMES = {"m": "metres", "cm": "centimetres", "mm": "millimetres", "in": "inches", "ft": "feet"}
 RADIUS_RANGE = (0.015, 2.5)  # m: from a model car's wheel to a mining truck's
 TYPICAL_SIZE = 0.4  # m. This lies between a car's wheel radius and its half track.
 MIN_HALF_TRACK = 0.2  # wheel radii. Any nearer to the centre plane, the two tyres would meet.
 MAX_SPAN = 12.0  # wheel radii. A point further from the wheel centre is in another unit.
 MIN_STIFFNESS = 2e4  # N/m. A softer bushing was probably stated in another unit.
 MAX_STATIC_ANGLE = 30.0  # deg
+MAX_RANGE = 2.0  # m of travel or rack. A longer range is in another unit.
 _SETTINGS = (
     *("type", "side", "units", "travel_range", "rack_range"),
     *("wheel.static_radius", "wheel.spin_axis", "wheel.camber_deg", "wheel.toe_deg"),
@@ -193,21 +194,19 @@ def _range(values: dict[str, Any], name: str, scale: float) -> tuple[float, floa
     low, high = _vector(values[name], name, "[min, max]")[:, 0] * scale
     if not low <= 0 <= high:
         raise SuspkinError(f"{name} must be [min, max] around 0, the design position")
-    if high - low > 2.0:
+    if high - low > MAX_RANGE:
         raise SuspkinError(f"{name} spans {high - low:g} m; give it in the file's units")
     return float(low), float(high)
 
 
 def _check_size(points: dict[str, Point], radius: float, units: str, side: str) -> None:
     centre = points["wheel.center"].position
-    distances = {
-        name: math.hypot(*(point.position - centre)[:, 0]) for name, point in points.items()
-    }
+    distances = {name: math.hypot(*(one.position - centre)[:, 0]) for name, one in points.items()}
     span, scale = float(np.median(list(distances.values())[1:])), UNITS[units]
     if radius <= 0:
         raise SuspkinError(f"wheel.static_radius must be positive, not {radius / scale:g}")
-    if not RADIUS_RANGE[0] <= span <= RADIUS_RANGE[1] and likely_units(span / scale) != units:
-        likely = likely_units(span / scale)
+    likely = likely_units(span / scale)
+    if not RADIUS_RANGE[0] <= span <= RADIUS_RANGE[1] and likely != units:
         raise SuspkinError(
             f"the points lie about {span:.3g} m from the wheel centre, so they are probably in "
             f"{UNIT_NAMES[likely]}; write 'units: {likely}'"

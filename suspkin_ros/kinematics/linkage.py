@@ -17,6 +17,7 @@ from suspkin_ros.kinematics.vectors import X, Y, Z, across, cross, dot, norm, un
 CARRIER, OPPOSITE_CARRIER, CHASSIS, RACK = 0, 1, -1, -2
 MIN_DISTANCE = 1e-3  # m: points that are closer count as one
 MIRROR = np.array([[1.0], [-1.0], [1.0]])
+Deflections = dict[str, np.ndarray] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,17 +37,14 @@ class Pose:
     """A batch of n positions of the carriers.
 
     `state` is (6 x carriers, n): each wheel centre's shift, then the carrier's rotation as a
-    Gibbs vector, tan(angle / 2) along the axis. `give` holds the deflections of bushings.
+    Gibbs vector, tan(angle / 2) along the axis. `deflections` are those of bushings, by name.
     """
 
     def __init__(
-        self,
-        linkage: Linkage,
-        state: np.ndarray,
-        rack: np.ndarray,
-        give: dict[str, np.ndarray] | None = None,
+        self, linkage: Linkage, state: np.ndarray, rack: np.ndarray, deflections: Deflections = None
     ) -> None:
-        self.linkage, self.state, self.rack, self.give = linkage, state, rack, give or {}
+        self.linkage, self.state, self.rack = linkage, state, rack
+        self.deflections = deflections or {}
         carriers = state.reshape(len(linkage.centres), 2, 3, state.shape[1])
         self._rotations = [_rotation(gibbs) for gibbs in carriers[:, 1]]
         self.centres = [c.position + carriers[c.body, 0] for c in linkage.centres]
@@ -60,7 +58,7 @@ class Pose:
         """Give a point's positions."""
         if point not in self._points:
             if point.body < 0:
-                position = point.position + self.give.get(point.name, 0.0)
+                position = point.position + self.deflections.get(point.name, 0.0)
             else:
                 arm = point.position - self.linkage.centres[point.body].position
                 position = self.centres[point.body] + self.direction(point.body, arm)

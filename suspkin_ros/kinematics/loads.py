@@ -9,12 +9,12 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.linalg import block_diag
 
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.kinematics.corner import Corner
@@ -74,33 +74,36 @@ def corner_loads(
 
     `opposite` matters only to a twist beam, and defaults to the mirror image of `load`.
     """
-    wheels = [load, opposite or load][: len(corner.linkage.centres)]
-    seconds = [w.travel for w in wheels[::-1]] if corner.linkage.coupled else [rack]
-    sides = [_Side(corner, w.travel, second) for w, second in zip(wheels, seconds, strict=True)]
-    springs = []
-    for side, wheel, torque in zip(sides, wheels, (bar_torque, -bar_torque), strict=False):
-        side.apply(wheel, torque)
-        springs.append(_Side(corner, *side.inputs))
-        springs[-1].compress_spring(1.0)
-
-    def stacked(parts: Sequence[_Side]) -> np.ndarray:
-        return (
-            np.array([part.on_carrier() for part in parts])
-            * [np.ones(6), MIRROR_WRENCH][: len(parts)]
-        )
-
-    own, constraints = sides[0], corner.linkage.constraints
-    by_spring = np.eye(len(sides))[:, :, None] * stacked(springs)
-    matrix = np.array([*map(own.unit_wrenches, constraints), *by_spring]).reshape(
-        -1, 6 * len(sides)
-    )
+    opposite = opposite or load
+    own, spring = _loaded(corner, load, rack, opposite.travel, bar_torque)
+    loads, springs = own.on_carrier(), [spring]
+    if corner.linkage.coupled:  # the right half is the mirror image of a left one
+        other, its_spring = _loaded(corner, opposite, rack, load.travel, -bar_torque)
+        loads = np.r_[loads, MIRROR_WRENCH * other.on_carrier()]
+        springs.append(MIRROR_WRENCH * its_spring)
+    constraints = corner.linkage.constraints
+    matrix = np.vstack([*map(own.unit_wrenches, constraints), block_diag(*springs)])
     if np.linalg.cond(matrix) > MAX_CONDITION:
         raise SuspkinError("the spring has no lever on the wheel in this pose")
-    forces = np.linalg.solve(matrix.T, -stacked(sides).ravel())
+    forces = np.linalg.solve(matrix.T, -loads)
     for constraint, tension in zip(constraints, forces, strict=False):
         own.pull(constraint, tension)
     own.compress_spring(forces[len(constraints)])
     return own.results()
+
+
+def _loaded(
+    corner: Corner, load: WheelLoad, rack: float, opposite_travel: float, bar_torque: float
+) -> tuple[_Side, np.ndarray]:
+    """Give a left side under its load, and the wrench on its carrier per newton of its spring."""
+    pose = corner.solve(load.travel, rack, opposite_travel).pose
+    if not np.isfinite(pose.state).all():
+        travel = f"{1e3 * load.travel:g} mm"
+        raise SuspkinError(f"the linkage cannot reach this pose, at {travel} of travel")
+    side, spring = _Side(corner, pose), _Side(corner, pose)
+    side.apply(load, bar_torque)
+    spring.compress_spring(1.0)
+    return side, spring.on_carrier()
 
 
 def _wrench(place: np.ndarray, force: ArrayLike, moment: ArrayLike = 0.0) -> np.ndarray:
@@ -118,13 +121,8 @@ def _towards(start: np.ndarray, end: np.ndarray) -> np.ndarray:
 class _Side:
     """Sums up the wrenches at the points of a left corner in one pose."""
 
-    def __init__(self, corner: Corner, travel: float, second: float) -> None:
-        self._corner, self.inputs = corner, (travel, second)
-        self._pose: Pose = corner.solver.solve(np.array([[travel], [second]])).pose
-        if not np.isfinite(self._pose.state).all():
-            raise SuspkinError(
-                f"the linkage cannot reach this pose, at {1e3 * travel:g} mm of travel"
-            )
+    def __init__(self, corner: Corner, pose: Pose) -> None:
+        self._corner, self._pose = corner, pose
         self._wrenches: dict[tuple[str, str], np.ndarray] = defaultdict(lambda: np.zeros(6))
         self._places: dict[tuple[str, str], np.ndarray] = {}
         self._tensions: dict[str, float] = defaultdict(float)
@@ -164,15 +162,14 @@ class _Side:
 
     def on_carrier(self) -> np.ndarray:
         """Give the wrench on the carrier so far."""
-        return sum(
-            (w for (kind, _), w in self._wrenches.items() if kind == "carrier"), self._outside
-        )
+        joints = (wrench for (kind, _), wrench in self._wrenches.items() if kind == "carrier")
+        return sum(joints, self._outside)
 
     def unit_wrenches(self, constraint: Link | Guide) -> np.ndarray:
         """Give the wrench on each carrier, per newton of a constraint's tension."""
         bodies = np.arange(len(self._pose.centres))
         signs = 1.0 * (bodies == constraint.second.body) - (bodies == constraint.first.body)
-        return np.outer(signs, self._line(constraint))
+        return np.outer(signs, self._line(constraint)).ravel()
 
     def pull(self, constraint: Link | Guide, tension: float) -> None:
         """Add a constraint's force (N) at both of its ends."""
@@ -203,9 +200,9 @@ class _Side:
             name = end.name.removeprefix(OPPOSITE)
             if (stiffness := self._corner.hardpoints.bushings.get(name)) is not None:
                 view = np.ones(3) if name == end.name else MIRROR_WRENCH[:3]
-                give = view * np.linalg.solve(stiffness, view * line[:3])
-                stretch += sign * give @ self._wrenches["chassis", end.name][:3]
-                softness += give @ line[:3]
+                deflection = view * np.linalg.solve(stiffness, view * line[:3])
+                stretch += sign * deflection @ self._wrenches["chassis", end.name][:3]
+                softness += deflection @ line[:3]
         tension = stretch / softness if softness else 0.0
         self.pull(spacer, tension)
         if ("carrier", spacer.first.name) in self._places:  # the hinged part is the carrier itself

@@ -16,7 +16,7 @@ from suspkin_ros.kinematics.vectors import X, cross, dot, unit
 
 MAX_ITERATIONS = 20
 TOLERANCE = 1e-9  # m, of a wheel above the ground
-SIDES = {"left": 1.0, "right": -1.0}
+SIDES = ("left", "right")
 
 
 @np.errstate(all="ignore")
@@ -24,7 +24,7 @@ def axle_motion(
     corner: Corner, heave: np.ndarray, roll: np.ndarray, rack: np.ndarray
 ) -> dict[str, np.ndarray]:
     """Give columns in SI for n poses, NaN where out of reach. Angles are to the ground."""
-    design = Wheel.of(corner.hardpoints, corner.solver.solve(np.zeros((2, 1))).pose).patch
+    design = Wheel.of(corner.hardpoints, corner.design.pose).patch
     origin, count = design * [[1.0], [0.0], [1.0]], len(heave)
     # The right wheels follow the left ones in the batch, as their mirror images.
     side, swap = np.repeat([1.0, -1.0], count), np.roll(np.arange(2 * count), count)
@@ -33,11 +33,11 @@ def axle_motion(
     outboard = cross(up, X)
     travel = drop - design[1, 0] * np.tan(lean)
     for _ in range(MAX_ITERATIONS):
-        second = travel[swap] if corner.linkage.coupled else side * np.tile(rack, 2)
-        solution = corner.solver.solve(np.nan_to_num([travel, second]))
+        known = np.nan_to_num(travel)
+        solution = corner.solve(known, side * np.tile(rack, 2), known[swap])
         pose, axis = solution.pose, Wheel.of(corner.hardpoints, solution.pose).axis
         patch = pose.centres[CARRIER] + corner.hardpoints.radius * unit(axis * dot(axis, up) - up)
-        gap = dot(up, patch - origin) - drop + 0.0 * (travel + second)
+        gap = dot(up, patch - origin) - drop + 0.0 * travel  # NaN once it is out of reach
         if not (abs(gap) > TOLERANCE).any():
             break
         travel = travel - gap / dot(up, pose.velocity(patch, solution.twists[0]))

@@ -156,10 +156,7 @@ def figure_rows(
 ) -> list[list[str]]:
     """Give a row for each figure that any design has: its heading, then each design's value."""
     return [
-        [
-            item.heading,
-            *(item.text(figures[name]) if name in figures else "" for figures in designs),
-        ]
+        [item.heading, *(item.text(design[name]) if name in design else "" for design in designs)]
         for name, item in quantities.items()
         if any(name in figures for figures in designs)
     ]

@@ -16,13 +16,13 @@ from itertools import product
 import numpy as np
 
 from suspkin_ros.common.errors import SuspkinError
-from suspkin_ros.kinematics.linkage import RACK, Linkage, Pose
+from suspkin_ros.kinematics.linkage import RACK, Deflections, Linkage, Pose
 from suspkin_ros.kinematics.vectors import cross, dot, norm
 
 TOLERANCE = 1e-11  # m, on every constraint
 MAX_ITERATIONS = 25
 MAX_TURN = 0.2  # rad in one iteration
-MAX_CONDITION = 1e5
+MAX_CONDITION = 1e5  # of the Jacobian at design: beyond it, the linkage counts as singular
 # A singular linkage is blamed on the constraints with more than this weight in the null vector.
 INVOLVED = 0.02
 LATTICE_STEP = 0.03  # The spacing of the lattice, as a share of the linkage's size.
@@ -59,11 +59,9 @@ class Solver:
         self._check_design(jacobian)
         self.design_inverse = np.linalg.inv(jacobian)
 
-    def pose(
-        self, state: np.ndarray, inputs: np.ndarray, give: dict[str, np.ndarray] | None = None
-    ) -> Pose:
+    def pose(self, state: np.ndarray, inputs: np.ndarray, deflections: Deflections = None) -> Pose:
         """Give the poses of a state."""
-        return Pose(self.linkage, state, inputs[1], give)
+        return Pose(self.linkage, state, inputs[1], deflections)
 
     def equations(self, pose: Pose) -> np.ndarray:
         """Give each constraint's derivatives by the free motions and the inputs, then residual.
@@ -87,17 +85,13 @@ class Solver:
                     row[size + body] = force[2]
         return rows
 
-    def continuation(self, low: np.ndarray, high: np.ndarray) -> Continuation:
-        """Prepare to solve inputs between the corners `low` and `high`."""
-        return Continuation(self, low, high)
-
     def solve(self, inputs: np.ndarray) -> Solution:
         """Solve one batch of inputs."""
-        return self.continuation(inputs.min(axis=1), inputs.max(axis=1)).solve(inputs)
+        return Continuation(self, inputs.min(axis=1), inputs.max(axis=1)).solve(inputs)
 
     @np.errstate(all="ignore")
     def newton(
-        self, state: np.ndarray, inputs: np.ndarray, give: dict[str, np.ndarray] | None = None
+        self, state: np.ndarray, inputs: np.ndarray, deflections: Deflections = None
     ) -> tuple[np.ndarray, np.ndarray]:
         """Give the states that meet the constraints, from guesses, and their twists."""
         states = np.full_like(state, np.nan)
@@ -106,7 +100,7 @@ class Solver:
         state = state.copy()
         state[self.heights] = inputs[: len(self.heights)]
         for _ in range(MAX_ITERATIONS):
-            rows = self.equations(self.pose(state, inputs, give))
+            rows = self.equations(self.pose(state, inputs, deflections))
             met = abs(rows[:, -1]).max(axis=0) < TOLERANCE
             answers, determinant = eliminate(self.design_inverse, rows)
             motions = np.zeros((3, *state.shape))
@@ -122,7 +116,7 @@ class Solver:
                 twists[:, :, active[done]] = motions[:2, :, done]
                 active, state, inputs = active[going], state[:, going], inputs[:, going]
                 motions = motions[:, :, going]
-                give = {name: shift[:, going] for name, shift in (give or {}).items()}
+                deflections = {key: one[:, going] for key, one in (deflections or {}).items()}
             if not len(active):
                 break
             state = advance(state, motions[2])
@@ -145,14 +139,13 @@ class Solver:
 
 
 class Continuation:
-    """The solved lattice around a range of inputs."""
+    """The solved lattice around the inputs between the corners `low` and `high`."""
 
     def __init__(self, solver: Solver, low: np.ndarray, high: np.ndarray) -> None:
         self._solver = solver
         # The rack turns the wheel on a short lever, so it takes shorter steps.
-        self._step = LATTICE_STEP * solver.size * np.array([[1.0], [0.5]])
-        if not solver.linkage.steerable:
-            self._step[1] = self._step[0]
+        second = 0.5 if solver.linkage.steerable else 1.0
+        self._step = LATTICE_STEP * solver.size * np.array([[1.0], [second]])
         ends = np.rint(np.column_stack([low, high]) / self._step)
         self._first = np.clip(ends[:, :1], -LATTICE_REACH, 0).astype(int) - 1
         last = np.clip(ends[:, 1:], 0, LATTICE_REACH).astype(int) + 1

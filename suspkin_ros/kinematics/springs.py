@@ -153,11 +153,9 @@ def follower(point: Point, points: dict[str, Point], linkage: Linkage) -> Follow
     """Give the motion of a point, whose name ends in that of the part which carries it."""
     part = point.name.partition(".")[2]
     if part == "rocker":
-        pivot, axis_point, tip = _required(
-            points, "rocker.pivot", "rocker.axis_point", "rod.rocker"
-        )
-        crank = _crank(pivot, axis_point, tip, points, linkage)
-        require_triangle(pivot, axis_point, point)
+        pivot, axis, tip = _required(points, "rocker.pivot", "rocker.axis_point", "rod.rocker")
+        crank = _crank(pivot, axis, tip, points, linkage)
+        require_triangle(pivot, axis, point)
         return OnArm(point, crank.arm, crank)
     if part == "bar" and (bar := mount_bar(points, linkage)):
         return bar

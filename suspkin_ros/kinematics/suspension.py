@@ -8,16 +8,16 @@ from copy import deepcopy
 from typing import Any
 
 import numpy as np
-import yaml
 from numpy.typing import ArrayLike
 
-from suspkin_ros.common.documents import FORMAT, read_document
+from suspkin_ros.common.documents import FORMAT, document_text, read_document
 from suspkin_ros.common.errors import SuspkinError, unknown
 from suspkin_ros.common.files import FileName, write_text
 from suspkin_ros.common.notes import note
 from suspkin_ros.kinematics.analysis import Analysis, Car, Placement
 from suspkin_ros.kinematics.corner import Corner, reversals
 from suspkin_ros.kinematics.hardpoints import UNITS, locate
+from suspkin_ros.kinematics.solver import Continuation
 from suspkin_ros.kinematics.sweep import Sweep
 from suspkin_ros.kinematics.sweep_file import MAX_MOTION, MAX_POSES, MIN_STEP, batches
 
@@ -45,7 +45,7 @@ class Suspension:
 
     def save(self, file: FileName) -> None:
         """Write a hardpoint YAML file, with the document's units, side and order."""
-        write_text(file, yaml.safe_dump(self.document, sort_keys=False, default_flow_style=None))
+        write_text(file, document_text(self._document))
 
     @property
     def document(self) -> dict[str, Any]:
@@ -103,9 +103,7 @@ class Suspension:
         shape = tuple(map(len, axes))
         count = check_size(*shape)
         second = axes[-1] if corner.linkage.steerable or corner.linkage.coupled else 0.0 * racks
-        continuation = corner.solver.continuation(
-            np.array([travels[0], second[0]]), np.array([travels[-1], second[-1]])
-        )
+        continuation = Continuation(corner.solver, *np.c_[travels[[0, -1]], second[[0, -1]]])
         columns: dict[str, np.ndarray] = {}
         for batch in batches(count, "solving"):
             index = np.unravel_index(np.arange(batch.start, batch.stop), shape)

@@ -100,7 +100,8 @@ class Sweep:
             rack = _mirrored(rack, side)
         if opposite_travel is None:
             opposite_travel = travel
-        # The common case, unrolled: inside a cell of two axes whose four corners are valid.
+        # The common case is unrolled for speed: inside a cell of two axes with four valid corners.
+        # Their weights are p, q, r and s, and a, b, c and d are the columns of ALIGNMENT.
         travels, seconds, stride, read_cell, nodes, table = self._cells
         if self._coupled:
             second = opposite_travel if [rack] == self._axes[1] else math.nan
@@ -116,7 +117,7 @@ class Sweep:
             corners = read_cell(nodes, low * (32 if wide else 64))
             a0, b0, c0, d0, a1, b1, c1, d1, a2, b2, c2, d2, a3, b3, c3, d3 = corners
             camber = p * a0 + q * a1 + r * a2 + s * a3
-            if camber == camber:
+            if camber == camber:  # not NaN
                 result = Alignment()
                 result.camber = camber
                 result.toe = p * b0 + q * b1 + r * b2 + s * b3

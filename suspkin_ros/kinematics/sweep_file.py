@@ -19,7 +19,8 @@ FIXED = (*AXES[:2], *ALIGNMENT, "valid")
 MAX_POSES = 1_100_000
 MAX_MOTION = 1.0  # m of travel or rack
 MIN_STEP = 1e-7  # m between two grid values; closer ones in a file are float noise
-MAX_TYPICAL = {"camber": 0.5, "toe": 1.0, "caster": 1.2, "camber gain per metre": 10.0}  # rad
+# A larger median (rad) means that the column is in degrees.
+MAX_TYPICAL = {"camber": 0.5, "toe": 1.0, "caster": 1.2, "camber gain per metre": 10.0}
 BATCH = 2048  # The arrays of this many poses stay in the processor's cache.
 
 Grid = tuple[list[np.ndarray], dict[str, np.ndarray]]  # the axes, and the columns over them
@@ -77,12 +78,10 @@ def read_sweep(file: FileName) -> Grid:
     if not valid.any():
         raise SuspkinError(f"{file}: it has no valid row")
     coordinates = {name: cells.pop(name) for name in AXES if name in cells}
+    cells = {name: one for name, one in cells.items() if name in FIXED or not np.isnan(one).all()}
     for name, values in (coordinates | cells).items():
-        absent = name not in FIXED and name in cells and np.isnan(values).all()
-        if absent:
-            del cells[name]
-        refuse(valid & ~np.isfinite(values) & (not absent), f"a valid row needs a number in {name}")
-    placed = np.isfinite(list(coordinates.values())).all(axis=0)  # VDSim's invalid rows are not
+        refuse(valid & ~np.isfinite(values), f"a valid row needs a number in {name}")
+    placed = np.isfinite(list(coordinates.values())).all(axis=0)  # VDSim leaves invalid rows blank
     axes, index = zip(*(_grid_axis(values[placed]) for values in coordinates.values()), strict=True)
     shape = tuple(map(len, axes))
     if math.prod(shape) > len(lines):

@@ -7,12 +7,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from suspkin_ros.common.columns import Headings, note_unread
+from suspkin_ros.common.columns import Headings, note_unread, stated_unit
 from suspkin_ros.common.errors import SuspkinError, unknown
 from suspkin_ros.common.files import FileName
 from suspkin_ros.common.notes import note
 from suspkin_ros.common.tables import Table, column_name
-from suspkin_ros.common.units import SUFFIXES
 
 MAX_POINTS = 1_000_000
 COLUMNS = {"x": "m", "y": "m", "width_left": "m", "width_right": "m", "speed": "m/s"}
@@ -106,10 +105,9 @@ def _renamed(table: Table, given: Sequence[str]) -> Table:
             raise SuspkinError(f"{table.file}: {unknown('column', name, [*COLUMNS, '_'])}")
         for quantity, column in own.items() if name else ():
             # A unit that the file's heading states still holds.
-            units = SUFFIXES[COLUMNS.get(quantity, "m")]
-            stated = [unit for unit in units if table.names[index].endswith(f"_{unit}")]
+            stated = stated_unit(table.names[index], COLUMNS.get(quantity, "m"))
             if stated and not column.unit:
-                names[index] = f"{quantity}_{stated[0]}"
+                names[index] = f"{quantity}_{stated}"
     return replace(table, names=names + [f"column {i + 1}" for i in range(len(names), count)])
 
 

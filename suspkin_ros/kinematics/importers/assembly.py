@@ -1,4 +1,4 @@
-"""From a reader's points to a checked hardpoint file, with a note of every assumption."""
+"""From another tool's file to a checked hardpoint file, with a note of every assumption."""
 
 from __future__ import annotations
 
@@ -9,20 +9,23 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import yaml
 
-from suspkin_ros.common.documents import FORMAT
-from suspkin_ros.common.errors import SuspkinError, naming
-from suspkin_ros.common.files import FileName, commented
-from suspkin_ros.common.tables import column_name
+from suspkin_ros.common.documents import document_text
+from suspkin_ros.common.errors import SuspkinError, listed, naming
+from suspkin_ros.common.files import FileName, commented, open_text
+from suspkin_ros.common.tables import words_of
 from suspkin_ros.common.units import LENGTHS
+from suspkin_ros.common.workbooks import is_workbook
 from suspkin_ros.kinematics.axle import AXLES
 from suspkin_ros.kinematics.corner import Corner
 from suspkin_ros.kinematics.hardpoints import UNIT_NAMES, document_of, point_names
+from suspkin_ros.kinematics.importers.adams import read_adams
+from suspkin_ros.kinematics.importers.chrono import read_chrono
 from suspkin_ros.kinematics.importers.corners import CornerData, choose_corner, label_of
 from suspkin_ros.kinematics.importers.frame import Points, axes_matrix, choose_units, orient
-from suspkin_ros.kinematics.importers.names import identify, listed, meanings_of
+from suspkin_ros.kinematics.importers.names import identify, meanings_of
 from suspkin_ros.kinematics.importers.source import Source, plain_name
+from suspkin_ros.kinematics.importers.table import read_table
 from suspkin_ros.kinematics.importers.wheel import WheelSettings, find_angles, find_radius
 from suspkin_ros.kinematics.topologies import TOPOLOGIES
 
@@ -32,6 +35,7 @@ GROUPS = {
     "the damper and rocker": ("spring_damper", "rod", "rocker"),
     "the anti-roll bar": ("bar", "drop_link"),
 }
+MAX_MEGABYTES = 5.0
 MAX_LEFT_OUT = 60  # names in one note
 ROCKER_AXIS_LENGTH = 0.05  # m from the pivot to an assumed axis point; any length would do
 
@@ -45,30 +49,31 @@ class Imported:
 
     def text(self) -> str:
         """Give the YAML file, with the notes as comments."""
-        return commented(self.notes, "#") + yaml.safe_dump(
-            {"format": FORMAT, **self.document}, sort_keys=False, default_flow_style=None
-        )
+        return commented(self.notes, "#") + document_text(self.document)
 
 
-def assemble(
-    source: Source,
-    units: str | None,
-    axes: str | None,
-    names: Mapping[str, str],
-    radius: float | None,
+def import_hardpoints(
+    file: FileName,
+    units: str | None = None,
+    axes: str | None = None,
+    names: Mapping[str, str] | None = None,
+    radius: float | None = None,
     axle: str | None = None,
     output: FileName = "",
 ) -> Imported:
     """Name, scale and turn one corner's points, and check that they make a suspension.
 
-    Without `axle`, the name of the `output` or of the source may tell which it is.
+    `units` and `axes` override what the format implies, `names` maps the file's point names to
+    ours, and `radius` is the tyre's (m). `axle` is front or rear; unset, the file or the name of
+    the `output` may tell which.
     """
+    source, names = _read(file), names or {}
     notes: list[str] = []
-    hint = _axle_in(output) or _axle_in(source.file)
+    hint = _axle_in(output) or _axle_in(file)
     corner = choose_corner(source, axle, hint, set(map(plain_name, names)), notes)
     settings = WheelSettings(corner.settings)
     present = _with_wheel_centre(corner.points, settings, notes)
-    with naming(source.file):
+    with naming(file):
         kind, chosen = identify(present, names, source.names)
         points = {ours: present[theirs] for ours, theirs in chosen.items()}
         points, axes = orient(points, axes or source.axes, notes)
@@ -79,8 +84,8 @@ def assemble(
     radius = radius or find_radius(points, settings, units, notes)
     wheel = {"static_radius": round(1e3 * float(radius), 6)}
     wheel |= source.angles or find_angles(points, settings, notes)
-    document = _working_document(kind, points, wheel, source.file, notes)
-    if Corner(document, source.file).linkage.steerable:
+    document = _working_document(kind, points, wheel, file, notes)
+    if Corner(document, file).linkage.steerable:
         document |= _steering(corner.axle, bool(axle), chosen, notes)
 
     spare = [name for name in present if name not in chosen.values()] + settings.unused()
@@ -89,14 +94,26 @@ def assemble(
     if corner.opposite:
         notes.append(_other_side(corner, list(chosen.values()), axes))
     opening = (
-        f"Read {Path(source.file).name} as {source.format}, in {UNIT_NAMES.get(units, units)} "
+        f"Read {Path(file).name} as {source.format}, in {UNIT_NAMES[units]} "
         f"with x, y, z pointing {axes}. Its points make a {kind}."
     )
     return Imported(document, [opening, *notes, *source.notes])
 
 
+def _read(file: FileName) -> Source:
+    """Read a file, whose format is told by its content."""
+    if not is_workbook(file):
+        with open_text(file, MAX_MEGABYTES) as stream:
+            text = stream.read()
+        if "[HARDPOINT]" in text.upper():
+            return read_adams(file, text)
+        if text.lstrip().startswith(("{", "/")) and '":' in text.replace(" ", ""):
+            return read_chrono(file, text)
+    return read_table(file)
+
+
 def _axle_in(file: FileName) -> str:
-    return label_of(set(column_name(Path(file).stem).split("_")) & set(AXLES)).axle
+    return label_of(set(words_of(Path(file).stem)) & set(AXLES)).axle
 
 
 def _with_wheel_centre(points: Points, settings: WheelSettings, notes: list[str]) -> Points:
@@ -121,15 +138,18 @@ def _place_moving_ends(kind: str, points: Points, chosen: dict[str, str], notes:
     for name in [name for name in points if name.endswith(".moving")]:
         block, point = name.partition(".")[0], points.pop(name)
         distances = {arm: math.dist(end, point) for arm, end in ends.items()}
-        if block != "rod" and "rocker.pivot" in points:  # the rocker is there to drive the springs
-            distances["rocker"] = math.dist(points["rocker.pivot"], point) * (block == "drop_link")
+        if block == "drop_link" and "rocker.pivot" in points:
+            distances["rocker"] = math.dist(points["rocker.pivot"], point)
+        elif block != "rod" and "rocker.pivot" in points:
+            distances["rocker"] = (
+                0.0  # a rocker is there to drive the springs, however far they are
+            )
         part = min(distances, key=distances.__getitem__, default=topology.CARRIER_NAME)
         if "strut.top" in points:
             part = topology.CARRIER_NAME
         points[f"{block}.{part}"] = point
-        theirs = chosen[name]
         if ends:
-            other = "lca" if part == "knuckle" else "knuckle"
+            theirs, other = chosen[name], "lca" if part == "knuckle" else "knuckle"
             notes.append(
                 f"Assumed: {theirs} is on the {part}; --map {theirs}={block}.{other} moves it."
             )

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from suspkin_ros.common.errors import SuspkinError
-from suspkin_ros.common.tables import column_name
+from suspkin_ros.common.tables import words_of
 from suspkin_ros.common.units import LENGTH_WORDS
 from suspkin_ros.kinematics.axle import AXLES
 from suspkin_ros.kinematics.importers.names import is_known
@@ -55,7 +55,7 @@ def label_of(words: Iterable[str]) -> Label:
 
 def heading_label(cell: str) -> Label:
     """Give the corner that a heading names: `Rear left` does, and `x to the rear` does not."""
-    words = column_name(cell).split("_")
+    words = words_of(cell)
     if words in (["left", "right"], ["single"]):  # Adams's symmetries, whose point is the left one
         return Label(side="left")
     if set(words) <= _FILLERS | CORNER_WORDS.keys():
@@ -89,11 +89,11 @@ def choose_corner(
             position = sides[label.side == "right"].setdefault(name, np.array(values))
             if (position != values).any() and (is_known(name) or name in mapped):
                 raise SuspkinError(f"{place}: {name} is given twice, at different positions")
-    points, opposite = sides[::-1] if len(sides[1]) > 2 * len(sides[0]) else sides
+    left, right = sides
+    is_right = len(right) > 2 * len(left)  # a few unlabelled points do not make a left corner
+    points, opposite = (right, left) if is_right else (left, right)
     settings = [entry for entry in source.settings if entry.label.axle in ("", axle)]
-    own_side = [
-        entry for entry in settings if (entry.label.side == "right") == (points is sides[1])
-    ]
+    own_side = [entry for entry in settings if (entry.label.side == "right") == is_right]
     return CornerData(axle, points, opposite, own_side or settings)
 
 
@@ -106,7 +106,7 @@ def _untag(entries: list[Entry]) -> list[Entry]:
         )
         for entry in entries
     ]
-    for end in (0, 0, -1, -1):
+    for end in (0, 0, -1, -1):  # twice at each end, since axle and side may be two words
         tags = [entry.name.split("_")[end] if "_" in entry.name else "" for entry in entries]
         if sum(tag in CORNER_WORDS for tag in tags) < TAGGED_SHARE * len(tags):
             continue

@@ -46,12 +46,12 @@ def orient(points: Points, axes: str | None, notes: list[str]) -> tuple[Points, 
         mirrored = (matrix @ points["wheel.center"])[1] < 0
         matrix[1] *= -1 if mirrored else 1
         turned = {name: matrix @ point for name, point in points.items()}
-        if not (doubt := _doubt(turned)):
+        if not (misplaced := _misplaced(turned)):
             break
-    if doubt and not axes:
-        raise SuspkinError(f"with axes {guess}, {doubt}; give the file's axes with --axes")
-    if doubt:
-        notes.append(f"Check the axes: {doubt}.")
+    if misplaced and not axes:
+        raise SuspkinError(f"with axes {guess}, {misplaced}; give the file's axes with --axes")
+    if misplaced:
+        notes.append(f"Check the axes: {misplaced}.")
     if not axes:
         notes.append("Assumed: those axes, from where the points lie; --axes overrides it.")
     if mirrored:
@@ -80,9 +80,7 @@ def _likely_axes(points: Points) -> list[str]:
     names = {vector: name for name, vector in DIRECTIONS.items()}
     up = _nearest_axis(spans[UP]) if spans[UP].any() else np.eye(3)[UP]
     forward = _nearest_axis(spans[FORWARD] * (up == 0))
-    found = [
-        names.get(tuple(axis), "") for axis in np.array([forward, np.cross(up, forward), up]).T
-    ]
+    found = [names.get(axis, "") for axis in zip(forward, np.cross(up, forward), up, strict=True)]
     usual = "forward,left,up" if spans[FORWARD, 0] > 0 else "rear,right,up"
     return [",".join(found), usual] if all(found) else [usual]
 
@@ -91,7 +89,7 @@ def _nearest_axis(vector: np.ndarray) -> np.ndarray:
     return np.sign(vector) * (np.arange(3) == abs(vector).argmax())
 
 
-def _doubt(points: Points) -> str:
+def _misplaced(points: Points) -> str:
     """Say what is out of place for a left corner in our axes, if anything is."""
     for axis, first, second in _ORDER:
         if first in points and second in points and points[first][axis] <= points[second][axis]:
@@ -119,7 +117,7 @@ def choose_units(points: Points, stated: str | None, notes: list[str]) -> str:
         size, (low, high), units = centre[1], CAR_HALF_TRACK, ["in", "cm"]
     for unit in units:
         if low <= size * LENGTHS[unit] <= high:
-            name = UNIT_NAMES.get(unit, "centimetres")
+            name = UNIT_NAMES[unit]
             notes.append(f"Assumed: {name}, from the linkage's size; --units overrides it.")
             return unit
     raise SuspkinError(

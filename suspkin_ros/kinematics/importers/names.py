@@ -11,7 +11,7 @@ import re
 from collections.abc import Collection, Mapping
 from functools import cache
 
-from suspkin_ros.common.errors import SuspkinError, unknown
+from suspkin_ros.common.errors import SuspkinError, listed, unknown
 from suspkin_ros.kinematics.hardpoints import point_names
 from suspkin_ros.kinematics.importers.source import plain_name
 from suspkin_ros.kinematics.topologies import TOPOLOGIES
@@ -110,7 +110,7 @@ MEANINGS = {
     },
 }
 HELPER_POINTS = [name for name in MEANINGS if name.endswith(("moving", "contact", "spindle"))]
-MAX_LISTED = 12
+MAX_LISTED = 12  # names in an error message
 
 
 @cache
@@ -175,16 +175,10 @@ def identify(
             chosen[point] = names[0]
     if missing := [name for name in required if name not in chosen]:
         spare = [name for name in present if name not in chosen.values()]
-        raise SuspkinError(
-            f"the nearest type is {kind}, which lacks {', '.join(missing)}"
-            + f"; not recognised: {listed(spare)}; name them with --map THEIRS=OURS" * bool(spare)
-        )
+        cause = f"the nearest type is {kind}, which lacks {', '.join(missing)}"
+        hint = f"not recognised: {listed(spare, MAX_LISTED)}; name them with --map THEIRS=OURS"
+        raise SuspkinError(f"{cause}; {hint}" if spare else cause)
     return kind, chosen
-
-
-def listed(names: list[str], limit: int = MAX_LISTED) -> str:
-    """Join names for a message, up to a limit."""
-    return ", ".join(names[:limit]) + (", ..." if len(names) > limit else "")
 
 
 def _candidates(

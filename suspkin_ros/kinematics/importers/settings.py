@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from suspkin_ros.common.decimals import is_number, to_number
-from suspkin_ros.common.tables import column_name
+from suspkin_ros.common.tables import cell_at, column_name
 from suspkin_ros.common.units import LENGTH_WORDS, SUFFIXES
 from suspkin_ros.kinematics.importers.corners import label_of
 from suspkin_ros.kinematics.importers.source import Entry, Label, plain_name
@@ -36,6 +36,6 @@ def settings_in(cells: list[str], place: str, label_at: Callable[[int], Label]) 
         elif found and name and math.isfinite(found[0]):
             # Text just after the numbers qualifies them, unless it names the next setting.
             end = amounts.index(None, column)
-            after = "" if amounts[end + 1] else "".join(cells[end : end + 1])
+            after = "" if amounts[end + 1] else cell_at(cells, end)
             words = plain_name(f"{name} {found[1] or unit or after}")
             yield Entry(words, found[:1], place, label_of(words.split("_")).over(label_at(column)))

@@ -13,9 +13,9 @@ from itertools import pairwise, zip_longest
 from suspkin_ros.common.decimals import Number, is_number
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.files import FileName
-from suspkin_ros.common.tables import COMMENT, Table, column_name
+from suspkin_ros.common.tables import COMMENT, Table, cell_at, column_name, words_of
 from suspkin_ros.common.units import LENGTH_WORDS
-from suspkin_ros.common.workbooks import is_workbook
+from suspkin_ros.common.workbooks import Row, is_workbook
 from suspkin_ros.kinematics.importers.corners import CORNER_WORDS, heading_label, label_of
 from suspkin_ros.kinematics.importers.names import is_known
 from suspkin_ros.kinematics.importers.settings import amount, is_unit, settings_in
@@ -25,24 +25,9 @@ MAX_ROWS, MAX_COLUMNS, MAX_BLOCKS = 10_000, 2100, 16
 MAX_SETTINGS = 50_000
 MAX_TURNED_CELLS = 200_000  # in a sheet that has a point in each column
 _NAME_HEADINGS = {"name", "hardpoint", "point", "label"}
-_POSITION_WORDS = {
-    *(
-        "",
-        "x",
-        "y",
-        "z",
-        "loc",
-        "location",
-        "pos",
-        "position",
-        "value",
-        "coordinate",
-        "coordinates",
-    ),
-    *("side", *LENGTH_WORDS, *CORNER_WORDS),
-}
+_POSITION_WORDS = {"", *"xyz", "loc", "location", "pos", "position", "value", "side"}
+_POSITION_WORDS |= {"coordinate", "coordinates", *LENGTH_WORDS, *CORNER_WORDS}
 
-Rows = list[tuple[int, list[str]]]  # each with its line number
 Block = tuple[int, ...]  # the columns of x, y and z
 
 
@@ -74,14 +59,14 @@ def _blocks(cells: list[str]) -> list[Block]:
     """Give a header's blocks. One after the first counts only if it is plainly of positions."""
     if any(map(is_number, cells)):
         return []
-    words = [set(column_name(cell).split("_")) for cell in cells]
+    words = [set(words_of(cell)) for cell in cells]
     columns = [[i for i, item in enumerate(words) if item & set("xyz") == {axis}] for axis in "xyz"]
     blocks = list(zip(*columns, strict=False))
     return blocks[:1] + [block for block in blocks[1:] if _is_of_positions(cells[block[0]])]
 
 
 def _is_of_positions(heading: str) -> bool:
-    return set(column_name(heading).split("_")) <= _POSITION_WORDS
+    return set(words_of(heading)) <= _POSITION_WORDS
 
 
 def _trimmed(cells: list[str]) -> list[str]:
@@ -94,7 +79,7 @@ def _rejoin(cells: list[str]) -> list[str]:
     """Make a line that was split at its spaces a name, followed by its numbers or headings."""
     if _blocks(cells):
         units = " ".join(cell for cell in cells if column_name(cell) in LENGTH_WORDS)
-        return ["", *(f"{c} {units}" for c in cells if set(column_name(c).split("_")) & set("xyz"))]
+        return ["", *(f"{c} {units}" for c in cells if set(words_of(c)) & set("xyz"))]
     return [" ".join(cell for cell in cells if not is_number(cell)), *filter(is_number, cells)]
 
 
@@ -105,7 +90,7 @@ class _Sheet:
         self.source, self.table = source, table
         self.rows = [(line, _trimmed(cells)) for line, cells in table.lines(MAX_ROWS)]
         self._lines = [line for line, _ in self.rows]
-        self._labels = [label_of(column_name(table.sheet).split("_"))]  # of each column
+        self._labels = [label_of(words_of(table.sheet))]  # of each column
         if table.separator == " ":
             self.rows = [(line, _rejoin(cells)) for line, cells in self.rows]
         if (width := max((len(cells) for _, cells in self.rows), default=0)) > MAX_COLUMNS:
@@ -145,7 +130,7 @@ class _Sheet:
             else:
                 self._read_headings(cells)
 
-    def _take_settings(self, turned: Rows) -> None:
+    def _take_settings(self, turned: list[Row]) -> None:
         """Read the rows of settings under points in columns, and clear them from `turned`."""
         axes = {index for _, cells in turned for block in _blocks(cells) for index in block}
         for index, (line, cells) in enumerate(self.rows):
@@ -199,9 +184,9 @@ class _Sheet:
         if not name or not all(map(math.isfinite, position)):
             raise SuspkinError(f"{self._place(line)}: a point needs a name and three coordinates")
         for column, cell in others.items():
-            is_axle = "axle" in "".join(self._header[column : column + 1])
+            is_axle = "axle" in cell_at(self._header, column)
             self._relabel({0: "rear" if is_axle and cell.lower() == "r" else cell})
-        headings = ("_".join(self._header[c : c + 1]).split("_") for c in block)
+        headings = (cell_at(self._header, column).split("_") for column in block)
         label = label_of(set.intersection(*map(set, headings))).over(self._label(max(block)))
         self.source.add(name, position, self._place(line), label)
         return True
@@ -219,7 +204,7 @@ class _Sheet:
             self._section = texts[columns[0]]
 
         def rank(column: int) -> tuple[bool, ...]:
-            heading = set("".join(self._header[column : column + 1]).split("_"))
+            heading = set(cell_at(self._header, column).split("_"))
             is_label = any(heading_label(texts[column]))
             return is_known(texts[column]), not is_label, bool(heading & _NAME_HEADINGS)
 
@@ -233,8 +218,7 @@ class _Sheet:
         self._section = next(filter(None, cells), "")
         self._relabel(dict(enumerate(cells)))
         for cell in cells if not self.source.points else ():
-            last_word = column_name(cell).split("_")[-1]
-            self.source.units = LENGTH_WORDS.get(last_word, self.source.units)
+            self.source.units = LENGTH_WORDS.get(words_of(cell)[-1], self.source.units)
 
     def _relabel(self, cells: dict[int, str]) -> None:
         """Let each cell that names a corner label the columns from its own rightward."""

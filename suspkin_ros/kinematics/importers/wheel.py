@@ -9,11 +9,13 @@ import numpy as np
 
 from suspkin_ros.common.units import LENGTH_WORDS, LENGTHS
 from suspkin_ros.kinematics.importers.corners import CORNER_WORDS
+from suspkin_ros.kinematics.importers.frame import Points
 from suspkin_ros.kinematics.importers.source import Entry
 
 ANGLE_SIGNS = "Assumed: static camber and toe are in degrees, top outboard and toe-in positive."
 RADIUS_PER_HALF_TRACK = 0.4  # This guess suits anything from a Formula Student car to a van.
 RADIUS_RATIOS = (0.6, 1.6)  # A length can be the radius if it is within these ratios of the guess.
+STATED_RATIOS = (0.6, 3.2)  # A stated radius is trusted further, as on a narrow car with big tyres.
 MAX_TILT = 10.0  # deg: a point that would tilt the wheel further is not what its name suggests
 _PATTERNS = {
     "radius": r"((tire|tyre|wheel|static|loaded|rolling|unloaded)_)+radius",
@@ -69,9 +71,7 @@ class WheelSettings:
         return list(dict.fromkeys(e.name for e in self._entries if e.name not in self._used))
 
 
-def find_radius(
-    points: dict[str, np.ndarray], settings: WheelSettings, units: str, notes: list[str]
-) -> float:
+def find_radius(points: Points, settings: WheelSettings, units: str, notes: list[str]) -> float:
     """Give the static radius (m), from the best evidence whose size suits the car."""
     _, half_track, height = points["wheel.center"]
     guess = round(RADIUS_PER_HALF_TRACK * half_track, 3)
@@ -81,7 +81,7 @@ def find_radius(
         notes.append(f"The tyre radius is {1e3 * radius:.0f} mm, from the contact patch.")
         return float(radius)
     stated = settings.radius(units)
-    if stated and RADIUS_RATIOS[0] < stated / guess < 2 * RADIUS_RATIOS[1]:
+    if stated and STATED_RATIOS[0] < stated / guess < STATED_RATIOS[1]:
         notes.append(f"The tyre radius is {1e3 * stated:.0f} mm, as the file states it.")
         return stated
     if stated:
@@ -96,9 +96,7 @@ def find_radius(
     return float(radius)
 
 
-def find_angles(
-    points: dict[str, np.ndarray], settings: WheelSettings, notes: list[str]
-) -> dict[str, float]:
+def find_angles(points: Points, settings: WheelSettings, notes: list[str]) -> dict[str, float]:
     """Give `camber_deg` and `toe_deg`: as stated, or from the spindle or the contact patch."""
     keys = "camber_deg", "toe_deg"
     stated = {key: value for key in keys if (value := settings.get(key)) is not None}
@@ -113,11 +111,10 @@ def find_angles(
     implied = {key: round(math.degrees(value), 6) + 0.0 for key, value in implied.items()}
     if any(abs(angle) > MAX_TILT for angle in implied.values()):
         implied = {}
-    notes += [ANGLE_SIGNS] * bool(stated)
+    if stated:
+        notes.append(ANGLE_SIGNS)
     for key in (key for key in keys if key not in stated):
-        name = key.removesuffix("_deg")
-        assumed = (
-            f"the static {name} that {origin} gives" if key in implied else f"no static {name}"
-        )
+        name = f"static {key.removesuffix('_deg')}"
+        assumed = f"the {name} that {origin} gives" if key in implied else f"no {name}"
         notes.append(f"Assumed: {assumed}; set wheel.{key}.")
     return implied | stated

@@ -21,15 +21,8 @@ TYPES = {
 }
 UNSPRUNG = ("Spindle", "Upright", "Strut")  # the other parts swing, so half of each is unsprung
 # Chrono's own stop at a spring's minimum and maximum length: compression (m) and force (N).
-STOP = [
-    [0, 0],
-    [0.01, 1e3],
-    [0.02, 2.5e3],
-    [0.03, 4.5e3],
-    [0.04, 7.5e3],
-    [0.05, 12.5e3],
-    [0.06, 125e3],
-]
+STOP_COMPRESSIONS = 0, 0.01, 0.02, 0.03, 0.04, 0.05, 0.06
+STOP_FORCES = 0, 1e3, 2.5e3, 4.5e3, 7.5e3, 12.5e3, 125e3
 MIRROR = np.array([1.0, -1.0, 1.0])
 
 
@@ -100,7 +93,7 @@ class ChronoAxle:
         if "Minimum Length" in spring and "Maximum Length" in spring:
             self.rates["bump_stop_gap"] = length - spring.number("Minimum Length")
             self.rates["rebound_stop_gap"] = spring.number("Maximum Length") - length
-            self.rates["stop_curve"] = STOP
+            self.rates["stop_curve"] = np.c_[STOP_COMPRESSIONS, STOP_FORCES].tolist()
             self.notes.append("Assumed: Chrono's built-in stops at the spring's ends.")
         if "Damping Coefficient" in spring:
             self.notes.append("Left out: the spring's own damping, as Chrono 7 does.")

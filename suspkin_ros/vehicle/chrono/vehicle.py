@@ -35,7 +35,7 @@ SEARCH_RACK = 0.005  # m. The car needs some rack travel even while its ride hei
 # Only this share of the travel to a dead point is used, since no polynomial fits the rest.
 REACH = 0.85
 MIN_OFFSET = 0.005  # m. A centre of gravity that is less far to one side gets no note.
-DIGITS = 6
+DIGITS = 6  # significant, in the files that are written
 
 
 def is_chrono_vehicle(file: FileName) -> bool:
@@ -104,9 +104,8 @@ class ChronoVehicle:
             "cg_to_rear_axle": wheelbase - ahead,
             "cg_height": height,
             "width": round(WIDTH_PER_TRACK * 2 * max(front[1], rear[1]), 2),
-            **dict.fromkeys(
-                ("front_overhang", "rear_overhang"), round(OVERHANG_PER_WHEELBASE * wheelbase, 2)
-            ),
+            "front_overhang": round(OVERHANG_PER_WHEELBASE * wheelbase, 2),
+            "rear_overhang": round(OVERHANG_PER_WHEELBASE * wheelbase, 2),
             "max_steer": Vehicle.declarations()["max_steer"].high,
             **ACTUATORS,
             **self._shares(),

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import least_squares
@@ -77,8 +77,7 @@ FREE: Mapping[str, Mapping[str, Ranges]] = {
 }
 
 
-@dataclass(frozen=True)
-class Fit:
+class Fit(NamedTuple):
     """A fitted tyre, the measurements in the tyre's signs, and what they did not show."""
 
     tyre: Tyre
@@ -100,10 +99,9 @@ def fit_tyre(*files: FileName, radius: float | None = None) -> Fit:
     if tyre.at(load, MIN_CAMBER_SPAN).forces(0.0).fy > tyre.at(load).forces(0.0).fy:
         rows["camber"] = -rows["camber"]  # thrust acts toward the lean, whatever the rig's sign
         tyre = _fitted(tyre, rows, "fy", varied)
-    if "fx" in rows:
-        tyre = _fitted(tyre, rows, "fx", varied)
-    if "mz" in rows:
-        tyre = _fitted(tyre, rows, "mz", varied)
+    for force in ("fx", "mz"):
+        if force in rows:
+            tyre = _fitted(tyre, rows, force, varied)
     notes = [*_quality(tyre, rows), *notes]
     if "camber" not in varied:
         tyre = _with_camber_thrust(tyre, notes)

@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 import math
-import re
-import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from scipy.io import loadmat, whosmat
-from scipy.io.matlab import MatReadError
 
 from suspkin_ros.common.columns import Columns
 from suspkin_ros.common.errors import SuspkinError, naming
 from suspkin_ros.common.files import FileName
 from suspkin_ros.common.guard import reading
 from suspkin_ros.common.notes import note
+from suspkin_ros.common.tables import column_name
 from suspkin_ros.common.units import SUFFIXES
 
 Rows = dict[str, np.ndarray]  # SI, in the tyre's signs; NaN where a run did not measure a force
@@ -145,22 +143,14 @@ def _matlab(file: FileName) -> Rows:
     wanted = ["channel", OLDER_SLIP_RATIO, *(channel for _, channel in COLUMNS.values())]
     try:
         if any(name in wanted and math.prod(size) > MAX_ROWS for name, size, _ in whosmat(file)):
-            raise SuspkinError(f"{file}: it is above the limit of {MAX_ROWS} rows")
+            raise ValueError(f"it is above the limit of {MAX_ROWS} rows")
         content = loadmat(file, variable_names=wanted, simplify_cells=True)
         names, units, *_ = content["channel"].values()
         stated = {str(n).strip(): str(u).strip().lower() for n, u in zip(names, units, strict=True)}
         found = {name: np.ravel(content[name]).astype(float) for name in stated if name in content}
     except NotImplementedError as error:
         raise SuspkinError(f"{file}: save it again in MATLAB with the option -v7") from error
-    except (
-        OSError,
-        MatReadError,
-        zlib.error,
-        LookupError,
-        AttributeError,
-        TypeError,
-        ValueError,
-    ) as error:
+    except Exception as error:  # a damaged file raises errors of many kinds
         raise SuspkinError(
             f"{file}: cannot read it as a run of the Tire Test Consortium, a MATLAB file whose "
             f"struct 'channel' names each vector's unit ({error})"
@@ -172,7 +162,7 @@ def _matlab(file: FileName) -> Rows:
             if name in REQUIRED:
                 raise SuspkinError(f"{file}: missing the channel {channel}")
             continue
-        size = SUFFIXES[unit].get(re.sub(r"\W+", "_", stated[channel]), None if unit else 1.0)
+        size = SUFFIXES[unit].get(column_name(stated[channel]), None if unit else 1.0)
         if size is None:
             raise SuspkinError(f"{file}: {channel} has the unknown unit {stated[channel]!r}")
         if len(found[channel]) != len(found["SA"]) or not np.isfinite(found[channel]).all():
