@@ -10,13 +10,15 @@ import yaml
 from PIL import Image
 from scipy.spatial import cKDTree
 
-from suspkin_ros import ReferencePath, SuspkinError
+from suspkin_ros import ReferencePath, SuspkinError, Vehicle
 from suspkin_ros.cli import main
 from suspkin_ros.common.files import shipped
 from suspkin_ros.common.notes import listening
+from suspkin_ros.planning.reference_line import reference_line
 from suspkin_ros.studies.laps.study import read_study
 from suspkin_ros.track.occupancy import OccupancyMap
 from suspkin_ros.track.polyline import Polyline, to_xy
+from suspkin_ros.track.road import Road
 
 HALL = shipped("hall.yaml")
 KEYS = {"resolution": 0.1, "origin": [0, 0, 0], "negate": 0, "occupied_thresh": 0.65}
@@ -167,6 +169,49 @@ def test_a_map_bounds_a_sparse_path_at_its_narrowest_and_a_reversing_one_by_the_
     file.write_text("x,y\n3,2.95\n15,2.95\n")
     with pytest.raises(SuspkinError, match=r"meets a wall or unknown space at \(7.3\d, 2.95\)"):
         ReferencePath.load(file, bounds)
+
+
+SMALL_CAR = Vehicle.load(shipped("f1tenth.yaml"))
+AISLE = OccupancyMap(np.ones((40, 400), bool), 0.05, -1j)  # free within 1 m of y = 0
+
+
+def room_at(path, x):
+    """Give the room to the car's left and right at a place on y = 0: the line's, and the road's."""
+    direction, leg = path.legs[0]
+    line = reference_line(leg, SMALL_CAR, direction)
+    at = abs(line.x - x).argmin()
+    judged = np.ravel(Road(path).clearances(SMALL_CAR, x, 0, 0)) + SMALL_CAR.width / 2
+    return [*(line.left[at], line.right[at])[::direction], *judged]
+
+
+@pytest.mark.parametrize(
+    ("x", "speeds"),
+    [([2, 18], 1), ([18, 2], -1), ([2, 18, 10], [1, 1, -1])],
+    ids=["forward", "backward", "with a cusp"],
+)
+def test_walls_narrow_widths_and_edge_points_and_widen_neither(x, speeds):
+    path = ReferencePath.from_arrays(x, np.zeros(len(x)), (0.4, 3.0), speeds).between_walls(AISLE)
+    assert room_at(path, 6) == pytest.approx([0.4, 1.0] * 2, abs=0.01)
+    edged = path.with_edges([[0, 0.7], [20, 0.7]], [[0, -0.6], [8, -0.6], [10, -2], [20, -2]])
+    assert room_at(edged, 6) == pytest.approx([0.7, 0.6] * 2, abs=0.01)
+    assert room_at(edged, 14) == pytest.approx([0.7, 1.0] * 2, abs=0.01)
+
+
+def test_a_saved_path_s_walls_narrow_a_bounds_centre_line(tmp_path):
+    ReferencePath.from_arrays([2, 18], [0, 0]).between_walls(AISLE).save(tmp_path / "path.csv")
+    (tmp_path / "bounds.csv").write_text("x,y,width_left,width_right\n0,0,0.5,3\n20,0,0.5,3\n")
+    path = ReferencePath.load(tmp_path / "path.csv", tmp_path / "bounds.csv")
+    assert room_at(path, 6) == pytest.approx([0.5, 1.0] * 2, abs=0.01)
+
+
+def test_edge_points_beyond_the_walls_leave_a_loop_s_road_as_it_was():
+    grid, middle, half = random_circuit(0, "solid")
+    path = ReferencePath.from_map(grid, pose_on(middle))
+    normals = 1j * np.exp(1j * np.angle(np.roll(middle, -1) - middle))
+    edged = path.with_edges(*(to_xy(middle + side * 1.3 * half * normals) for side in (1, -1)))
+    poses = middle.real, middle.imag, np.angle(-1j * normals)
+    expected, found = (Road(one).clearances(SMALL_CAR, *poses) for one in (path, edged))
+    np.testing.assert_allclose(found, expected, atol=grid.cell / 2)
 
 
 def test_an_imported_map_is_the_same_path_and_its_picture_spares_the_map_s_image(tmp_path):

@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
-from suspkin_ros import Status, SuspkinError
+from suspkin_ros import ReferencePath, Status, SuspkinError
 from suspkin_ros.messages.follower import PathFollower
 from suspkin_ros.messages.frames import Frames
 from suspkin_ros.messages.pairing import Pairing
@@ -20,6 +20,7 @@ from suspkin_ros.messages.readers import read_state
 from suspkin_ros.messages.settings import InputSettings
 from suspkin_ros.messages.ticks import Ticks
 from suspkin_ros.messages.writers import fill_columns, fill_joints
+from suspkin_ros.track.occupancy import OccupancyMap
 
 TICK = 50_000_000  # ns
 
@@ -179,12 +180,28 @@ def trajectory(**columns):
     return fill_columns(JointTrajectory(), JointTrajectoryPoint, columns)
 
 
+@pytest.mark.parametrize("source", ["bounds", "path"])
+def test_a_maps_walls_narrow_a_references_own_widths_and_a_bound(source):
+    grid = OccupancyMap(np.ones((60, 3000), bool), 0.1, -50 - 3j)  # free within 3 m of y = 0
+    own = ReferencePath.from_arrays([0, 9], [1, 1]).between_walls(grid)
+    files = {"edges": grid} if source == "bounds" else {"path": own}
+    follower = PathFollower(idle_controller("sedan.yaml", 0), InputSettings(), [].append, **files)
+    follower.on_reference(trajectory(x=[-20, 200], y=[0, 0], width_left=[2, 2], width_right=[5, 5]))
+    for index, (bound, left) in enumerate([([], 2), ([(-50, 4), (500, 4)], 3)]):
+        follower.on_bound("left", path(bound))
+        follower.on_odometry(odometry(1 + 0.05 * index))
+        lines, kept = follower.controller.corridor(), 0.1 + 0.06  # a cell and 6 cm
+        found = lines["left"][0, 1] + kept, lines["right"][0, 1] - kept
+        assert found == pytest.approx((left, -3), abs=0.01)
+
+
 @pytest.mark.parametrize(
     ("reference", "cause"),
     [
         (path([]), "empty"),
         (path([(1, 1)]), "2 distinct points"),
         (path([(0, 0), (math.nan, 1)]), "not a number"),
+        (trajectory(x=[0, 9], y=[0, 0], map_cell=[math.inf] * 2), "map_cell must be"),
         (trajectory(x=[0, 9], east=[0, 0]), "joint_names lacks y"),
         (trajectory(x=[0, 9, 18, 27], y=[0] * 4, speed=[1, 1, -1, -1]), "changes sign"),
         (JointTrajectory(joint_names=["x", "y"], points=[JointTrajectoryPoint()]), "0 positions"),

@@ -63,6 +63,20 @@ def test_left_is_the_cars_in_a_path_and_the_travels_in_a_leg():
         assert road.start_pose(CAR)[2] == pytest.approx(0)
 
 
+def test_a_path_without_cusps_has_the_same_line_whichever_way_the_car_faces():
+    points = 30j * (1 - np.exp(1j * np.linspace(0, 1, 61)))
+    points[0] += 0.4j  # a planner's kink, which is no heading
+    inner, outer = (30j - r * 1j * np.exp(1j * np.linspace(-0.2, 1.2, 90)) for r in (27, 32))
+    sides = [np.c_[edge.real, edge.imag] for edge in (inner, outer)]
+    lines = []
+    for way in (1, -1):
+        ((direction, leg),) = through(points, speeds=way).with_edges(*sides[::way]).legs
+        line = reference_line(leg, CAR, direction)
+        lines.append([line.x, line.y, line.left, line.right])
+    np.testing.assert_allclose(*lines, atol=0.02)
+    assert (line.left[-1], line.right[-1]) == pytest.approx((3, 2), abs=0.01)
+
+
 @pytest.mark.parametrize("start", [1, -1])
 def test_yaws_give_the_directions_without_speeds_and_are_saved(tmp_path, start):
     points, yaws, _ = three_point_turn()

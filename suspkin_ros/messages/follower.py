@@ -45,7 +45,7 @@ class Answer(NamedTuple):
 class PathFollower:
     """Feeds a controller from messages and calls `answer` with each result.
 
-    `path` holds until a message replaces it, and `edges` are for messages without widths. `clock`
+    `path` holds until a message replaces it, and `edges` bound the paths of messages. `clock`
     gives the time (ns) at which a command would be sent. Unless it is `live`, the follower waits
     for each path and steps on each odometry that is due: the same inputs give the same commands.
     """

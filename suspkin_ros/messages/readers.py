@@ -15,6 +15,7 @@ from suspkin_ros.messages.clock import SECOND, nanoseconds
 from suspkin_ros.messages.frames import Pose, frame_name
 from suspkin_ros.vehicle.state import VehicleState
 
+BOUNDS = ("left_bound", "right_bound")  # the topics of the edges
 POINT_FIELDS = ("x", "y", "yaw", "speed", "width_left", "width_right", "map_cell")
 ROUNDING = 1e-3  # m/s: smoothers leave noise of either sign at a stop point
 

@@ -11,7 +11,7 @@ import numpy as np
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.messages.frames import IDENTITY, Pose, frame_name
 from suspkin_ros.messages.odometry import OdometryHistory
-from suspkin_ros.messages.readers import StampedPoints, read_points
+from suspkin_ros.messages.readers import BOUNDS, StampedPoints, read_points
 from suspkin_ros.messages.settings import InputSettings
 from suspkin_ros.track.occupancy import OccupancyMap
 from suspkin_ros.track.reference import ReferencePath
@@ -19,7 +19,7 @@ from suspkin_ros.track.reference import ReferencePath
 if TYPE_CHECKING:
     from suspkin_ros.control.controller import Controller
 
-BOUNDS = ("left_bound", "right_bound")
+WIDTHS = {"width_left", "width_right"}  # a reference with one of them ignores a bounds centre line
 Edges = tuple[np.ndarray, np.ndarray] | OccupancyMap  # a left and a right one (n, 2), or walls
 
 
@@ -37,7 +37,7 @@ class References:
         self.path, self.frame = path, frame_name(settings.path_frame)  # those in force
         self.refusal = ""  # why there is no path, though a reference has come
         self._controller, self._settings, self._odometry = controller, settings, odometry
-        self._file, self._edges = path, edges
+        self._file, self._edges = path, edges or (path.grid if path else None)
         self._received: dict[str, StampedPoints] = {}
         self._unusable: dict[str, str] = {}  # by topic: why its last message cannot be driven
         self._changed, self._worker = True, ThreadPoolExecutor(1)
@@ -89,13 +89,12 @@ class References:
         frame = reference.frame if reference else files_frame
         car = frames.pose(odometry.frame, frame, now).compose(Pose(*odometry.poses(now)))
         walls, edges = None, {}
-        if reference and self._edges is not None and _widths(reference) is None:
+        if reference and isinstance(self._edges, OccupancyMap):
+            walls = _moved_map(frames.pose(files_frame, frame, now), self._edges)
+        elif reference and isinstance(self._edges, tuple) and not WIDTHS & reference.columns.keys():
             place = frames.pose(files_frame, frame, now)
-            if isinstance(self._edges, OccupancyMap):
-                walls = _moved_map(place, self._edges)
-            else:
-                left, right = (_moved(place, *points.T) for points in self._edges)
-                edges = {"left_bound": left, "right_bound": right}
+            sides = zip(BOUNDS, self._edges, strict=True)
+            edges = {name: _moved(place, *points.T) for name, points in sides}
         for name, (stamp, source, columns) in self._received.items():
             if name in BOUNDS and len(columns["x"]):
                 place = frames.pose(source, frame or odometry.frame, stamp)
@@ -143,15 +142,12 @@ class References:
 def _path(points: StampedPoints, closed: bool | None, car: Pose) -> ReferencePath:
     """Make a path. Orientations alone do not back a car along a path that it faces."""
     columns = points.columns
-    given = columns["x"], columns["y"], _widths(points), columns.get("speed"), closed
-    path = ReferencePath.from_arrays(*given, yaw=columns.get("yaw"))
+    path = ReferencePath.from_columns(columns, closed)
     if "speed" not in columns and [leg.direction for leg in path.legs] == [-1]:
         ahead, aside = car.inverse().apply(path.x, path.y)
         nearest = np.hypot(ahead, aside)[:-1].argmin()
         if ahead[nearest + 1] > ahead[nearest]:  # such as a recording that is played backward
-            path = ReferencePath.from_arrays(*given)
-    if (cell := np.max(columns.get("map_cell", 0.0))) > 0:  # the widths are a map's walls
-        path = replace(path, cell=float(cell))
+            path = ReferencePath.from_columns({**columns, "yaw": None}, closed)
     return path
 
 
@@ -164,8 +160,3 @@ def _moved_map(place: Pose, grid: OccupancyMap) -> OccupancyMap:
         return grid
     origin = complex(*place.apply(grid.origin.real, grid.origin.imag))
     return replace(grid, origin=origin, yaw=grid.yaw + place.yaw)
-
-
-def _widths(points: StampedPoints) -> tuple[np.ndarray | None, np.ndarray | None] | None:
-    left, right = points.columns.get("width_left"), points.columns.get("width_right")
-    return None if left is None and right is None else (left, right)

@@ -23,7 +23,7 @@ Arguments = Mapping[str, tuple[str, str]]  # by name: the default and the descri
 
 PATH_ARGUMENTS = {
     "start": ("", "On a map, the pose x,y,yaw that the loop passes; the origin if empty"),
-    "bounds": ("", "A map, or a centre line with widths, for a path without any"),
+    "bounds": ("", "A map whose walls narrow the path, or a centre line with widths"),
     "path_columns": ("", "The columns of a path file without a header, such as x,y,speed"),
 }
 STACK_ARGUMENTS = {

@@ -42,7 +42,7 @@ class Recording:
 
     def __init__(self, settings: RecorderSettings, path: ReferencePath, road: Road) -> None:
         self.failure = ""
-        self._path, self._edges = path, road.edges() if settings.bounds_file else ()
+        self._path, self._edges = path, road.edges() if path.bounds else ()
         self._open, self._log_time = ExitStack(), 0
         self._writer = self._open.enter_context(BagWriter(Path(settings.output, "bag")))
 

@@ -40,7 +40,9 @@ class PathFiles(VehicleFile):
 
     path_file: str = setting("", "Path CSV or map YAML, until a reference message comes")
     start: str = setting("", "On a map, the pose `x,y,yaw` that the loop passes; unset, the origin")
-    bounds_file: str = setting("", "A map, or a centre line with widths, for a path without any")
+    bounds_file: str = setting(
+        "", "A map whose walls narrow the path, or a centre line with widths"
+    )
     path_columns: str = setting(
         "", "The columns of a path file without a header, such as `x,y,speed`"
     )

@@ -1,4 +1,8 @@
-"""The edges of the drivable surface, from a path's widths, a bounds file or edge polylines."""
+"""The edges of the drivable surface, from a path's widths, a bounds file or edge polylines.
+
+Each side has the first of: given points, a bounds file's edge, the path's own widths, and the
+corridor setting. A map's walls narrow whichever that is.
+"""
 
 from __future__ import annotations
 
@@ -8,6 +12,7 @@ from suspkin_ros.track.cleaning import SAME_POINT
 from suspkin_ros.track.corridor import SIDES, UNKNOWN, known, lower, resample
 from suspkin_ros.track.curve import subdivide
 from suspkin_ros.track.folds import Edge, offset_edge, run_off, unfold
+from suspkin_ros.track.points import FINE_GAP
 from suspkin_ros.track.polyline import Polyline, arc_lengths_of, around
 from suspkin_ros.track.reference import ReferencePath
 
@@ -40,22 +45,30 @@ def _widths(path: ReferencePath, parameters: np.ndarray) -> list[np.ndarray]:
 
     A manoeuvre crosses the road, so its legs reach to whichever given edge lies to each side.
     """
-    curve = path.curve
-    offsets = curve.offsets(parameters)
-    room = [
-        np.full(len(parameters), UNKNOWN if default is None else default)
-        if widths is None
-        else side * offsets + resample(around(widths, path.closed), curve.parameters, parameters)
-        for side, widths, default in zip(
-            SIDES, (path.width_left, path.width_right), path.corridor, strict=True
-        )
-    ]
+    sides = zip(SIDES, (path.width_left, path.width_right), path.corridor, strict=True)
+    room = [_room(path, side, widths, parameters, default) for side, widths, default in sides]
     if path.whole and (given := list(filter(None, given_edges(path.whole)))):
-        points, normals = curve.at(parameters), 1j * curve.tangents(parameters)
-        for index, side in enumerate(SIDES):
+        points, normals = path.curve.at(parameters), 1j * path.curve.tangents(parameters)
+        for index, (side, walls) in enumerate(zip(SIDES, path.walls, strict=True)):
             hits, nearest = np.abs([edge.survey(points, side * normals) for edge in given]).min(0)
             room[index] = np.minimum(hits, room[index] + nearest * (len(given) == 2))
+            if walls is not None:
+                room[index] = np.minimum(room[index], _room(path, side, walls, parameters))
     return room
+
+
+def _room(
+    path: ReferencePath,
+    side: float,
+    widths: np.ndarray | None,
+    parameters: np.ndarray,
+    default: float | None = None,
+) -> np.ndarray:
+    """Give the room (m) to one side of the path's curve, from widths at the path's points."""
+    if widths is None:
+        return np.full(len(parameters), UNKNOWN if default is None else default)
+    resampled = resample(around(widths, path.closed), path.curve.parameters, parameters)
+    return side * path.curve.offsets(parameters) + resampled
 
 
 def given_edges(path: ReferencePath) -> list[Polyline | None]:
@@ -81,14 +94,27 @@ def road_edges(path: ReferencePath) -> list[Edge]:
     points, tangents = curve.at(parameters), curve.tangents(parameters)
     widths = _widths(path, parameters)
     edges = []
-    for side, width, edge in zip(SIDES, widths, given_edges(path), strict=True):
+    for side, width, edge, walls in zip(SIDES, widths, given_edges(path), path.walls, strict=True):
         if edge and _opposed(edge, points, tangents):
             edge = edge.reversed()
         if edge and not edge.closed:
             edge = _complete(edge, points, tangents, path.closed)
-        own = edge or offset_edge(points, tangents, side * width, widest, path.closed)
-        edges.append(own if isinstance(own, Edge) else Edge(own, own))
+        if not edge:
+            edges.append(offset_edge(points, tangents, side * width, widest, path.closed))
+        elif walls is None:
+            edges.append(Edge(edge, edge))
+        else:
+            edges.append(_within_walls(path, side, Edge(edge, edge), walls))
     return edges
+
+
+def _within_walls(path: ReferencePath, side: float, edge: Edge, walls: np.ndarray) -> Edge:
+    """Give the nearer of a given edge and a map's wall, all along one side of a leg."""
+    parameters = path.curve.evenly(FINE_GAP)[0]
+    points, tangents = path.curve.at(parameters), path.curve.tangents(parameters)
+    room = room_to_edge(edge, side, points, tangents, places_on(edge.line, points, tangents))
+    room = np.minimum(room, _room(path, side, walls, parameters))
+    return offset_edge(points, tangents, side * room, np.abs(room).max(), path.closed)
 
 
 def fine_parameters(path: ReferencePath, width: float) -> np.ndarray:
@@ -124,35 +150,29 @@ def places_on(edge: Polyline, points: np.ndarray, tangents: np.ndarray) -> np.nd
     return np.interp(along, along[picks], np.concatenate([behind, ahead]))
 
 
-def room_to(
-    edge: Polyline, side: float, points: np.ndarray, tangents: np.ndarray, arc_lengths: np.ndarray
+def room_to_edge(
+    edge: Edge, side: float, points: np.ndarray, tangents: np.ndarray, arc_lengths: np.ndarray
 ) -> np.ndarray:
     """Give the distance along each normal of a line to its left (1) or right (-1) edge (m).
 
     A tip of the edge that juts in between two normals counts for the nearer of them.
     """
-    offsets, arc_lengths = edge.cast(points, tangents, arc_lengths)
+    line, setbacks = edge.line, edge.setback(arc_lengths)
+    offsets, arc_lengths = line.cast(points, tangents, arc_lengths)
     room, index = side * offsets, np.arange(len(points))
-    if edge.closed:
-        arc_lengths = np.unwrap(arc_lengths, period=edge.length)
+    if line.closed:
+        arc_lengths = np.unwrap(arc_lengths, period=line.length)
     arc_lengths = np.maximum.accumulate(arc_lengths)
-    first, last = edge.segment(arc_lengths[[0, -1]])
-    laps, vertices = np.divmod(np.arange(first + 1, last + 1), len(edge.lengths))
-    place = np.interp(laps * edge.length + edge.arc_lengths[vertices], arc_lengths, index)
-    local = edge.points[vertices] - np.interp(place, index, points)
+    first, last = line.segment(arc_lengths[[0, -1]])
+    laps, vertices = np.divmod(np.arange(first + 1, last + 1), len(line.lengths))
+    place = np.interp(laps * line.length + line.arc_lengths[vertices], arc_lengths, index)
+    local = line.points[vertices] - np.interp(place, index, points)
     local /= np.interp(place, index, tangents)
     before, after = np.floor(place).astype(int), np.ceil(place).astype(int)
     between = np.abs(local.real) <= np.abs(points[after] - points[before])
     tips = between & (side * local.imag < np.minimum(room[before], room[after]) - TIP)
     lower(room, place[tips], side * local.imag[tips])
-    return room
-
-
-def room_to_edge(
-    edge: Edge, side: float, points: np.ndarray, tangents: np.ndarray, arc_lengths: np.ndarray
-) -> np.ndarray:
-    """Like `room_to`, for an edge that may be set back from its line."""
-    return room_to(edge.line, side, points, tangents, arc_lengths) + edge.setback(arc_lengths)
+    return room + setbacks
 
 
 def _as_polyline(points: np.ndarray, closed: bool) -> Polyline:

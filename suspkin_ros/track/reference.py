@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
@@ -25,6 +25,7 @@ from suspkin_ros.track.points import FINE_GAP, KNOT_GAP, grid_cell, without_kink
 from suspkin_ros.track.polyline import around
 
 Widths = tuple[float | None, float | None]  # left and right
+Sides = tuple[np.ndarray | None, np.ndarray | None]  # left and right
 
 
 class Leg(NamedTuple):
@@ -50,13 +51,15 @@ class ReferencePath:
     width_right: np.ndarray | None = field(default=None, repr=False)  # m
     speed: np.ndarray | None = field(default=None, repr=False)  # m/s; negative in reverse
     bounds: ReferencePath | None = field(default=None, repr=False)
-    edges: tuple[np.ndarray | None, np.ndarray | None] = field(default=(None, None), repr=False)
+    edges: Sides = field(default=(None, None), repr=False)  # points x + iy (m)
     direction: int = 1  # in which the car sets off: +1 forward, -1 in reverse
     cusps: tuple[int, ...] = ()  # the indices of the points at which that changes
     corridor: Widths = (None, None)  # m from the smooth curve, where there are no widths
-    whole: ReferencePath | None = field(default=None, repr=False)  # of which this is one leg
-    cell: float = 0.0  # m: if the edges are a map's walls, they are known only to this
-    grid: OccupancyMap | None = field(default=None, repr=False)  # that gave the widths
+    whole: ReferencePath | None = field(default=None, repr=False)  # with cusps, if this is its leg
+    # The widths (m) to a map's walls. Other edges may replace the widths above, but never these.
+    walls: Sides = field(default=(None, None), repr=False)
+    cell: float = 0.0  # m: the resolution to which the walls are known
+    grid: OccupancyMap | None = field(default=None, repr=False)  # the map, if it was loaded
 
     @classmethod
     def load(
@@ -69,7 +72,7 @@ class ReferencePath:
     ) -> ReferencePath:
         """Read a path CSV, or find the loop through `start` (x, y, yaw) on an occupancy map.
 
-        `bounds` names a centre line with widths, or an occupancy map, which gives the edges.
+        `bounds` names a centre line with widths, or an occupancy map whose walls narrow the path.
         With `closed` unset, the path is a loop if it ends about one spacing from its start.
         `columns` names the file's columns in order, as in "x,y,speed"; "_" skips one.
         """
@@ -93,12 +96,20 @@ class ReferencePath:
         return cls.from_arrays(loop.real, loop.imag, closed=True).between_walls(grid)
 
     def between_walls(self, grid: OccupancyMap) -> ReferencePath:
-        """Give this path with the widths that a map's walls leave it."""
-        widths = np.full((2, len(self.x)), np.inf)
+        """Give this path, narrowed wherever a map's walls are nearer than its edges."""
+        room = np.full((2, len(self.x)), np.inf)
         for first, (direction, leg) in zip((0, *self.cusps), self.legs, strict=True):
-            own = widths[::direction, first : first + len(leg.x)]
+            own = room[::direction, first : first + len(leg.x)]
             np.minimum(own, widths_to_walls(grid, leg.curve)[:, : len(leg.x)], out=own)
-        return replace(self, width_left=widths[0], width_right=widths[1], cell=grid.cell, grid=grid)
+
+        def narrowed(sides: Sides) -> Sides:
+            pairs = zip(sides, room, strict=True)
+            left, right = (new if old is None else np.minimum(old, new) for old, new in pairs)
+            return left, right
+
+        left, right = narrowed((self.width_left, self.width_right))
+        walls, cell = narrowed(self.walls), max(self.cell, grid.cell)
+        return replace(self, width_left=left, width_right=right, walls=walls, cell=cell, grid=grid)
 
     def _within(self, bounds: FileName, file: FileName) -> ReferencePath:
         if is_map(bounds):
@@ -138,16 +149,14 @@ class ReferencePath:
             left, right = (None, None) if widths is None else widths
         except (TypeError, ValueError) as error:
             raise SuspkinError("path: widths must be a pair, (left, right)") from error
-        given = {
-            "x": x,
-            "y": y,
-            "width_left": left,
-            "width_right": right,
-            "speed": speeds,
-            "yaw": yaw,
-        }
+        optional = {"width_left": left, "width_right": right, "speed": speeds, "yaw": yaw}
+        return cls.from_columns({"x": x, "y": y, **optional}, closed)
+
+    @classmethod
+    def from_columns(cls, given: Mapping[str, Any], closed: bool | None) -> ReferencePath:
+        """Make a path of a path file's columns by name, and of any `yaw`."""
         columns: dict[str, np.ndarray] = {}
-        for name, values in given.items():
+        for name, values in {"x": None, "y": None, **given}.items():  # x sets the count
             if values is None and name not in ("x", "y"):
                 continue
             try:
@@ -199,7 +208,7 @@ class ReferencePath:
 
     @cached_property
     def _content(self) -> tuple[object, ...]:
-        arrays = (self.x, self.y, self.width_left, self.width_right, self.speed, *self.edges)
+        arrays = (*(getattr(self, name) for name in COLUMNS), *self.edges, *self.walls)
         kind = self.closed, self.direction, self.cusps, self.corridor, self.whole, self.cell
         return kind, self.bounds, *(a if a is None else a.tobytes() for a in arrays)
 
@@ -214,14 +223,9 @@ class ReferencePath:
         return FittedCurve(points, self.closed, KNOT_GAP, leeway(*widths))
 
     @property
-    def reverses(self) -> bool:
-        """Whether any of the path is driven backward."""
-        return bool(self.cusps) or self.direction < 0
-
-    @property
     def legs(self) -> tuple[Leg, ...]:
         """The stretches between cusps, in order. A path that never reverses is its own one leg."""
-        return self._legs if self.reverses else (Leg(1, self),)
+        return self._legs if self.cusps or self.direction < 0 else (Leg(1, self),)
 
     @cached_property
     def _legs(self) -> tuple[Leg, ...]:
@@ -232,9 +236,10 @@ class ReferencePath:
         )
 
     def _leg(self, first: int, last: int, direction: int) -> Leg:
-        x, y, left, right, speed = (
-            None if (values := getattr(self, name)) is None else values[first : last + 1]
-            for name in COLUMNS
+        """Give the points from `first` to `last` as a path that is driven forward."""
+        x, y, left, right, speed, left_wall, right_wall = (
+            None if values is None else values[first : last + 1]
+            for values in (*(getattr(self, name) for name in COLUMNS), *self.walls)
         )
         speed = None if speed is None or np.isinf(speed).all() else np.abs(speed)
         if speed is not None and len(moving := np.flatnonzero(speed)):
@@ -243,9 +248,14 @@ class ReferencePath:
             high = moving[-1] if last in self.cusps else len(speed)
             speed = speed[np.clip(np.arange(len(speed)), low, high)]
         left, right = (left, right)[::direction]
-        columns: dict[str, Any] = dict(zip(COLUMNS, (x, y, left, right, speed), strict=True))
-        columns["corridor"] = self.corridor[::direction]
-        return Leg(direction, ReferencePath(closed=self.closed, whole=self, **columns))
+        parts: dict[str, Any] = dict(zip(COLUMNS, (x, y, left, right, speed), strict=True))
+        parts["corridor"] = self.corridor[::direction]
+        parts["walls"] = (left_wall, right_wall)[::direction]
+        if self.cusps:  # such legs cross the road, so the given edges do not run beside them
+            parts["whole"] = self
+        else:
+            parts |= {"edges": self.edges[::direction], "bounds": self.bounds}
+        return Leg(direction, ReferencePath(closed=self.closed, **parts))
 
 
 def path_columns(path: ReferencePath) -> dict[str, np.ndarray]:
@@ -282,7 +292,8 @@ def _build(rows: Rows, closed: bool | None, near_ends: bool) -> ReferencePath:
     for values in rows.columns.values():
         values.flags.writeable = False
     columns: dict[str, Any] = rows.columns
-    cell = float(np.max(columns.pop(CELL, 0.0)))
+    if cell := float(np.max(columns.pop(CELL, 0.0))):
+        columns["walls"] = columns.get("width_left"), columns.get("width_right")
     return ReferencePath(closed=loop, direction=direction, cusps=cusps, cell=cell, **columns)
 
 

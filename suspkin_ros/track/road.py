@@ -23,6 +23,7 @@ from suspkin_ros.track.reference import Leg, ReferencePath
 from suspkin_ros.vehicle.parameters import Vehicle
 
 START_CLEARANCE = 0.15  # of the car's width, so that a start is no crossing
+START_MOVES = 4  # toward that clearance: beside a slanting edge, each leaves a little to do
 NEAR_CUSP = 1.0  # m, or half a leg: a car that turns back this near its end is on the next leg
 
 
@@ -37,14 +38,14 @@ class Road:
     ) -> None:
         path = path.with_corridor(corridor_left, corridor_right)
         self._legs = [_LegRoad(leg) for leg in path.legs]
-        self._start = complex(path.x[0], path.y[0])
+        self._start, self._walls = complex(path.x[0], path.y[0]), path.walls
         self.closed = path.closed
         self.centre = Polyline(
             np.concatenate([leg.centre.points for leg in self._legs]), path.closed
         )
         self.length = self.centre.length  # m: one lap, or the whole of an open path
         # A manoeuvre may face any part of an edge that was given, whatever leg it is on.
-        given = given_edges(path) if path.reverses else [None, None]
+        given = given_edges(path) if path.cusps else [None, None]
         self._given = [
             edge and _facing(edge, side, self.centre)
             for edge, side in zip(given, SIDES, strict=True)
@@ -73,7 +74,7 @@ class Road:
             arc_length -= leg.centre.length
         heading = leg.heading(arc_length)
         yaw = float(np.angle(heading))
-        for _ in range(0 if any(self._given) else 4):
+        for _ in range(0 if any(self._given) else START_MOVES):
             (left,), (right,) = leg.clearances(vehicle, np.array([point]), np.array([heading]))
             wanted = min(START_CLEARANCE * vehicle.width, (left + right) / 2)
             point += 1j * heading * (max(wanted - right, 0) - max(wanted - left, 0))
@@ -97,9 +98,10 @@ class Road:
         for leg in np.unique(legs):
             on = legs == leg
             result[:, finite[on]] = self._legs[leg].clearances(vehicle, axles[on], headings[on])
-        for row, edge, side in zip(result, self._given, SIDES, strict=True):
+        for row, edge, walls, side in zip(result, self._given, self._walls, SIDES, strict=True):
             if edge:
-                row[finite] = body_gaps(Edge(edge, edge), side, None, vehicle, axles, headings)
+                gaps = body_gaps(Edge(edge, edge), side, None, vehicle, axles, headings)
+                row[finite] = gaps if walls is None else np.minimum(gaps, row[finite])
         result[~known(result)] = np.nan
         return result[0], result[1]
 
