@@ -14,6 +14,7 @@ CROSSING_SEARCH = 4.0  # widths to each side of a fold, within which the edge cr
 RUN_OFF = 30.0  # m by which an open road runs straight on, since a body overhangs its ends
 NEARBY = 12.0  # widths along a curve: further apart, two stretches are a crossing or a new lap
 OVERLAP = 0.9  # of the width: an edge nearer than this to a nearby stretch lies on its road
+ISLAND = 1e-3  # of a circle's inner edge, to which it shrinks if the road covers its centre
 HAIRPIN = np.radians(150)  # a fold that turns further leaves its two sides on each other's road
 
 
@@ -78,7 +79,7 @@ def unfold(
     if not backward.any():
         return outline, index
     if backward.all():  # a circle that is road all the way in
-        return outline.mean() - 1e-3 * (outline - outline.mean()), index
+        return outline.mean() - ISLAND * (outline - outline.mean()), index
     if closed:  # start as far from any fold as can be
         folds = np.flatnonzero(backward)
         spans = np.diff(folds, append=folds[0] + len(backward))
@@ -99,9 +100,8 @@ def unfold(
         crossing = _crossing(outline[first], outline[second])
         if crossing is None:
             # At an open end, the run-off takes the place of the part that the fold would cross.
-            keep[begin + (closed or begin > 0) : end + (not closed and end == len(keep) - 1)] = (
-                False
-            )
+            at_start, at_end = not closed and begin == 0, not closed and end == len(keep) - 1
+            keep[begin if at_start else begin + 1 : end + 1 if at_end else end] = False
         else:
             i, j, point = crossing
             keep[first[i] + 1 : second[j]] = False

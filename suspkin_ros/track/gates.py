@@ -21,6 +21,7 @@ import numpy as np
 from scipy.spatial import Delaunay, QhullError
 
 from suspkin_ros.common.errors import SuspkinError
+from suspkin_ros.track.points import turns
 from suspkin_ros.track.polyline import to_xy
 
 CONE_COST = np.radians(70)  # the zigzag of a cone 0.55 m out of line, midway between two others
@@ -117,10 +118,7 @@ def _lane(cones: np.ndarray, is_blue: np.ndarray, believed: np.ndarray) -> Lane:
     run, usual = _longest_run(cones[index], is_blue[index])
     gates, closed = index[np.array(run)], run[0] == run[-1]
     rows = _row(cones, gates[:, 0], 1.0, closed), _row(cones, gates[:, 1], -1.0, closed)
-    turning = 0.0
-    for row in rows:
-        padded = np.pad(cones[row], 1, "wrap") if closed else cones[row]
-        turning += _turns(padded[:-2], padded[1:-1], padded[2:]).sum()
+    turning = sum(turns(cones[row], closed).sum() for row in rows)
     widths = abs(cones[gates[:, 0]] - cones[gates[:, 1]])
     pinched = gates[widths < min(PINCHED * usual, NEVER_PINCHED)]
     faults = len(cones) - len(np.unique(gates)) + 2 * len(pinched) + (0 if closed else 3 * 2)

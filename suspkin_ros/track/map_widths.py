@@ -16,12 +16,13 @@ from scipy.spatial import cKDTree
 
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.track.cleaning import MAX_WIDTH
+from suspkin_ros.track.corridor import SIDES
 from suspkin_ros.track.curve import subdivide
 from suspkin_ros.track.fitting import FittedCurve
 from suspkin_ros.track.occupancy import OccupancyMap
 from suspkin_ros.track.polyline import to_xy
 
-SIDES = np.array([[1.0], [-1.0]])  # left, right
+LEFTWARD = np.array(SIDES)[:, None]  # the sign of each row of widths
 WIDTH_STEP = 5  # cells between widths: a tip midway, 10 cells aside, is then missed by under one
 TOUCHING = 1e-6  # m: a circle that would shrink by less than this has found its wall
 
@@ -39,7 +40,7 @@ def widths_to_walls(grid: OccupancyMap, curve: FittedCurve) -> np.ndarray:
     points, tangents = curve.at(parameters), curve.tangents(parameters)
     walls, curvatures = cKDTree(to_xy(grid.walls)), (curve.at(parameters, 2) / tangents).imag
     widths = np.array([_free_circles(walls, points, 1j * side * tangents) for side in SIDES])
-    useful = 1 / np.maximum(SIDES * curvatures, 1 / np.median(widths.sum(axis=0)))
+    useful = 1 / np.maximum(LEFTWARD * curvatures, 1 / np.median(widths.sum(axis=0)))
     widths = np.minimum(widths, np.maximum(useful, walls.query(to_xy(points))[0]))
     own = np.r_[0, np.cumsum(pieces)]
     result = widths[:, own]
@@ -49,7 +50,7 @@ def widths_to_walls(grid: OccupancyMap, curve: FittedCurve) -> np.ndarray:
     result[:, :-1] = np.minimum(result[:, :-1], between)
     if curve.closed:
         result[:, 0] = result[:, [0, -1]].min(axis=1)
-    return np.clip(result - SIDES * curve.offsets(curve.parameters), 0.0, MAX_WIDTH)
+    return np.clip(result - LEFTWARD * curve.offsets(curve.parameters), 0.0, MAX_WIDTH)
 
 
 def _refuse_walls(grid: OccupancyMap, points: np.ndarray) -> None:

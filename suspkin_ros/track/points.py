@@ -8,6 +8,7 @@ from suspkin_ros.track.polyline import arc_lengths_of, around
 
 KNOT_GAP = 0.2  # m: points closer together than this add jitter, not shape
 FINE_GAP = 0.05  # m: the shortest move that is more than a standing car's noise
+ROUNDED_GAP = 0.95  # of a gap, which will do for it, so that rounding drops no evenly spaced point
 CORNER = np.radians(60)  # a sharper turn at one point is a corner between straights
 KINK_POINTS, KINK_LENGTH = 4, 3.0  # -, m from an end, within which a lone turn is a kink
 KINK_RATIO = 4.0  # by which it is sharper than the turns around it
@@ -21,7 +22,7 @@ OFF_GRID = 0.03  # of a cell, which rounding may explain
 
 def thin(points: np.ndarray, closed: bool, gap: float = KNOT_GAP) -> np.ndarray:
     """Give the indices of points at least `gap` (m) apart, an open path's ends among them."""
-    values, least = points.tolist(), 0.95 * gap  # rounding must not drop every other point
+    values, least = points.tolist(), ROUNDED_GAP * gap
     kept, last = [0], values[0]
     for index, point in enumerate(values):
         if abs(point - last) >= least:

@@ -51,7 +51,8 @@ def layout(vehicle: Specification) -> Layout:
         height = rates.wheel_center_height
         height = tyre.loaded_radius(load) if height is None else height
         x = -vehicle.cg_to_rear_axle if index else vehicle.cg_to_front_axle
-        shares = [abs(index - s) for s in (vehicle.front_brake_share, vehicle.front_drive_share)]
+        front_shares = vehicle.front_brake_share, vehicle.front_drive_share
+        shares = [1 - share if index else share for share in front_shares]
         centre = x, half_track, height - vehicle.cg_height
         axles.append(AxleLayout(name, geometry.sweep, rates, tyre, centre, load, *shares))
     return Layout(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
@@ -136,22 +137,23 @@ class SuspensionSettings(Settings):
 
     def geometry(self, axle: str) -> Geometry | None:
         """Give the `front` or the `rear` axle's geometry, if the block names it."""
-        if (file := getattr(self, axle)) and (axle, file) not in self.loaded:
-            kind = Suspension if Path(file).suffix.lower() in YAML_SUFFIXES else Sweep
-            self.loaded[axle, file] = Geometry(kind.load(file), axle == "front")
-        return self.loaded.get((axle, file))
+        file = getattr(self, axle)
+        kind = Suspension if Path(file).suffix.lower() in YAML_SUFFIXES else Sweep
+        return self._read(axle, file, lambda file: Geometry(kind.load(file), axle == "front"))
 
     def tyre(self, rates: AxleSettings) -> Tyre:
         """Give an axle's tyre, as its file has it."""
-        if ("tyre", rates.tyre) not in self.loaded:
-            self.loaded["tyre", rates.tyre] = read_tir(rates.tyre)
-        return self.loaded["tyre", rates.tyre]
+        return self._read("tyre", rates.tyre, read_tir)
 
     def aero(self) -> AeroMap | None:
         """Give the aero map, if the block names one."""
-        if self.aero_map and ("aero", self.aero_map) not in self.loaded:
-            self.loaded["aero", self.aero_map] = AeroMap.read(self.aero_map)
-        return self.loaded.get(("aero", self.aero_map))
+        return self._read("aero", self.aero_map, AeroMap.read)
+
+    def _read(self, role: str, file: str, read: Callable[[str], Any]) -> Any:
+        """Read a file only once. Give None if no file is named."""
+        if file and (role, file) not in self.loaded:
+            self.loaded[role, file] = read(file)
+        return self.loaded.get((role, file))
 
 
 def _axle_settings(block: Any, key: str, folder: Path) -> AxleSettings:

@@ -145,7 +145,7 @@ def _corners(vehicle: Vehicle, name: str, instant: Instant, factor: float) -> It
         for side, sign in enumerate((1.0, -1.0)):
             torque = sign * factor * instant.bar_torques[index]
             loads = corner_loads(
-                suspension.corner, wheels[side], sign * rack, torque, wheels[~side]
+                suspension.corner, wheels[side], sign * rack, torque, wheels[1 - side]
             )
             yield Case(name, CORNERS[pair[side]], _mirrored(loads) if side else loads)
 

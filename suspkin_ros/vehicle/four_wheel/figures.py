@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+import casadi as ca
 import numpy as np
 
 from suspkin_ros.common.units import GRAVITY
@@ -12,7 +13,7 @@ from suspkin_ros.kinematics.quantities import DEGREES, Quantity
 from suspkin_ros.vehicle.four_wheel.car import WholeCar
 from suspkin_ros.vehicle.four_wheel.equations import HEIGHT, PITCH, TRAVELS
 
-NUDGE = 1e-4  # m, m/s or rad each way, for slopes
+ON_CENTRE = 1e-4  # rad of steering, at which the rack's ratio is read
 _AXLE_FIGURES = {
     "ride_travel": Quantity("wheel travel at rest", "mm", 1e3, 1),
     "wheel_rate": Quantity("wheel rate", "N/mm", 1e-3, 1),
@@ -52,7 +53,7 @@ def limit_figures(car: WholeCar) -> dict[str, float]:
 def car_figures(car: WholeCar) -> dict[str, float]:
     """Give CAR_FIGURES in SI: at rest, or in the test bend. The last two need `rack_per_turn`."""
     bend = car.readings(car.test_bend)
-    lateral = bend["lateral_acceleration"]
+    lateral, rack_per_steer = bend["lateral_acceleration"], car.rack.at(ON_CENTRE) / ON_CENTRE
     front, rear = (bend[f"load_{a}_right"] - bend[f"load_{a}_left"] for a in AXLES)
     figures = {
         "cg_height": car.rest.state[HEIGHT],
@@ -62,10 +63,10 @@ def car_figures(car: WholeCar) -> dict[str, float]:
         "front_transfer_share": front / (front + rear),
         "roll_gradient": car.roll_gradient,
         "understeer": car.cornering_compliance[0] - car.cornering_compliance[1],
-        "rack_force_gradient": bend["rack_force"] * np.sign(car.rack.at(NUDGE)) / lateral,
+        "rack_force_gradient": bend["rack_force"] * np.sign(rack_per_steer) / lateral,
     }
     if turn := car.layout.rack_per_turn:
-        figures["steering_ratio"] = math.tau * abs(car.rack.at(NUDGE)) / (turn * NUDGE)
+        figures["steering_ratio"] = math.tau * abs(rack_per_steer) / turn
         figures["hand_wheel_gradient"] = bend["hand_wheel_torque"] / lateral
     return {name: float(figures[name]) for name in CAR_FIGURES if name in figures}
 
@@ -78,21 +79,19 @@ def _axle_figures(car: WholeCar, index: int) -> dict[str, float]:
     """
     axle, springing = car.layout.axles[index], car.equations.springing[index]
     travel = car.rest.state[TRAVELS][2 * index]
-    rest, still = np.array([travel, travel, 0.0]), np.zeros(3)
-
-    def slope(shift: np.ndarray, speed: np.ndarray) -> float:
-        low, high = (springing(rest + s * shift, s * speed)[0][0] for s in (-NUDGE, NUDGE))
-        return float(low - high) / (2 * NUDGE)
-
+    pose, rates = ca.SX.sym("pose", 3), ca.SX.sym("rates", 3)
+    force = springing(pose, rates)[0][0]
+    slopes = ca.Function("slopes", [pose, rates], [-ca.gradient(force, x) for x in (pose, rates)])
+    stiffness, damping = (slope.full().ravel() for slope in slopes([travel, travel, 0.0], 0.0))
     bump, roll = np.array([1.0, 1.0, 0.0]), np.array([1.0, -1.0, 0.0])
-    rate, tyre = slope(bump, still), axle.tyre.vertical_stiffness
+    rate, tyre = stiffness @ bump, axle.tyre.vertical_stiffness
     ride_rate, mass = rate * tyre / (rate + tyre), axle.load / GRAVITY - axle.rates.unsprung_mass
     figures = {
         "ride_travel": travel,
         "wheel_rate": rate,
         "ride_rate": ride_rate,
         "ride_frequency": math.sqrt(ride_rate / mass) / math.tau,
-        "damping_ratio": slope(still, bump) / (2 * math.sqrt(rate * mass)),
-        "roll_stiffness": 2 * axle.centre[1] ** 2 * slope(roll, still),
+        "damping_ratio": damping @ bump / (2 * math.sqrt(rate * mass)),
+        "roll_stiffness": 2 * axle.centre[1] ** 2 * stiffness @ roll,
     }
     return {f"{axle.name}_{name}": value for name, value in figures.items()}
