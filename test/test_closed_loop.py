@@ -11,7 +11,7 @@ from ros_support import ros as ros
 
 # isort: split
 from nav_msgs.msg import Odometry
-from ros_driving import write_circle
+from ros_driving import PATIENT, write_circle
 
 from suspkin_ros.cli import main
 from suspkin_ros.common.files import write_text
@@ -21,7 +21,8 @@ from suspkin_ros.nodes.loop import ALIGNMENT, CONTROLLER, SIMULATOR
 
 
 def closed_loop(ros, *options):
-    return ros.run(sys.executable, "-m", "suspkin_ros", "closed-loop", *options)
+    patient = "--params-file", ros.parameter_file(odometry_timeout=PATIENT["odometry_timeout"])
+    return ros.run(sys.executable, "-m", "suspkin_ros", "closed-loop", *patient, *options)
 
 
 def summary(folder):

@@ -65,6 +65,12 @@ class Navigator:
         self.ros.until(accepted.done)
         return accepted.result(), accepted.result().get_result_async()
 
+    def start(self, message):
+        """Send a goal to the standing car, and wait until its line has been built."""
+        goal = self.send(message)
+        self.driver.step_until(lambda plan: plan.status is not Status.FAULT, vx=0.0)
+        return goal
+
     def monitor(self, command):
         """Pass on a share of the speed and the yaw rate."""
         applied = TwistStamped()
@@ -88,7 +94,7 @@ def line(length):
 
 def test_a_goal_is_pre_empted_cancelled_and_driven_with_feedback(ros):
     nav = Navigator(ros, idle_timeout=3600)
-    _, first = nav.send(line(3))
+    _, first = nav.start(line(3))
     nav.drive(1)
     goal, second = nav.send(line(9))
     assert nav.ending(first) == GoalStatus.STATUS_ABORTED
@@ -135,7 +141,7 @@ def test_in_a_namespace_a_long_goal_keeps_to_the_costmap_the_limit_and_the_monit
     limits, nav = ros.publisher(limit, "car/speed_limit"), Navigator(ros, "car", idle_timeout=3600)
     assert ros.node.count_publishers("/car/cmd_vel") == 1  # only the collision monitor
 
-    _, result = nav.send(line(150))  # 3,000 poses
+    _, result = nav.start(line(150))  # 3,000 poses
     history = nav.drive(1.5)
     nav.share = 0.0
     assert nav.drive(6)[-1][1].status is not Status.FAULT
@@ -148,6 +154,7 @@ def test_in_a_namespace_a_long_goal_keeps_to_the_costmap_the_limit_and_the_monit
 
     updates.publish(update(x=0, y=0, width=1, height=1, data=[0]))  # and then no more
     clock = ros.publisher(Clock, "/clock")
+    ros.until(lambda: clock.get_subscription_count() == 2)  # the controller and the adapter
     for second in range(1, 9):  # the goal's patience is by the node's clock
         nav.drive(1)
         clock.publish(Clock(clock=Time(sec=second)))
@@ -172,10 +179,12 @@ def test_ctrl_c_aborts_the_goal(ros):
     node = ros.start("mact_mpc_node", follow_path=True, use_sim_time=True)
     client = ActionClient(ros.node, FollowPath, "follow_path")
     ros.until(lambda: client.server_is_ready() and ros.health("mact_mpc_node"))
-    Driver(ros).step()
+    driver = Driver(ros)
+    driver.step()
     accepted = client.send_goal_async(FollowPath.Goal(path=line(3)))
     ros.until(accepted.done)
     result = accepted.result().get_result_async()
+    driver.step()  # by its answer, the request for the result has arrived too
     node.send_signal(signal.SIGINT)
     ros.until(result.done)
     assert result.result().status == GoalStatus.STATUS_ABORTED and ros.wait(node) == 0
