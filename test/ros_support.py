@@ -29,11 +29,17 @@ from nav_msgs.msg import Path as PathMessage  # noqa: E402
 from rclpy.executors import SingleThreadedExecutor  # noqa: E402
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy  # noqa: E402
 from sensor_msgs.msg import LaserScan  # noqa: E402
+from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint  # noqa: E402
 
 from suspkin_ros import Controller, Vehicle  # noqa: E402
 from suspkin_ros.common.files import shipped  # noqa: E402
 from suspkin_ros.control.settings import ControllerSettings  # noqa: E402
-from suspkin_ros.messages.writers import fill_header, fill_odometry, fill_pose  # noqa: E402
+from suspkin_ros.messages.writers import (  # noqa: E402
+    fill_header,
+    fill_odometry,
+    fill_pose,
+    fill_time,
+)
 from suspkin_ros.nodes.executables import command  # noqa: E402
 from suspkin_ros.nodes.loop import localhost_only  # noqa: E402
 from suspkin_ros.vehicle.state import VehicleState  # noqa: E402
@@ -181,6 +187,15 @@ def path(points, frame="map", time=0.0):
         message.poses.append(pose := PoseStamped())
         pose.pose.position.x, pose.pose.position.y = float(x), float(y)
     return message
+
+
+def trajectory(time=(), **columns):
+    """Give a `JointTrajectory` that is built point by point, apart from the product's packing."""
+    rows = np.array(list(columns.values()), float).T.tolist()
+    points = [JointTrajectoryPoint(positions=row) for row in rows]
+    for point, seconds in zip(points, time, strict=False):
+        fill_time(point.time_from_start, round(seconds * 1e9))
+    return JointTrajectory(joint_names=list(columns), points=points)
 
 
 def straight(y=0.0, frame="map", length=400):

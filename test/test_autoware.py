@@ -12,6 +12,7 @@ from ros_support import ros as ros
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import Point
 from rclpy.qos import QoSProfile
+from rclpy.serialization import serialize_message
 from ros_driving import Driver
 from ros_stacks import (
     assert_at,
@@ -154,6 +155,13 @@ def test_the_lanes_bound_keeps_the_body_off_a_kerb_and_the_prediction_reaches_fa
     assert history[-1][0].x > 80 and 0.2 < body.imag[abs(body.real - 65) < 10].max() < 0.6
     first, *_, last = predicted[-1].points
     assert last.pose.position.x - first.pose.position.x == pytest.approx(5 * 13.9, rel=0.05)
+
+
+def test_a_damaged_lane_is_dropped_and_the_adapter_goes_on(ros):
+    process, lanes = ros.start("autoware_adapter_node"), ros.publisher(planning.Path, "lane_path")
+    data = serialize_message(planning.Path(left_bound=[Point()] * 9))[:100]
+    ros.until(lambda: "damaged message" in ros.output(process), lambda: lanes.publish(data))
+    assert process.poll() is None
 
 
 def test_it_backs_into_a_bay(ros):

@@ -5,7 +5,7 @@ import random
 
 import numpy as np
 import pytest
-from ros_support import idle_controller, links, odometry, path, straight
+from ros_support import idle_controller, links, odometry, path, straight, trajectory
 
 # isort: split
 from scipy.spatial.transform import Rotation
@@ -19,7 +19,7 @@ from suspkin_ros.messages.pairing import Pairing
 from suspkin_ros.messages.readers import read_state
 from suspkin_ros.messages.settings import InputSettings
 from suspkin_ros.messages.ticks import Ticks
-from suspkin_ros.messages.writers import fill_columns, fill_joints
+from suspkin_ros.messages.writers import fill_joints
 from suspkin_ros.track.occupancy import OccupancyMap
 
 TICK = 50_000_000  # ns
@@ -174,10 +174,6 @@ def test_a_path_seen_from_the_car_stays_where_it_was_seen():
     np.testing.assert_allclose(
         [follower.references.path.x, follower.references.path.y], [[8, 38], [0, 0]], atol=1e-9
     )
-
-
-def trajectory(**columns):
-    return fill_columns(JointTrajectory(), JointTrajectoryPoint, columns)
 
 
 @pytest.mark.parametrize("source", ["bounds", "path"])

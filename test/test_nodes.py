@@ -3,10 +3,11 @@
 import math
 import signal
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
 import pytest
-from ros_support import BEST_EFFORT, LATCHED, odometry, path, straight
+from ros_support import BEST_EFFORT, LATCHED, odometry, path, straight, trajectory
 from ros_support import ros as ros
 
 # isort: split
@@ -15,11 +16,11 @@ from nav_msgs.msg import Odometry, Path
 from rcl_interfaces.srv import DescribeParameters, SetParametersAtomically
 from rclpy.parameter import Parameter
 from rclpy.serialization import serialize_message
-from ros_driving import PATIENT, Driver, call
+from ros_driving import PATIENT, Driver, call, write_circle
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Bool
-from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
+from std_msgs.msg import Bool, Header
+from trajectory_msgs.msg import JointTrajectory
 from visualization_msgs.msg import MarkerArray
 
 from suspkin_ros import Plan, Status, Vehicle
@@ -27,7 +28,7 @@ from suspkin_ros.common.files import shipped
 from suspkin_ros.control.fallback import standing
 from suspkin_ros.control.plan import Telemetry
 from suspkin_ros.messages.readers import nanoseconds, read_joints, read_plan, with_step
-from suspkin_ros.messages.writers import fill_columns, fill_header, fill_joints
+from suspkin_ros.messages.writers import fill_header, fill_joints
 from suspkin_ros.nodes.health import Health, step_values
 from suspkin_ros.nodes.parameters import declarations
 
@@ -210,7 +211,7 @@ def test_speeds_bounds_enable_and_displays_work_on_their_topics(ros):
 
     def send(speed):
         columns = {"speed": [speed] * 3, "y": [0.0] * 3, "x": [-20.0, 50.0, 200.0]}
-        message = fill_columns(JointTrajectory(), JointTrajectoryPoint, columns)
+        message = trajectory(**columns)
         reference.publish(fill_header(message, 0, "map"))
 
     send(4.0)
@@ -271,7 +272,7 @@ def test_a_lockstep_car_waits_for_its_answer_and_brakes_when_the_commands_run_ou
 
     def answer():
         columns = {"time": np.array([0, 0.5]), "acceleration": [2.0, 2.0], "steer": [0.0, 0.0]}
-        message = fill_columns(JointTrajectory(), JointTrajectoryPoint, columns)
+        message = trajectory(**columns)
         commands.publish(fill_header(message, nanoseconds(odom[-1].header.stamp)))
 
     ros.until(lambda: odom[-1].twist.twist.linear.x > 0.5, answer)
@@ -282,10 +283,34 @@ def test_a_lockstep_car_waits_for_its_answer_and_brakes_when_the_commands_run_ou
     ros.until(lambda: ros.says("vehicle_sim_node", "no answer on tightened_trajectory"))
 
 
+def test_a_malformed_trajectory_does_not_cost_the_recorder_its_run(ros):
+    circle = write_circle(ros.folder / "circle.csv", 50.0, 3.0)
+    process = ros.start("recorder_node", path_file=circle, output=ros.folder / "run", laps=0)
+    odom = ros.publisher(Odometry, "odom")
+    commands, ticks = ros.publisher(JointTrajectory, "tightened_trajectory"), count(1)
+
+    def send(steer):
+        time, columns = 0.05 * next(ticks), {"speed": [0], "acceleration": [0], "steer": [steer]}
+        commands.publish(fill_header(trajectory(**columns), round(time * 1e9)))
+        odom.publish(odometry(time, vx=0.0))
+
+    def samples():
+        assert process.poll() is None, ros.output(process)
+        return int(status.values[0].value) if (status := ros.health("recorder_node")) else 0
+
+    good = ros.until(samples, lambda: send(0.0))
+    ros.until(lambda: samples() > good + 30, lambda: send(math.nan))
+    process.send_signal(signal.SIGINT)
+    assert ros.wait(process) == 0 and (ros.folder / "run/summary.json").exists()
+
+
 def test_the_four_wheel_car_publishes_its_own_wheel_travel(ros):
     """Braking lowers the nose, which the single-track car's travel, made from roll, cannot show."""
     travels = ros.collect(JointState, "wheel_travel")
-    ros.start("vehicle_sim_node", plant="four_wheel", initial_speed=25)  # uncommanded, it brakes
+    recorded = ros.publisher(Header, "recorded", LATCHED)
+    ros.start("vehicle_sim_node", plant="four_wheel", initial_speed=25, wait_for_recorder=True)
+    ros.until(lambda: ros.health("vehicle_sim_node") and recorded.get_subscription_count())
+    recorded.publish(Header())  # only now does the car start; uncommanded, it brakes
     ros.until(lambda: travels and read_joints(travels[-1])["front_left"] > 0.01)
     wheels = read_joints(travels[-1])
     assert wheels["front_right"] == pytest.approx(wheels["front_left"], abs=1e-3)

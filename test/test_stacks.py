@@ -2,12 +2,13 @@
 
 import math
 import signal
+import sys
 from functools import partial
 from importlib.util import find_spec
 
 import numpy as np
 import pytest
-from ros_support import LATCHED, RELIABLE, links, path
+from ros_support import LATCHED, RELIABLE, links, path, trajectory
 from ros_support import ros as ros
 
 # isort: split
@@ -26,10 +27,9 @@ from ros_stacks import (
     wait_for_commands,
 )
 from std_msgs.msg import Bool
-from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
+from trajectory_msgs.msg import JointTrajectory
 
 from suspkin_ros import Status
-from suspkin_ros.messages.writers import fill_columns
 
 
 def test_an_f1tenth_car_laps_on_speed_and_steering_angle_alone(ros):
@@ -114,7 +114,7 @@ def test_an_adapter_stops_the_car_on_silence_on_handover_and_on_ctrl_c(ros, stac
     def send(speed=2.0):
         columns = {"time": np.array([0.0, 100.0]), "x": [0, 200], "speed": [speed] * 2}
         columns |= {"steer": [0.1, 0.1], "acceleration": [0, 0]}
-        trajectories.publish(fill_columns(JointTrajectory(), JointTrajectoryPoint, columns))
+        trajectories.publish(trajectory(**columns))
 
     def commanded(speed):
         return lambda: commands and speed_of(commands[-1]) == speed
@@ -132,6 +132,26 @@ def test_an_adapter_stops_the_car_on_silence_on_handover_and_on_ctrl_c(ros, stac
     process.send_signal(signal.SIGINT)
     ros.until(commanded(0))
     assert ros.wait(process) == 0
+
+
+BROKEN_ADAPTER = """
+from suspkin_ros.nodes import executables
+from suspkin_ros.nodes.adapters.twist import TwistAdapter
+
+TwistAdapter._on_applied = lambda *_: 1 / 0
+executables.twist_adapter_node()
+"""
+
+
+def test_an_adapter_that_meets_an_error_stops_the_car_before_it_ends(ros):
+    words = "--ros-args", "-p", "command_timeout:=60"
+    process = ros.run(sys.executable, "-c", BROKEN_ADAPTER, *words)
+    commands, applied = ros.collect(TwistStamped, "cmd_vel"), ros.publisher(TwistStamped, "applied")
+    send = ros.publisher(JointTrajectory, "tightened_trajectory").publish
+    plan = trajectory(speed=[2], steer=[0], acceleration=[0])
+    ros.until(lambda: commands and commands[-1].twist.linear.x == 2, lambda: send(plan))
+    ros.until(lambda: commands[-1].twist.linear.x == 0, lambda: applied.publish(commands[-1]))
+    assert ros.wait(process) == 1 and "ZeroDivisionError" in ros.output(process)
 
 
 @pytest.mark.parametrize("stack", ["ackermann", "autoware"])

@@ -6,14 +6,14 @@ import threading
 
 import numpy as np
 import pytest
-from ros_support import LATCHED, idle_controller, links, odometry, path, straight
+from ros_support import LATCHED, idle_controller, links, odometry, path, straight, trajectory
 from ros_support import ros as ros
 
 # isort: split
 from nav_msgs.msg import Path
 from rclpy.serialization import deserialize_message, serialize_message
 from ros_driving import PATIENT, Driver
-from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
+from trajectory_msgs.msg import JointTrajectory
 
 from suspkin_ros import Status
 from suspkin_ros.common.notes import listening
@@ -23,7 +23,7 @@ from suspkin_ros.messages.follower import PathFollower
 from suspkin_ros.messages.readers import read_points
 from suspkin_ros.messages.settings import InputSettings
 from suspkin_ros.messages.ticks import Ticks
-from suspkin_ros.messages.writers import fill_columns, fill_header, fill_pose
+from suspkin_ros.messages.writers import fill_header, fill_pose
 
 
 class Rig:
@@ -142,10 +142,6 @@ def test_a_path_is_built_once_and_the_car_is_steered_meanwhile(monkeypatch):
         rig.follower.references.update(wait=True)
         assert rig.step(100 + 0.05 * index).status is not Status.FAULT  # it has ignored its brakes
     assert built == [0.1, 0.4]
-
-
-def trajectory(**columns):
-    return fill_columns(JointTrajectory(), JointTrajectoryPoint, columns)
 
 
 @pytest.mark.parametrize("letters", range(9))

@@ -123,7 +123,7 @@ def pack_path(stamp: int, frame: str, columns: Mapping[str, Any]) -> bytes:
 
 
 def pack_columns(stamp: int, frame: str, columns: Mapping[str, Any]) -> bytes:
-    """Give the `JointTrajectory` that `fill_columns` and `fill_header` would, ready to publish."""
+    """Give a `JointTrajectory`, ready to publish. A column `time` (s) is `time_from_start`."""
     names = [name for name in columns if name != "time"]
     count = len(columns[names[0]])
     head = struct.pack("<iI", *divmod(stamp, SECOND)) + _text(frame) + struct.pack("<I", len(names))

@@ -32,9 +32,7 @@ class StampAge:
         if self._clock is None or self._latency is not None:
             return round((self._latency or 0.0) * SECOND)
         now = self._clock()
-        age = round(
-            now - stamp, -3
-        )  # to microseconds, since a bag offsets its log times by a few ns
+        age = round(now - stamp, -3)  # to microseconds: a bag offsets its log times by a few ns
         if abs(age) <= SAME_CLOCK:
             self.measured = True
         elif not (self.measured and 0 < age <= OTHER_CLOCK):

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 STEERING_LIFETIME = 0.5  # s after which a silent steering sensor gives way to the estimate
 HELD_ENABLE = 1.0  # s within which another true on `enable` is a held switch, and lifts no fault
 PERIOD_JITTER = 0.1  # share of the period by which a step may come early, so that none is skipped
-GAP_JITTER = 0.4  # the same as a share of the odometry's spacing: under half picks the nearest
+GAP_JITTER = 0.4  # share of the odometry's spacing, likewise; below half, the nearest message steps
 
 
 class Answer(NamedTuple):

@@ -36,14 +36,15 @@ class GoalMonitor:
         self.distance = self.speed = 0.0  # m left along the path, and m/s
         self._follower, self._wheelbase = follower, follower.controller.vehicle.wheelbase
         self._healthy = self._moved = 0.0  # when the car last had no fault, and last moved
+        self._place = 0j  # m: where the car last moved to
         self._faulty = False  # the last plan was a fault, which another path may lift
-        self._place = 0j  # where that was
-        self._frame, self._points, self._left = "", np.zeros(0), np.zeros(0)
+        self._frame, self._points = "", np.zeros(0)  # of the goal's path
+        self._left = np.zeros(0)  # m from each point to the goal
         self.stop()
 
     def start(self, path: StampedPoints, now: float) -> None:
         """Drive a goal's path, in the place of any other."""
-        points = path.columns["x"] + 1j * path.columns["y"]
+        points = path.points
         if not self.active:
             self._healthy = self._moved = now
         elif not self._faulty and self._nearly_at(path.frame, points[-1:]):
@@ -69,11 +70,8 @@ class GoalMonitor:
         if references.settled and references.refusal:
             return Outcome("INVALID_PATH", references.refusal)
         self._faulty = plan is None or plan.status is Status.FAULT
-        if (
-            plan is not None
-            and not self._faulty
-            and (plan.speed or plan.status is not Status.BLOCKED)
-        ):
+        blocked = plan is not None and plan.status is Status.BLOCKED and not plan.speed
+        if not (self._faulty or blocked):
             self._healthy = now
         if references.settled and plan is not None:
             self._measure(now)

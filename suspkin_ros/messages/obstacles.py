@@ -47,7 +47,7 @@ class Obstacles:
         self._heard: dict[str, float] = {}  # by topic, in the odometry's elapsed time
         self._timeouts = {"scan": settings.scan_timeout}  # of the topics that must keep coming
         self._points: dict[str, Points] = {}
-        self._places: list[Pose] = []  # the poses of their frames, when last passed on
+        self._places: list[Pose] = []  # their frames' poses when last passed on; new ones clear it
         self._new_costmap = False
 
     def on_scan(self, message: Any) -> None:

@@ -25,7 +25,7 @@ class Override:
     def __init__(self, effort_tolerance: float) -> None:
         self.speed = self.steering = False
         self._tolerances = effort_tolerance, STEER_TOLERANCE
-        self._changed = [-math.inf, -math.inf]  # when each part of the command last was
+        self._changed = [-math.inf, -math.inf]  # when the effort and the steering last differed
         self._sent: deque[tuple[float, tuple[float, float]]] = deque()
 
     def on_sent(self, command: tuple[float, float], now: float) -> None:

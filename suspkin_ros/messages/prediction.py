@@ -6,6 +6,7 @@ import numpy as np
 
 from suspkin_ros.control.plan import Trajectory
 from suspkin_ros.messages.readers import StampedPoints
+from suspkin_ros.track.polyline import Polyline
 
 # Autoware's own follower predicts this much, and its emergency braking reads the first 4.5 s.
 DURATION, INTERVAL = 5.0, 0.1  # s
@@ -27,18 +28,16 @@ def predicted(plan: Trajectory, reference: StampedPoints | None) -> Trajectory:
 
 def deviation(plan: Trajectory, reference: StampedPoints) -> float:
     """Give the plan's greatest distance (m) to the side of the reference."""
-    points = reference.columns["x"] + 1j * reference.columns["y"]
-    chords = np.diff(points)
-    if not len(starts := points[:-1][chords != 0]):
+    points = reference.points[np.isfinite(reference.points)]
+    if len(points) < 2 or not (line := Polyline(points, False)).length:
         return 0.0
-    offsets = (plan.x + 1j * plan.y)[:, None] - starts
-    nearest = np.abs(offsets).argmin(axis=1)
-    tangents = np.exp(1j * np.angle(chords[chords != 0][nearest]))
-    return float(np.abs((offsets[np.arange(len(nearest)), nearest] / tangents).imag).max())
+    offsets = line.feet((plan.x + 1j * plan.y)[:, None])[1]
+    nearest = np.take_along_axis(offsets, np.abs(offsets).argmin(axis=1)[:, None], axis=1)
+    return float(np.abs(nearest.imag).max())
 
 
 def _continued(plan: Trajectory, reference: StampedPoints) -> Trajectory:
-    points = reference.columns["x"] + 1j * reference.columns["y"]
+    points = reference.points
     chords, end, speed = np.diff(points), complex(plan.x[-1], plan.y[-1]), plan.speed[-1]
     if not len(chords) or not np.isfinite(points).all():
         return plan

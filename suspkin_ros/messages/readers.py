@@ -23,9 +23,13 @@ ROUNDING = 1e-3  # m/s: smoothers leave noise of either sign at a stop point
 def read_pose(pose: Any) -> Pose:
     """Read a `geometry_msgs/Pose`. Its yaw is NaN if its quaternion is no rotation."""
     turn = pose.orientation
-    sin = 2 * (turn.w * turn.z + turn.x * turn.y)
-    cos = turn.w * turn.w + turn.x * turn.x - turn.y * turn.y - turn.z * turn.z
+    sin, cos = _heading(turn.x, turn.y, turn.z, turn.w)
     return Pose(pose.position.x, pose.position.y, math.atan2(sin, cos) if sin or cos else math.nan)
+
+
+def _heading(x: Any, y: Any, z: Any, w: Any) -> tuple[Any, Any]:
+    """Give the sine and the cosine of a quaternion's yaw, times a factor that they share."""
+    return 2 * (w * z + x * y), w * w + x * x - y * y - z * z
 
 
 def read_state(
@@ -123,13 +127,16 @@ class StampedPoints(NamedTuple):
         if "speed" in columns:
             columns["speed"] = np.where(np.abs(columns["speed"]) < ROUNDING, 0.0, columns["speed"])
         if "qw" in fields:
-            x, y, z, w = (fields[f"q{axis}"] for axis in "xyzw")
-            columns["yaw"] = np.arctan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
-        if "yaw" in columns and not (
-            columns["yaw"][1:-1].any() and np.isfinite(columns["yaw"]).all()
-        ):
+            columns["yaw"] = np.arctan2(*_heading(*(fields[f"q{axis}"] for axis in "xyzw")))
+        yaw = columns.get("yaw")
+        if yaw is not None and not (yaw[1:-1].any() and np.isfinite(yaw).all()):
             del columns["yaw"]
         return cls(stamp, frame_name(frame), columns)
+
+    @property
+    def points(self) -> np.ndarray:
+        """The positions, as complex numbers."""
+        return self.columns["x"] + 1j * self.columns["y"]
 
     def same_as(self, other: StampedPoints) -> bool:
         """Tell whether only the stamps differ."""

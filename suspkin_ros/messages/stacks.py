@@ -69,9 +69,10 @@ def autoware_control(command: Command) -> tuple[dict[str, Any], dict[str, Any]]:
 
 
 def autoware_emergency(command: Command, followed: StampedPoints | None = None) -> str:
-    """Say why `control_state` is an error, if it is. A warning would bar engaging, so has no use.
+    """Say why `control_state` is an error, if it is one.
 
-    `followed` is the trajectory, unless someone else steers.
+    It is never a warning, since that would bar engaging. `followed` is Autoware's trajectory, or
+    None while someone else steers.
     """
     if command.status is Status.FAULT:
         return "fault"

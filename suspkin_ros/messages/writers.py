@@ -49,16 +49,6 @@ def fill_joints(message: Any, stamp: int, positions: Mapping[str, float]) -> Any
     return fill_header(message, stamp)
 
 
-def fill_columns(message: Any, new_point: type, columns: Mapping[str, Any]) -> Any:
-    """Fill a `trajectory_msgs/JointTrajectory`; a column `time` (s) becomes `time_from_start`."""
-    message.joint_names = [name for name in columns if name != "time"]
-    rows = np.array([columns[name] for name in message.joint_names], float).T.tolist()
-    message.points = [new_point(positions=array("d", row)) for row in rows]
-    for point, time in zip(message.points, columns.get("time", ()), strict=False):
-        fill_time(point.time_from_start, round(float(time) * SECOND))
-    return message
-
-
 def fill_predicted(
     message: Any, new_point: type, plan: Trajectory, gear: int, height: float
 ) -> Any:

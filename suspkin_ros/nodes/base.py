@@ -44,6 +44,12 @@ PARTNER_TIMEOUT = 2.0  # s that a message waits for its partner while /clock sta
 PARTNER_SIM_TIMEOUT = 0.1  # s of simulated time that it waits otherwise
 
 _Group = TypeVar("_Group", bound=Settings)
+Decoder = Callable[[bytes, type], Any]  # reads the bytes of a message type; None is passed over
+
+
+def decode_points(data: bytes, kind: type) -> Any:
+    """Give a path as `StampedPoints` if its bytes can be read in place, and else as a message."""
+    return unpack_points(data, kind.__name__) or deserialize_message(data, kind)
 
 
 class BaseNode(Node):
@@ -64,7 +70,7 @@ class BaseNode(Node):
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", RELIABLE)
         self._level, self._message, self._reported = OK, "", -math.inf
         self._logged = "", 0.0  # the last logged message, and when the next error may follow
-        self._wait: tuple[int, float, int] | None = None
+        self._wait: tuple[int, float, int] | None = None  # a stamp, and since when on both clocks
         # Timers on the node's own clock stop with /clock, and a watchdog must not.
         self.create_timer(HEARTBEAT, self._heartbeat, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
@@ -82,51 +88,54 @@ class BaseNode(Node):
         return int(self.get_clock().now().nanoseconds)
 
     def listen(
-        self, kind: type, topic: str, callback: Any, qos: Any = BEST_EFFORT, raw: bool = False
+        self,
+        kind: type,
+        topic: str,
+        callback: Callable[[Any], None],
+        qos: Any = BEST_EFFORT,
+        decode: Decoder | None = None,
     ) -> None:
         """Subscribe; by default to reliable and best-effort publishers alike."""
         quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
-        self.create_subscription(kind, topic, callback, qos, event_callbacks=quiet, raw=raw)
+        if decode is None:
+            self.create_subscription(kind, topic, callback, qos, event_callbacks=quiet)
+            return
+
+        def take(data: bytes) -> None:
+            try:
+                message = decode(data, kind)
+            except (RuntimeError, ValueError, struct.error):
+                self.get_logger().warning(f"dropped a damaged message on {topic}")
+                return
+            if message is not None:
+                callback(message)
+
+        self.create_subscription(kind, topic, take, qos, event_callbacks=quiet, raw=True)
 
     def listen_to_any(
-        self, kind: type, topic: str, callback: Callable[[Any], None], raw: bool = False
+        self,
+        kind: type,
+        topic: str,
+        callback: Callable[[Any], None],
+        decode: Decoder = deserialize_message,
     ) -> None:
         """Take a topic's newest message once, whatever its publisher offers.
 
         No one subscription matches latched, volatile and best-effort publishers without loss.
         """
-        last, copies = b"", set[int]()  # the subscriptions on which it has come
+        last, sources = b"", set[int]()  # the last bytes, and the subscriptions that brought them
 
-        def take(source: int, data: bytes) -> None:
-            nonlocal last
-            if data != last or source in copies:
-                last = data
-                copies.clear()
-                if (message := data if raw else self._decoded(data, kind, topic)) is not None:
-                    callback(message)
-            copies.add(source)
+        def decode_once(source: int, data: bytes, kind: type) -> Any:
+            nonlocal last, sources
+            if data == last and source not in sources:  # another subscription's copy
+                sources.add(source)
+                return None
+            last, sources = data, {source}
+            return decode(data, kind)
 
         # Best effort may have missed the newest message, so its copy is taken first.
         for source, qos in enumerate((NEWEST, LATCHED, QoSProfile(depth=1))):
-            self.listen(kind, topic, partial(take, source), qos, raw=True)
-
-    def listen_to_points(self, kind: type, topic: str, callback: Callable[[Any], None]) -> None:
-        """Take a path in the same way, as `StampedPoints` where its bytes can be read in place."""
-
-        def take(data: bytes) -> None:
-            if (message := self._decoded(data, kind, topic, points=True)) is not None:
-                callback(message)
-
-        self.listen_to_any(kind, topic, take, raw=True)
-
-    def _decoded(self, data: bytes, kind: type, topic: str, points: bool = False) -> Any:
-        """Give the message in some bytes, or None if they are damaged."""
-        try:
-            unpacked = unpack_points(data, kind.__name__) if points else None
-            return unpacked or deserialize_message(data, kind)
-        except (RuntimeError, struct.error):
-            self.get_logger().warning(f"dropped a damaged message on {topic}")
-            return None
+            self.listen(kind, topic, callback, qos, partial(decode_once, source))
 
     def is_latched(self, topic: str) -> bool:
         """Tell whether no publisher of a topic is volatile."""

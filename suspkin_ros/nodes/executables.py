@@ -68,10 +68,12 @@ def _spin(executable: str, module: str, node_class: str, signals: list[int]) -> 
             gc.freeze()  # a full collection of what has been loaded would stall a step
             sys.setswitchinterval(SWITCH_INTERVAL)
             parent = int(os.environ.get(PARENT, 0))
-            while not (signals or node.done) and parent in (0, os.getppid()):
-                executor.spin_once()  # the node's heartbeat ends each wait
-                del notes[:-NOTES]
-            status: int = node.finish()
+            try:
+                while not (signals or node.done) and parent in (0, os.getppid()):
+                    executor.spin_once()  # the node's heartbeat ends each wait
+                    del notes[:-NOTES]
+            finally:  # after an error too, an adapter stops the car and the recorder saves its run
+                status: int = node.finish()
         sys.stdout.flush()
         signal.alarm(TEARDOWN)
         executor.shutdown()

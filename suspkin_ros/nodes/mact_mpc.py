@@ -27,7 +27,7 @@ from suspkin_ros.messages.clock import SECOND, nanoseconds
 from suspkin_ros.messages.follower import PERIOD_JITTER, Answer, PathFollower
 from suspkin_ros.messages.settings import InputSettings
 from suspkin_ros.messages.writers import fill_header, plan_columns
-from suspkin_ros.nodes.base import LATCHED, NEWEST, OK, RELIABLE, WARN, BaseNode
+from suspkin_ros.nodes.base import LATCHED, NEWEST, OK, RELIABLE, WARN, BaseNode, decode_points
 from suspkin_ros.nodes.displays import corridor_message
 from suspkin_ros.nodes.health import Health, step_state, step_values
 from suspkin_ros.nodes.parameters import checked
@@ -69,10 +69,11 @@ class MactMpc(BaseNode):
         if self.group(ActionSettings).follow_path:
             self._serve_goals(files)
         else:
-            self.listen_to_points(Path, "reference_path", follower.on_reference)
-            self.listen_to_points(JointTrajectory, "reference_trajectory", follower.on_reference)
+            for kind, topic in (Path, "reference_path"), (JointTrajectory, "reference_trajectory"):
+                self.listen_to_any(kind, topic, follower.on_reference, decode_points)
         for side in ("left", "right"):
-            self.listen_to_points(Path, f"{side}_bound", partial(follower.on_bound, side))
+            take = partial(follower.on_bound, side)
+            self.listen_to_any(Path, f"{side}_bound", take, decode_points)
         self._listen_to_flag("enable", follower.on_enable)
         self._listen_to_flag("shadow", follower.on_shadow)
         self._listen_to_flag("speed_override", follower.on_speed_override)

@@ -19,7 +19,8 @@ FIRST_DOMAIN = 80  # away from the low numbers that robots use
 LAST_DOMAIN = 232
 # The simulator ends last, or the controller would report that its odometry is late.
 ENDING = (RECORDER, CONTROLLER, ALIGNMENT, SIMULATOR)
-GRACE = 60.0  # s for a node to end when told to: the recorder writes its report then
+POLL_PERIOD = 0.05  # s between checks of whether a node has ended
+EXIT_TIMEOUT = 60.0  # s for a node to end when told to: the recorder writes its report then
 
 
 @contextmanager
@@ -55,7 +56,7 @@ def supervise(parameters: Path, domain: int) -> int:
             words = command(node) + options
             processes[node] = subprocess.Popen(words, env=environment, start_new_session=True)
         while not (ended := [node for node in NODES if processes[node].poll() is not None]):
-            time.sleep(0.05)
+            time.sleep(POLL_PERIOD)
     finally:
         _end([processes[node] for node in ENDING if node in processes])
     first = ended[0]
@@ -71,7 +72,7 @@ def _end(processes: list[subprocess.Popen[bytes]]) -> None:
         for process in processes:
             process.terminate()  # SIGINT would draw a traceback from a Python that is starting
             with suppress(subprocess.TimeoutExpired):
-                process.wait(GRACE)
+                process.wait(EXIT_TIMEOUT)
     finally:  # also on a second Ctrl-C
         for process in processes:
             process.kill()

@@ -82,8 +82,9 @@ class Recorder(BaseNode):
         self._linked = False  # the simulator tells which tick each sensor's stamp belongs to
         if settings.ground_truth:
             self.listen(TimeReference, "odom_time", self._link, qos)
-        scans = ["scan"] * (settings.record and settings.ground_truth)  # a real one has no tick
-        for topic in (*scans, *sorted(self._topics)):
+        if settings.ground_truth and settings.record:  # a real car's scans belong to no tick
+            self.listen(KINDS["scan"], "scan", partial(self._take, "scan"), qos)
+        for topic in sorted(self._topics):
             self.listen(KINDS[topic], topic, partial(self._take, topic), qos)
         self._recorded = self.create_publisher(Header, "recorded", RELIABLE)
         self.report(WARN, "waiting for the controller's first answer")
@@ -139,7 +140,8 @@ class Recorder(BaseNode):
             return
         step_time = self._update_plan(stamp, tick)
         if self._bag is not None:
-            age = self._plan.telemetry.state_age if self._plan and step_time >= 0 else None
+            stepped = math.isfinite(step_time)
+            age = self._plan.telemetry.state_age if self._plan and stepped else None
             self._bag.add(stamp, tick, tick[self._pose].header.frame_id, age)
         if self._plan is None:
             return
@@ -156,11 +158,12 @@ class Recorder(BaseNode):
 
     def _update_plan(self, stamp: int, tick: dict[str, Any]) -> float:
         """Take the tick's plan, or hold the last one, and give the step's time (s)."""
-        if "tightened_trajectory" not in tick:
+        try:
+            self._plan, self._commanded = read_plan(tick["tightened_trajectory"]), stamp
+        except (KeyError, SuspkinError):  # the car's adapter refuses a malformed one too
             if self._plan is not None and stamp - self._commanded > COMMAND_LIFETIME:
                 self._plan = replace(self._plan, status=Status.FAULT, reason="no commands came")
             return math.nan
-        self._plan, self._commanded = read_plan(tick["tightened_trajectory"]), stamp
         if "controller_step" not in tick:
             return math.nan
         self._plan, step_time = with_step(self._plan, tick["controller_step"])

@@ -7,19 +7,18 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from nav_msgs.msg import Odometry
 from nav_msgs.msg import Path as PathMessage
-from rclpy.serialization import deserialize_message, serialize_message
+from rclpy.serialization import serialize_message
 from sensor_msgs.msg import JointState, LaserScan
-from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
+from trajectory_msgs.msg import JointTrajectory
 
 from suspkin_ros.bags.writer import BagWriter
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.common.notes import note
-from suspkin_ros.messages.cdr import pack_path
+from suspkin_ros.messages.cdr import pack_columns, pack_path
 from suspkin_ros.messages.clock import SECOND, nanoseconds
-from suspkin_ros.messages.writers import fill_columns, fill_header
+from suspkin_ros.messages.readers import BOUNDS
 from suspkin_ros.nodes.settings import RecorderSettings
 from suspkin_ros.track.reference import ReferencePath, path_columns
 from suspkin_ros.track.road import Road
@@ -34,6 +33,7 @@ BAGGED = {
     "wheel_alignment": JointState,
     "tightened_trajectory": JointTrajectory,
 }
+REFERENCES = {"reference_trajectory": JointTrajectory, **dict.fromkeys(BOUNDS, PathMessage)}
 ANSWERS = ("wheel_alignment", "tightened_trajectory")
 
 
@@ -54,19 +54,19 @@ class Recording:
         """
         if self.failure:
             return
-        messages = {topic: tick[topic] for topic in BAGGED if topic in tick}
+        messages = {topic: serialize_message(tick[topic]) for topic in BAGGED if topic in tick}
         if not self._log_time:
             messages = self._reference(stamp, frame) | messages
         taken = stamp
         if age is not None and "odom" in tick:
             taken = nanoseconds(tick["odom"].header.stamp) + round(age * SECOND)
         with self._giving_up():
-            for topic, message in messages.items():
+            for topic, data in messages.items():
                 time = stamp if topic in ANSWERS else taken
                 self._log_time = max(time, self._log_time + 1)  # a player keeps to this order
-                kind, data = type(message), serialize_message(message)
+                kind = REFERENCES.get(topic) or BAGGED[topic]
                 name = f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
-                self._writer.write(f"/{topic}", name, self._log_time, data, topic not in BAGGED)
+                self._writer.write(f"/{topic}", name, self._log_time, data, topic in REFERENCES)
 
     def close(self, keep: bool) -> bool:
         """Finish the bag or discard it, and tell whether there is one."""
@@ -87,10 +87,8 @@ class Recording:
         with suppress(SuspkinError), self._open:
             raise SuspkinError("a BagWriter that an error leaves keeps nothing")
 
-    def _reference(self, stamp: int, frame: str) -> dict[str, Any]:
-        reference = fill_columns(JointTrajectory(), JointTrajectoryPoint, path_columns(self._path))
-        messages = {"reference_trajectory": fill_header(reference, stamp, frame)}
-        for side, (x, y) in zip(("left", "right"), map(np.transpose, self._edges), strict=False):
-            data = pack_path(stamp, frame, {"x": x, "y": y})
-            messages[f"{side}_bound"] = deserialize_message(data, PathMessage)
+    def _reference(self, stamp: int, frame: str) -> dict[str, bytes]:
+        messages = {"reference_trajectory": pack_columns(stamp, frame, path_columns(self._path))}
+        for topic, edge in zip(BOUNDS, self._edges, strict=False):
+            messages[topic] = pack_path(stamp, frame, {"x": edge[:, 0], "y": edge[:, 1]})
         return messages

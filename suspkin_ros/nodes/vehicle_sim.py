@@ -35,6 +35,7 @@ from suspkin_ros.simulation.simulator import Simulator
 
 COMMANDS, ALIGNMENT, RECORDED = "tightened_trajectory", "wheel_alignment", "recorded"
 RETRY = 0.1  # s before an unanswered tick is sent again: discovery can lose the first ones
+EARLY_TICK = 0.1  # share of the period by which the timer may fire early
 CLOCK_JUMP = 5 * SECOND  # ns: a later tick means that the clock was set
 
 
@@ -127,6 +128,7 @@ class VehicleSim(BaseNode):
             self.report(OK, "following")
 
     def _held(self) -> bool:
+        """Tell whether the car still waits for the recorder to start."""
         return self._settings.wait_for_recorder and RECORDED not in self._answers
 
     def _missing(self) -> set[str]:
@@ -194,7 +196,7 @@ class VehicleSim(BaseNode):
             self._stamp += late - self._period
             self._started, late = True, self._period
             self._timer.reset()
-        if periods := (late + self._period // 10) // self._period:
+        if periods := (late + int(EARLY_TICK * self._period)) // self._period:
             self._tick(self._stamp + max(periods, 1) * self._period)
 
     def _tick(self, stamp: int) -> None:

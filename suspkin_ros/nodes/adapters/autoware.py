@@ -18,7 +18,7 @@ from suspkin_ros.common.notes import note
 from suspkin_ros.messages.cdr import pack_columns, pack_path, unpack_bounds
 from suspkin_ros.messages.clock import SECOND, nanoseconds
 from suspkin_ros.messages.prediction import predicted
-from suspkin_ros.messages.readers import StampedPoints, read_points
+from suspkin_ros.messages.readers import BOUNDS, StampedPoints, read_points
 from suspkin_ros.messages.relay import Command
 from suspkin_ros.messages.stacks import (
     LaneBounds,
@@ -28,9 +28,8 @@ from suspkin_ros.messages.stacks import (
 )
 from suspkin_ros.messages.writers import fill_header, fill_joints, fill_predicted, fill_time
 from suspkin_ros.nodes.adapters.base import Adapter
-from suspkin_ros.nodes.base import ERROR, LATCHED, NEWEST, OK, RELIABLE
+from suspkin_ros.nodes.base import ERROR, LATCHED, NEWEST, OK, RELIABLE, decode_points
 
-BOUNDS = ("left_bound", "right_bound")
 CONTROL_STATE = "controller_node_exe: control_state"  # without this diagnostic it cannot engage
 
 
@@ -49,8 +48,10 @@ class AutowareAdapter(Adapter):
         self._reference = self.create_publisher(JointTrajectory, "reference_trajectory", LATCHED)
         self._steering = self.create_publisher(JointState, "steering", RELIABLE)
         self._bounds = [self.create_publisher(Path, topic, LATCHED) for topic in BOUNDS]
-        self.listen(PlannedPath, "lane_path", self._on_lane, NEWEST, raw=True)
-        self.listen_to_points(Trajectory, "trajectory", self._on_reference)
+        self.listen(
+            PlannedPath, "lane_path", self._on_lane, NEWEST, lambda data, _: unpack_bounds(data)
+        )
+        self.listen_to_any(Trajectory, "trajectory", self._on_reference, decode_points)
         self.listen(SteeringReport, "steering_status", self._on_steering)
         self.listen(Odometry, "odom", lambda one: setattr(self, "_odometry", one), NEWEST)
         if find_spec("autoware_adapi_v1_msgs") is None:
@@ -78,14 +79,13 @@ class AutowareAdapter(Adapter):
     def read(self, message: Any) -> tuple[float, float]:
         return message.longitudinal.acceleration, message.lateral.steering_tire_angle
 
-    def _on_lane(self, data: bytes) -> None:
-        self._lane.take(unpack_bounds(data), self.now() / SECOND)
+    def _on_lane(self, bounds: list[StampedPoints]) -> None:
+        self._lane.take(bounds, self.now() / SECOND)
 
     def _on_reference(self, message: Any) -> None:
         """Send the bounds with the trajectory, so that the controller builds one line for both."""
-        for publisher, bound in zip(
-            self._bounds, self._lane.news(self.now() / SECOND), strict=False
-        ):
+        bounds = self._lane.news(self.now() / SECOND)
+        for publisher, bound in zip(self._bounds, bounds, strict=False):
             publisher.publish(pack_path(*bound))
         self._trajectory = read_points(message)
         self._reference.publish(pack_columns(*self._trajectory))
