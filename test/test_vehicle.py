@@ -35,6 +35,12 @@ def test_without_a_suspension_the_stiffness_is_the_tyres(tmp_path):
     assert car.front_sweep is car.rear_sweep is None
 
 
+def test_a_lock_beyond_a_right_angle_is_refused(tmp_path):
+    """Its tangent, and so the car's tightest curvature, would be negative."""
+    with pytest.raises(SuspkinError, match="steer_gain of 3 would turn the wheels past"):
+        load(tmp_path, steer_gain=3, max_steer=0.6)
+
+
 def test_a_linear_sweep_gives_the_budget_worked_out_by_hand(tmp_path):
     travel, _ = np.meshgrid([-0.1, 0.1], [0.0], indexing="ij")
     flat = np.zeros_like(travel)

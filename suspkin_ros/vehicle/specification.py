@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import MISSING, dataclass
 from functools import cached_property
 
@@ -65,6 +66,11 @@ class Specification(Settings):
             if curve[0][0] < 0 or curve[0][1] <= 0 or min(force for _, force in curve) < 0:
                 raise SuspkinError("drive_curve must begin with a force, and hold nothing negative")
         super().__post_init__()
+        if self.lock >= math.pi / 2:
+            raise SuspkinError(
+                f"steer_gain of {self.steer_gain:g} would turn the wheels past a right angle at "
+                f"max_steer of {self.max_steer:g} rad, which is a command, not the wheels' angle"
+            )
         if self.max_power and self.max_power < MIN_POWER_PER_MASS * self.mass:
             raise SuspkinError(
                 f"max_power of {self.max_power:g} W could hardly move {self.mass:g} kg; "
