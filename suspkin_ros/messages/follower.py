@@ -29,7 +29,8 @@ if TYPE_CHECKING:
 STEERING_LIFETIME = 0.5  # s after which a silent steering sensor gives way to the estimate
 HELD_ENABLE = 1.0  # s within which another true on `enable` is a held switch, and lifts no fault
 PERIOD_JITTER = 0.1  # share of the period by which a step may come early, so that none is skipped
-GAP_JITTER = 0.4  # share of the odometry's spacing, likewise; below half, the nearest message steps
+# The same limit as a share of the odometry's spacing. Below half, it picks the nearest message.
+GAP_JITTER = 0.4
 
 
 class Answer(NamedTuple):

@@ -8,7 +8,7 @@ from suspkin_ros.track.polyline import arc_lengths_of, around
 
 KNOT_GAP = 0.2  # m: points closer together than this add jitter, not shape
 FINE_GAP = 0.05  # m: the shortest move that is more than a standing car's noise
-ROUNDED_GAP = 0.95  # of a gap, which will do for it, so that rounding drops no evenly spaced point
+ROUNDED_GAP = 0.95  # share of a gap that counts as all of it: rounding must drop no point
 CORNER = np.radians(60)  # a sharper turn at one point is a corner between straights
 KINK_POINTS, KINK_LENGTH = 4, 3.0  # -, m from an end, within which a lone turn is a kink
 KINK_RATIO = 4.0  # by which it is sharper than the turns around it

@@ -55,7 +55,7 @@ class ReferencePath:
     direction: int = 1  # in which the car sets off: +1 forward, -1 in reverse
     cusps: tuple[int, ...] = ()  # the indices of the points at which that changes
     corridor: Widths = (None, None)  # m from the smooth curve, where there are no widths
-    whole: ReferencePath | None = field(default=None, repr=False)  # with cusps, if this is its leg
+    whole: ReferencePath | None = field(default=None, repr=False)  # if this is a leg between cusps
     # The widths (m) to a map's walls. Other edges may replace the widths above, but never these.
     walls: Sides = field(default=(None, None), repr=False)
     cell: float = 0.0  # m: the resolution to which the walls are known
