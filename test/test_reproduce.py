@@ -49,6 +49,12 @@ def test_the_fitted_gain_covers_scenarios_that_it_was_not_fitted_to_and_no_faste
     assert peak_drift(CAR, 20, 0.01, 0.35) > gain * 20**2 * 0.01
 
 
+@pytest.mark.parametrize("offset", [-0.01, 0.01])
+def test_a_known_steering_offset_leaves_the_fitted_gain_as_it_is(offset):
+    identified = replace(CAR, steer_offset=offset, steer_gain=0.9, steer_time_constant=0.2)
+    assert fitted_gain(identified, 15, 0.35) == pytest.approx(fitted_gain(CAR, 15, 0.35))
+
+
 def test_the_bicycle_steers_out_first_and_settles_at_the_lean_that_balances_the_turn():
     *_, lean, _, curvature = leaning.ride(6, 0.02, 6, horizon=6)
     assert curvature[1] < 0

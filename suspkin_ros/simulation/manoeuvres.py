@@ -13,8 +13,11 @@ from suspkin_ros.simulation.simulator import Simulator
 from suspkin_ros.vehicle.parameters import Vehicle
 
 LINEAR = SimulatorSettings(saturating_tyres=False)
-TICK = 0.02  # s
-HOLD = 5.0  # s at each speed of a constant-radius run
+TICK = 0.02  # s between samples
+MIN_SAMPLES = 25  # of a step steer, however short its horizon
+RADIUS = 25  # wheelbases, of the constant-radius run: wide enough for small steering angles
+YAW_LAG = 0.2  # s: a typical car's yaw response, which the driver on that circle allows for
+SETTLING = 10  # time constants of that driver at each speed, after which no error is left
 LATERAL_ACCELERATIONS = (1.0, 2.0, 3.0, 4.0)  # m/s^2: the tyres' linear range
 
 
@@ -28,10 +31,10 @@ def step_steer(
     """
     steer, back = math.atan(vehicle.wheelbase * curvature), vehicle.cg_to_rear_axle
     jump = steer if ideal else 0.0  # as an offset, the wheel has its angle from the start
-    car = Simulator(vehicle, replace(LINEAR, extra_steer_offset=jump), x=-back, speed=speed)
-    command = (steer - jump - vehicle.steer_offset) / vehicle.steer_gain
-    car.follow(0.0, [0.0, 2 * horizon], [command] * 2, [0.0] * 2)
-    count = max(round(horizon / TICK), 25)
+    centred = replace(vehicle, steer_offset=0.0)
+    car = Simulator(centred, replace(LINEAR, extra_steer_offset=jump), x=-back, speed=speed)
+    car.follow(0.0, [0.0, 2 * horizon], [(steer - jump) / vehicle.steer_gain] * 2, [0.0] * 2)
+    count = max(round(horizon / TICK), MIN_SAMPLES)
     drift = np.zeros(count + 1)
     for index in range(1, count + 1):
         car.align()
@@ -50,7 +53,7 @@ def peak_drift(vehicle: Vehicle, speed: float, curvature: float, horizon: float)
 
 
 def fitted_gain(vehicle: Vehicle, top_speed: float, horizon: float) -> float:
-    """Give the least a2 (s^2) for which a2 v^2 kappa covers step steers up to `top_speed`."""
+    """Give the smallest a2 (s^2) for which a2 v^2 kappa covers step steers up to `top_speed`."""
     gains = []
     for speed in max(top_speed, 0.1) * np.linspace(0.5, 1, 6):
         curvature = min(1 / speed**2, 0.1 / vehicle.wheelbase)  # gentle, so the car is linear
@@ -71,21 +74,20 @@ class Skidpad(NamedTuple):
 
 
 def constant_radius(vehicle: Vehicle) -> Skidpad:
-    """Hold a circle of 25 wheelbases at rising speeds, steering by the error in yaw rate alone."""
-    radius = 25 * vehicle.wheelbase
+    """Hold a circle at rising speeds, steering by the error in yaw rate alone."""
+    radius = RADIUS * vehicle.wheelbase
     kinematic = math.atan(vehicle.wheelbase / radius)
-    pace = 0.5 / (0.2 + vehicle.steer_time_constant + vehicle.steer_delay)  # 1/s
+    gain = 0.5 / (YAW_LAG + vehicle.steer_time_constant + vehicle.steer_delay)  # 1/s: well damped
     car, command, held = Simulator(vehicle, LINEAR), kinematic, []
     for lateral in LATERAL_ACCELERATIONS:
         speed = math.sqrt(lateral * radius)
-        ticks = round(2 * HOLD / pace / TICK + speed / vehicle.max_acceleration / TICK)
+        ticks = round(SETTLING / gain / TICK + speed / vehicle.max_acceleration / TICK)
         for _ in range(ticks):
             car.align()
             state = car.truth()
             yaw_rate = state.yaw_rate or 0.0
-            command += pace * TICK * (state.vx / radius - yaw_rate) * vehicle.wheelbase / speed
-            push = pace * (speed - state.vx)
-            car.follow(car.time, [0.0, 1.0], [command] * 2, [push] * 2)
+            command += gain * TICK * (state.vx / radius - yaw_rate) * vehicle.wheelbase / speed
+            car.follow(car.time, [0.0, 1.0], [command] * 2, [gain * (speed - state.vx)] * 2)
             car.advance(TICK)
         followed = math.atan(vehicle.wheelbase * yaw_rate / state.vx)
         held.append((state.vx * yaw_rate, (state.steer or 0.0) - followed))
