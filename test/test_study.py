@@ -290,6 +290,16 @@ def test_a_lap_is_not_repeated_once_its_study_has_changed(tmp_path, capsys):
     assert not (tmp_path / "out/lap_2").exists()
 
 
+def test_laps_from_another_start_on_a_map_are_not_resumed(tmp_path):
+    def study(yaw):
+        return read_study(written(tmp_path, path=str(shipped("hall.yaml")), start=[0, 0, yaw]))
+
+    Journal(tmp_path / "journal.jsonl", study(0)).add(Record(1, "inside"))
+    assert list(Journal(tmp_path / "journal.jsonl", study(0)).records) == [1]
+    with pytest.raises(SuspkinError, match="of another study"):
+        Journal(tmp_path / "journal.jsonl", study(3.14))
+
+
 def test_dampers_vary_only_on_a_car_that_has_them(tmp_path):
     study = {"vehicle": str(shipped("sedan.yaml")), "vary": {"rear.damper_rate_percent": [-9, 9]}}
     with pytest.raises(SuspkinError, match=r"damper_rate_percent has no effect.*plant: four_wheel"):

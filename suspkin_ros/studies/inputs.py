@@ -16,10 +16,19 @@ from suspkin_ros.track.occupancy import is_map
 from suspkin_ros.track.reference import ReferencePath
 from suspkin_ros.vehicle.parameters import Vehicle
 
+FILE_KEYS = ("suspension", "vehicle", "path", "bounds")
 
-def named_files(document: dict[str, Any], keys: Collection[str], file: FileName) -> dict[str, Path]:
+
+def check_keys(given: Iterable[str], known: Collection[str], what: str = "key") -> None:
+    """Refuse the first of the names that is not known."""
+    for name in given:
+        if name not in known:
+            raise SuspkinError(unknown(what, name, known))
+
+
+def named_files(document: dict[str, Any], file: FileName) -> dict[str, Path]:
     """Give the files that the document in `file` names, relative to itself, by key."""
-    names = {key: name for key, name in document.items() if key in keys}
+    names = {key: name for key, name in document.items() if key in FILE_KEYS}
     for key, name in names.items():
         if not isinstance(name, str):
             raise SuspkinError(f"{key} must name a file")

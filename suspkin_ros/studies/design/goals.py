@@ -9,18 +9,17 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from suspkin_ros.common.documents import read_document
-from suspkin_ros.common.errors import SuspkinError, naming, unknown
+from suspkin_ros.common.errors import SuspkinError, naming
 from suspkin_ros.common.files import FileName
 from suspkin_ros.kinematics.suspension import Suspension
+from suspkin_ros.studies import inputs
 from suspkin_ros.studies.design.bands import Band, linkage_limits, near_today
 from suspkin_ros.studies.design.design import Design
 from suspkin_ros.studies.design.lap import Lap, whole_car
 from suspkin_ros.studies.design.names import TESTS, Figure, Variable, name_of
-from suspkin_ros.studies.inputs import block, named_files, path_and_event, ranges, unknown_name
 from suspkin_ros.vehicle.parameters import Vehicle
 
-FILE_KEYS = ("suspension", "vehicle", "path", "bounds")
-KEYS = (*FILE_KEYS, "axle", "vary", "targets", "free", "minimise", "start", "controller")
+KEYS = (*inputs.FILE_KEYS, "axle", "vary", "targets", "free", "minimise", "start", "controller")
 NEEDS = {
     "axle": ("suspension", "vehicle"),
     "minimise": ("path",),
@@ -54,28 +53,25 @@ def read_goals(file: FileName) -> Goals:
     document = read_document(file)
     with naming(file):
         _check_keys(document)
-        files = named_files(document, FILE_KEYS, file)
+        files = inputs.named_files(document, file)
         design = _design(files, document.get("axle"))
         boxes, targets, lap = _boxes(document, design), _targets(document, design), None
         if "path" in files:
             car = whole_car(design)
-            course = path_and_event(
-                car, files["path"], bounds=files.get("bounds"), start=document.get("start")
-            )
-            lap = Lap(car, *course, block(document, "controller"))
+            options = {"bounds": files.get("bounds"), "start": document.get("start")}
+            path, event = inputs.path_and_event(car, files["path"], None, **options)
+            lap = Lap(car, path, event, inputs.block(document, "controller"))
         elif not targets:
             raise SuspkinError("missing targets, such as 'bump_steer_deg_mm: [-0.005, 0.005]'")
         targeted = [band.figure for band in targets]
         holds = list(near_today(design, targeted + _freed(document, design)))
-    return Goals(
-        file, files, design, boxes, targets, [*linkage_limits(design, targeted)], holds, lap
-    )
+    limits = list(linkage_limits(design, targeted))
+    return Goals(file, files, design, boxes, targets, limits, holds, lap)
 
 
 def _check_keys(document: dict[str, Any]) -> None:
+    inputs.check_keys(document, KEYS)
     for key in document:
-        if key not in KEYS:
-            raise SuspkinError(unknown("key", key, KEYS))
         if missing := [other for other in NEEDS.get(key, ()) if other not in document]:
             raise SuspkinError(f"{key} needs '{missing[0]}:'")
     if document.get("minimise", "lap_time") != "lap_time":
@@ -92,7 +88,7 @@ def _design(files: dict[str, Path], axle: str | None) -> Design:
 
 
 def _boxes(document: dict[str, Any], design: Design) -> dict[Variable, tuple[float, float]]:
-    boxes = _in_si(ranges(document, "vary", MAX_VARIABLES), "vary", design.variables())
+    boxes = _in_si(inputs.ranges(document, "vary", MAX_VARIABLES), "vary", design.variables())
     if not boxes:
         raise SuspkinError("missing vary, such as 'tie_rod.rack.z_mm: [-40, 40]'")
     for variable, box in boxes.items():
@@ -108,7 +104,7 @@ def _boxes(document: dict[str, Any], design: Design) -> dict[Variable, tuple[flo
 
 
 def _targets(document: dict[str, Any], design: Design) -> list[Band]:
-    given = ranges(document, "targets", MAX_TARGETS, open_ended=True)
+    given = inputs.ranges(document, "targets", MAX_TARGETS, open_ended=True)
     bands = _in_si(given, "targets", design.figures(TESTS))
     targets = [Band.on(design, figure, *ends) for figure, ends in bands.items()]
     for band in targets:
@@ -138,7 +134,7 @@ def _in_si(
         if not (item := named.get(name) or bare.get(name)):
             if re.search("anti_|ackermann", name) and "anti_" not in "".join(named):
                 raise SuspkinError(f"in {key}: {name} needs a 'vehicle:' with its cg_height")
-            raise SuspkinError(f"in {key}: {unknown_name(name, named)}")
+            raise SuspkinError(f"in {key}: {inputs.unknown_name(name, named)}")
         if item in found:
             raise SuspkinError(f"in {key}: {name} is given twice")
         factor = item.quantity.factor if name in named else 1.0

@@ -7,9 +7,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 
@@ -26,8 +24,11 @@ class Journal:
     def __init__(self, file: Path, study: Study, restart: bool = False) -> None:
         """Read what an earlier run left. Laps that failed in it are forgotten, to be tried anew."""
         self._file = file
-        earlier = [] if restart else _records(file, study)
-        self.records = {record.lap: record for record in earlier if record.outcome != FAILED}
+        self.records: dict[int, Record] = {}
+        for line in [] if restart else check_journal(file, study):
+            with suppress(ValueError, TypeError):  # cut short by a crash
+                if (record := Record(*json.loads(line))).outcome != FAILED:
+                    self.records[record.lap] = record
         lines = [_identity(study), *map(json.dumps, self.records.values())]
         write_text(file, "\n".join(lines) + "\n")
 
@@ -58,17 +59,9 @@ def check_journal(file: Path, study: Study) -> list[str]:
     return lines
 
 
-def _records(file: Path, study: Study) -> Iterator[Record]:
-    for line in check_journal(file, study):
-        with suppress(ValueError, TypeError):  # cut short by a crash
-            yield Record(*json.loads(line))
-
-
 def _identity(study: Study) -> str:
-    """Hash all that decides a lap's result: the settings, the input files, and the program."""
-    settings = [repr(replace(study.settings, laps=1)), study.controller, study.simulator]
-    names = {key: file.name for key, file in study.files.items()}
-    digest = sha256(json.dumps([*settings, study.ranges, names], sort_keys=True).encode())
+    """Hash all that decides a lap's result: the study's keys, its files, and the program."""
+    digest = sha256(json.dumps(study.document | {"laps": 0}, sort_keys=True).encode())
     files = (*study.sources, *Path(suspkin_ros.__file__).parent.rglob("*.py"))
     digest.update(b"".join(sorted(sha256(file.read_bytes()).digest() for file in files)))
     return json.dumps({"study": digest.hexdigest()})

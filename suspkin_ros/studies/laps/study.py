@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from suspkin_ros.common.documents import read_document
-from suspkin_ros.common.errors import SuspkinError, naming, unknown
+from suspkin_ros.common.errors import SuspkinError, naming
 from suspkin_ros.common.files import FileName
 from suspkin_ros.common.guard import guarding
 from suspkin_ros.common.settings import Settings, setting
@@ -18,8 +18,8 @@ from suspkin_ros.simulation.loop import simulate
 from suspkin_ros.simulation.run import Run
 from suspkin_ros.simulation.settings import SimulatorSettings, Start
 from suspkin_ros.simulation.simulator import Simulator
+from suspkin_ros.studies import inputs
 from suspkin_ros.studies.design.names import AXES
-from suspkin_ros.studies.inputs import block, named_files, path_and_event, ranges, unknown_name
 from suspkin_ros.studies.laps.variation import (
     PERCENT,
     design_variables,
@@ -32,8 +32,7 @@ from suspkin_ros.track.events import RULES, Event
 from suspkin_ros.track.reference import ReferencePath
 from suspkin_ros.vehicle.parameters import Vehicle
 
-FILE_KEYS = ("vehicle", "path", "bounds")
-BLOCKS = ("controller", "simulator", "vary")
+KEYS = ("vehicle", "path", "bounds", "start", "controller", "simulator", "vary")
 MAX_LAPS, MAX_RANGES = 100_000, 100
 SEEDS = 2**31  # of the simulator's noise
 Ranges = dict[str, tuple[float, float]]
@@ -55,6 +54,7 @@ class StudySettings(Settings):
 class Study:
     """All that a lap needs, in memory: a worker that is sent this reads no file."""
 
+    document: dict[str, Any]  # the study file's content
     settings: StudySettings
     files: dict[str, Path]  # that the study file names, by key
     sources: set[Path]  # every file that was read for the car and the path
@@ -109,23 +109,20 @@ def read_study(file: FileName) -> Study:
     """Read a study file, and the files that it names relative to itself."""
     document = read_document(file)
     with naming(file), guarding("study") as sources:
-        keys = [*FILE_KEYS, "start", *StudySettings.declarations(), *BLOCKS]
-        if strange := [key for key in document if key not in keys]:
-            raise SuspkinError(unknown("key", strange[0], keys))
+        inputs.check_keys(document, [*KEYS, *StudySettings.declarations()])
         if missing := [key for key in ("vehicle", "path") if key not in document]:
             raise SuspkinError(f"missing '{missing[0]}:', which names a file")
         settings = StudySettings(**only(StudySettings, document))
-        files = named_files(document, FILE_KEYS, file)
+        files = inputs.named_files(document, file)
         vehicle = Vehicle.load(files["vehicle"])
         options = {"bounds": files.get("bounds"), "start": document.get("start")}
-        path, event = path_and_event(vehicle, files["path"], settings.event, **options)
-        controller, simulator = block(document, "controller"), block(document, "simulator")
+        path, event = inputs.path_and_event(vehicle, files["path"], settings.event, **options)
+        controller, simulator = (inputs.block(document, key) for key in ("controller", "simulator"))
         ControllerSettings.from_mapping(controller, "controller setting")
-        stated = ranges(document, "vary", MAX_RANGES)
+        stated = inputs.ranges(document, "vary", MAX_RANGES)
         built = _tolerances(vehicle, settings.hardpoint_tolerance_mm, stated)
-        study = Study(
-            settings, files, sources, vehicle, path, event, controller, simulator, stated, built
-        )
+        loaded = files, sources, vehicle, path, event
+        study = Study(document, settings, *loaded, controller, simulator, stated, built)
         _check_names(study)
         _check_values(study)
     return study
@@ -141,18 +138,16 @@ def _tolerances(vehicle: Vehicle, reach: float, stated: Ranges) -> Ranges:
 
 
 def _check_names(study: Study) -> None:
+    if "seed" in study.simulator:
+        raise SuspkinError("in simulator: each lap has its own seed; give the study's instead")
     fixed = [*SimulatorSettings.declarations(), *Start.declarations()]
-    for name in study.simulator:
-        if name == "seed":
-            raise SuspkinError("in simulator: each lap has its own seed; give the study's instead")
-        if name not in fixed:
-            raise SuspkinError(unknown("simulator setting", name, fixed))
+    inputs.check_keys(study.simulator, fixed, "simulator setting")
     known = plain_names(study.vehicle)
     if study.stated.keys() - known:
         known += design_variables(study.vehicle)
     for name in study.stated:
         if name not in known:
-            raise SuspkinError(f"in vary: {unknown_name(name, known)}")
+            raise SuspkinError(f"in vary: {inputs.unknown_name(name, known)}")
         if name in study.simulator or name + PERCENT in study.ranges:
             raise SuspkinError(f"in vary: {name} is given twice")
         if "damper" in name and study.conditions({})[1].plant == "single_track":
