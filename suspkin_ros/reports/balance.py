@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from suspkin_ros.kinematics.axle import AXLES
 from suspkin_ros.kinematics.quantities import DEGREES, figure_rows
@@ -20,10 +20,6 @@ from suspkin_ros.vehicle.four_wheel.figures import (
 )
 from suspkin_ros.vehicle.parameters import GRAVITY
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-Curves = dict[str, np.ndarray]
 KEY = (
     f"Steady left bends at {TEST_SPEED:g} m/s. A car understeers while its steering beyond the "
     "kinematic angle rises. The curves end where an axle slides, or at the lock; a cross marks a "
@@ -41,9 +37,8 @@ def balance_parts(cars: Mapping[str, WholeCar | None]) -> list[str]:
     """Give the page's text, plots and table. A car that is not whole keeps its colour unused."""
     if not (whole := {name: car for name, car in cars.items() if car}):
         return [page.paragraph("This needs a whole car, with rates and tyres; none is.")]
-    header, *rows = figure_table(whole)
     picture = page.picture(balance_plot(cars), "Steering, roll, loads and camber up to the limit")
-    return [page.paragraph(KEY), picture, page.table(header, rows)]
+    return [page.paragraph(KEY), picture, page.table(figure_table(whole))]
 
 
 def balance_plot(cars: Mapping[str, WholeCar | None]) -> Figure:
@@ -68,7 +63,7 @@ def balance_plot(cars: Mapping[str, WholeCar | None]) -> Figure:
 
 
 def _curves(car: WholeCar, rows: list[dict[str, float]]) -> dict[str, list[np.ndarray]]:
-    found: Curves = {name: np.array([row[name] for row in rows]) for name in rows[0]}
+    found = {name: np.array([row[name] for row in rows]) for name in rows[0]}
     kinematic = car.layout.wheelbase * found["yaw_rate"] / found["speed"]
 
     def axles(name: str, factor: float) -> list[np.ndarray]:

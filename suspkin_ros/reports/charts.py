@@ -51,6 +51,16 @@ def chart(
     )
 
 
+def line(x: Any, y: Any, name: str = "", **style: Any) -> dict[str, Any]:
+    """Give the trace of a curve, with the `color`, `width` and so on of its line."""
+    return {"x": x, "y": y, "name": literal(name), "mode": "lines", "line": style}
+
+
+def axis(title: str, **options: Any) -> dict[str, Any]:
+    """Give an axis of a layout."""
+    return {"title": {"text": literal(title)}, **options}
+
+
 def script(code: str, **constants: Any) -> str:
     """Give JavaScript that runs once the charts above it are drawn, with data as constants."""
     declared = "".join(f"const {name} = {_json(value)};\n" for name, value in constants.items())

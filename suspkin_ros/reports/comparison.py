@@ -4,18 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from suspkin_ros.common.files import FileName, write_json
 from suspkin_ros.reports import page
 from suspkin_ros.reports.plots import COLOURS, legend_above, literal, panels
 from suspkin_ros.reports.run import run_inputs, save_run
 from suspkin_ros.simulation.run import Run
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 HEADER = (
     *("Violations", "Minimum clearance (m)", "Unused width (m)"),
@@ -68,16 +66,13 @@ def failures(runs: Mapping[str, Run]) -> list[str]:
 
 
 def traces(runs: Mapping[str, Run], per_colour: int = 1) -> Figure:
-    """Plot each run's clearance, margin and speed. So many runs in a row share each colour."""
+    """Plot each run's clearance, margin and speed. `per_colour` runs in a row share a colour."""
     figure, (clearance, margin, speed) = panels(3, 1, 2.3, sharex=True)
     for index, (name, run) in enumerate(runs.items()):
         columns = run.columns()
         rounds, colour = divmod(index // per_colour, len(COLOURS))
-        style = {
-            "lw": 1.1,
-            "c": COLOURS[colour],
-            "ls": "--" if rounds or index % per_colour else "-",
-        }
+        dashed = rounds or index % per_colour
+        style = {"lw": 1.1, "c": COLOURS[colour], "ls": "--" if dashed else "-"}
         clearance.plot(columns["progress"], run.clearance(), label=literal(name), **style)
         margin.plot(columns["progress"], columns["margin_left"], **style)
         speed.plot(columns["progress"], columns["speed"], **style)
@@ -99,9 +94,8 @@ def equal_table(margins: Mapping[str, Tuned | None]) -> list[Sequence[str]]:
             rows.append((name, "not reached", *"-" * (len(HEADER) - 1)))
             continue
         _, minimum, unused, _, *rest = figures(tuned.run)
-        rows.append(
-            (name, f"{tuned.floor:.3f}", minimum, unused, f"{tuned.mean_margin:.3f}", *rest)
-        )
+        margin = f"{tuned.mean_margin:.3f}"
+        rows.append((name, f"{tuned.floor:.3f}", minimum, unused, margin, *rest))
     return rows
 
 
@@ -138,7 +132,6 @@ def save_comparison(
     equal = {name: it and {"floor": it.floor, **it.run.summary()} for name, it in tuned.items()}
     write_json(Path(folder, "equal_clearance.json"), equal)
     about = next(iter(shipped.values())).about
-    (header, *rows), (equal_header, *equal_rows) = margin_table(shipped), equal_table(tuned)
     parts = [
         page.answer(
             ranking(shipped, tuned, clearance),
@@ -147,12 +140,10 @@ def save_comparison(
         ),
         *run_inputs({key: value for key, value in about.items() if key != "margin"}),
         page.heading("At equal minimum clearance"),
-        page.table(equal_header, equal_rows),
+        page.table(equal_table(tuned)),
         page.paragraph(f"{TUNING.format(clearance=clearance)} {KEY}"),
         page.heading("As shipped"),
-        page.table(header, rows),
+        page.table(margin_table(shipped)),
         page.picture(traces(shipped), "Clearance, margin and speed with each margin"),
     ]
-    report = Path(folder, "report.html")
-    page.write_page(report, "Margins compared", parts)
-    return report
+    return page.write_page(Path(folder, "report.html"), "Margins compared", parts)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -19,6 +18,7 @@ PANELS = {  # output: its label, and the factor to that unit
     "drift": ("drift in each 2 s (m)", 1.0),
     "steer": ("steering (deg)", DEGREES),
 }
+STYLES = {"measured": {"color": "#c5cbd3", "width": 4}, "model": {"color": BLUE, "width": 1.2}}
 PANEL_HEIGHT = 170  # pixels
 
 
@@ -31,35 +31,21 @@ def save_fit_page(
     outputs: Mapping[str, tuple[np.ndarray, np.ndarray, np.ndarray]],
 ) -> None:
     """Write the page. Each output has its times, measurements and predictions, a row a window."""
-    traces = []
-    layout: dict[str, Any] = {
-        "xaxis": {"title": {"text": "time (s)"}, "anchor": f"y{len(outputs)}"}
-    }
+    traces, layout = [], {"xaxis": charts.axis("time (s)", anchor=f"y{len(outputs)}")}
     for index, (name, (time, *curves)) in enumerate(outputs.items()):
         (label, factor), top = PANELS[name], 1 - index / len(outputs)
         domain = [max(top - 0.9 / len(outputs), 0), top]
-        layout[f"yaxis{index + 1}"] = {"title": {"text": label}, "domain": domain}
-        looks = ("measured", "#c5cbd3", 4), ("model", BLUE, 1.2)
-        traces += [
-            {
-                "x": _broken(time),
-                "y": _broken(factor * values),
-                "yaxis": f"y{index + 1}",
-                "mode": "lines",
-                "name": kind,
-                "showlegend": not index,
-                "line": {"color": colour, "width": width},
-            }
-            for values, (kind, colour, width) in zip(curves, looks, strict=True)
-        ]
-    values = page.table(("Key", "Value", "Interval"), ((key, *row) for key, row in rows.items()))
+        layout[f"yaxis{index + 1}"] = charts.axis(label, domain=domain)
+        for values, (kind, style) in zip(curves, STYLES.items(), strict=True):
+            trace = charts.line(_broken(time), _broken(factor * values), kind, **style)
+            traces.append(trace | {"yaxis": f"y{index + 1}", "showlegend": not index})
     parts = [
         page.answer(*answer),
         page.inputs(inputs),
-        values,
+        page.table([("Key", "Value", "Interval"), *((key, *row) for key, row in rows.items())]),
         page.notes(notes),
+        charts.chart("fit", traces, layout, PANEL_HEIGHT * len(outputs) + 80),
     ]
-    parts.append(charts.chart("fit", traces, layout, PANEL_HEIGHT * len(outputs) + 80))
     charts.write_page(file, "Identified car", parts)
 
 

@@ -16,6 +16,7 @@ from suspkin_ros.vehicle.envelope import Envelope
 MAX_POINTS = 3000  # of a trace: more than a screen has pixels
 NAMED_CAUSES = 3  # in the opening lines
 OUTLINES = 4  # of the g-g-v diagram, from the lap's lowest speed to its highest
+_DOTS = {"mode": "markers", "marker": {"size": 3, "color": GREY, "opacity": 0.5}}
 _COLOURS = (INK, GREY, "#b5651d", BLUE, PURPLE, "#12a5a5", GREEN, ORANGE, "#e377c2", RED)
 
 
@@ -52,7 +53,6 @@ def write_report(
     distances = line.spacing * np.arange(len(line.x))[shown]
     speed = _axes("Distance (m)", "Speed (m/s)")
     road = _axes("x (m)", "y (m)", scaleanchor="x") | {"showlegend": False}
-    shares = [(name, f"{share:.1%}") for name, share in summary["limited_by"].items()]
     parts = [
         page.answer(*answer(summary)),
         page.inputs({**about, "objective": summary["objective"]}),
@@ -64,11 +64,13 @@ def write_report(
         ),
     ]
     for index, (key, sweep) in enumerate(summary["sweeps"].items()):
-        header, *rows = sweep_rows(key, sweep, summary["time"])
+        table = page.table(sweep_rows(key, sweep, summary["time"]))
         trace = {"x": sweep["values"], "y": sweep["time"], "mode": "lines+markers"}
-        chart = charts.chart(f"sweep{index}", [trace], _axes(charts.literal(key), "Time (s)"), 280)
-        parts += [page.heading(f"Sweep of {key}"), _pair(chart, page.table(header, rows))]
-    parts += [page.heading("What limits the car"), page.table(("Cause", "Share of time"), shares)]
+        chart = charts.chart(f"sweep{index}", [trace], _axes(key, "Time (s)"), 280)
+        parts += [page.heading(f"Sweep of {key}"), _pair(chart, table)]
+    shares = [(name, f"{share:.1%}") for name, share in summary["limited_by"].items()]
+    table = page.table([("Cause", "Share of time"), *shares])
+    parts += [page.heading("What limits the car"), table]
     charts.write_page(file, "Lap time", parts)
 
 
@@ -78,19 +80,14 @@ def _by_cause(x: np.ndarray, y: np.ndarray, causes: np.ndarray) -> list[dict[str
     for name, colour in zip(CAUSES, _COLOURS, strict=True):
         if (own := causes == name).any():
             drawn = np.where(own | np.r_[False, own[:-1]], y, np.nan)
-            style = {"color": colour, "width": 3}
-            traces.append({"x": x, "y": drawn, "name": name, "mode": "lines", "line": style})
+            traces.append(charts.line(x, drawn, name, color=colour, width=3))
     return traces
 
 
 def _diagram(lap: QuasiSteadyLap, shown: slice) -> str:
     """Give the envelope at several speeds, with the lap's own accelerations."""
     lateral = (lap.speeds**2 * lap.line.curvature)[shown]
-    dots = {"size": 3, "color": GREY, "opacity": 0.5}
-    traces = [
-        {"x": lateral, "y": lap.accelerations[shown], "mode": "markers", "marker": dots}
-        | {"name": "lap"}
-    ]
+    traces = [charts.line(lateral, lap.accelerations[shown], "lap") | _DOTS]
     shares, limits = np.sin(np.linspace(-np.pi / 2, np.pi / 2, 61)), lap.limits
     for speed in np.unique(np.linspace(lap.speeds.min(), lap.speeds.max(), OUTLINES).round(1)):
         envelope = Envelope(lap.car, speed, limits.friction)
@@ -98,14 +95,14 @@ def _diagram(lap: QuasiSteadyLap, shown: slice) -> str:
         driving = np.minimum(envelope.traction(turning), limits.driving(envelope))
         braking = np.minimum(envelope.braking(turning), limits.braking(envelope))
         x, y = np.r_[turning, -turning, turning[0]], np.r_[driving, -braking, driving[0]]
-        traces.append({"x": x, "y": y, "mode": "lines", "name": f"{speed:g} m/s"})
+        traces.append(charts.line(x, y, f"{speed:g} m/s"))
     layout = _axes("g-g-v diagram: lateral acceleration (m/s²)", "Forward (m/s²)", scaleanchor="x")
     return charts.chart("ggv", traces, layout, 340)
 
 
 def _axes(x: str, y: str, **of_y: str) -> dict[str, Any]:
-    axes = {"xaxis": {"title": {"text": x}}, "yaxis": {"title": {"text": y}, **of_y}}
-    return axes | {"legend": {"x": 0, "xanchor": "left"}}  # clear of the chart's tools
+    legend = {"x": 0, "xanchor": "left"}  # clear of the chart's tools
+    return {"xaxis": charts.axis(x), "yaxis": charts.axis(y, **of_y), "legend": legend}
 
 
 def _pair(*parts: str) -> str:

@@ -58,10 +58,8 @@ def linkage_view(corners: Mapping[str, Corner], axle: str = "") -> str:
         for label, colour in [("Both sides", INK), ("Names", INK), *designs]
     )
     sides = [f"{n + 1}: " * several + side for n in range(len(corners)) for side in SIDES]
-    readings = page.table(
-        ["Wheel", "Travel (mm)", "Camber to ground (deg)", "Toe-in (deg)"],
-        [[side, "", "", ""] for side in sides],
-    )
+    header = ["Wheel", "Travel (mm)", "Camber to ground (deg)", "Toe-in (deg)"]
+    readings = page.table([header, *([side, "", "", ""] for side in sides)])
     code = files(__package__).joinpath("linkage.js").read_text(encoding="utf-8")
     return (
         f'{_STYLE}<div class="linkage" id="{axle}linkage"><svg viewBox="0 0 800 400"></svg>'
@@ -90,7 +88,7 @@ def outline(corner: Corner, solution: Solution) -> dict[str, np.ndarray]:
 
 def position(corner: Corner, solution: Solution, point: Point) -> np.ndarray:
     """Give a point's positions, (3, poses), whichever part carries it."""
-    still = 0.0 * solution.pose.state
+    still = 0.0 * solution.pose.state  # NaN in a pose that was not solved, which hides the point
     if point.body == CARRIER and point.name.startswith(("spring", "rod.")):
         return follower(point, corner.hardpoints.points, corner.linkage)(solution.pose, still)[0]
     return solution.pose.point(point) + still[:3]
@@ -102,7 +100,7 @@ def _axle(corner: Corner, colour: str | None) -> dict[str, Any]:
     hardpoints, travel_range = corner.hardpoints, corner.default_travels()[[0, -1]]
     travels = _grid(TRAVEL_REACH * abs(travel_range).max())
     rack = abs(corner.default_racks()).max()
-    seconds = travels if corner.linkage.coupled else _grid(rack)
+    seconds = travels if corner.linkage.coupled else _grid(rack)  # the other wheel, or the rack
     solution = corner.solver.solve(
         np.reshape(np.meshgrid(travels, seconds, indexing="ij"), (2, -1))
     )

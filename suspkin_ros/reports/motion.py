@@ -21,10 +21,8 @@ def save_motion_plot(columns: dict[str, np.ndarray], title: str, file: FileName)
     along = next((name for name in INPUTS if np.ptp(columns[name])), "roll")
     label, factor = INPUTS[along]
     figure, (camber, toe, centre) = panels(1, 3)
-    for axis, name, text in (
-        (camber, "ground_camber", "camber to the ground"),
-        (toe, "toe", "toe-in"),
-    ):
+    labels = {"ground_camber": "camber to the ground", "toe": "toe-in"}
+    for axis, (name, text) in zip((camber, toe), labels.items(), strict=True):
         for side in SIDES:
             axis.plot(factor * columns[along], DEGREES * columns[f"{name}_{side}"], label=side)
         axis.set(xlabel=label, ylabel=f"{text} (deg)")

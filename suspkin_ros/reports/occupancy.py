@@ -60,9 +60,8 @@ def plot_map(
 
 
 def _shade(axis: Axes, grid: OccupancyMap, cells: np.ndarray, colour: str, label: str) -> None:
-    place = (
-        Affine2D().scale(grid.cell).rotate(grid.yaw).translate(grid.origin.real, grid.origin.imag)
-    )
+    place = Affine2D().scale(grid.cell).rotate(grid.yaw)
+    place.translate(grid.origin.real, grid.origin.imag)
     palette = np.array([(0, 0, 0, 0), to_rgba(colour)]) * 255
     axis.imshow(
         palette.astype(np.uint8)[cells.view(np.uint8)],

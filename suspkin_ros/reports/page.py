@@ -9,14 +9,13 @@ import base64
 import io
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
-from typing import TYPE_CHECKING
+from pathlib import Path
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from suspkin_ros.common.files import FileName, write_text
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from suspkin_ros.reports.plots import DPI
 
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1c2430; margin: 1rem auto; max-width: 76rem;
@@ -50,7 +49,7 @@ _POLICY = (
     "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; style-src 'unsafe-inline'; "
     "img-src data: blob:"
 )
-MAX_SHOWN_NOTES = 2
+MAX_SHOWN_NOTES = 2  # more would push the first chart off the screen
 MAX_NAMED_INPUTS = 6  # about one line of them; the rest are folded away
 MAX_INPUT_LENGTH = 100  # characters: a longer value would fill the line, and is folded away too
 
@@ -70,12 +69,12 @@ def inputs(values: Mapping[str, object]) -> str:
     named = [(name, values[name]) for name in short[:MAX_NAMED_INPUTS]]
     rest = [(name, value) for name, value in values.items() if name not in dict(named)]
     line = "".join(f"<span>{_text(name)} <b>{_text(value)}</b></span> " for name, value in named)
-    more = folded(f"Other inputs ({len(rest)})", table((), rest)) if rest else ""
+    more = folded(f"Other inputs ({len(rest)})", table([(), *rest])) if rest else ""
     return f'<p class="inputs">{line}</p>{more}'
 
 
 def notes(lines: Sequence[str]) -> str:
-    """Give what was assumed or left out. Past a few, notes would push the rest off the screen."""
+    """Give what was assumed or left out."""
     shown, rest = map(paragraph, lines[:MAX_SHOWN_NOTES]), lines[MAX_SHOWN_NOTES:]
     more = folded(f"Other notes ({len(rest)})", *map(paragraph, rest)) if rest else ""
     return f'<div class="notes">{"".join(shown)}{more}</div>'
@@ -101,13 +100,13 @@ def paragraph(text: str) -> str:
     return f"<p>{escape(text)}</p>"
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    """Give a table; `header` may be empty. A cell that is a float is rounded by `number`."""
-
-    def row(tag: str, cells: Sequence[object]) -> str:
-        return "<tr>" + "".join(f"<{tag}>{_text(cell)}</{tag}>" for cell in cells) + "</tr>"
-
-    return "<table>" + row("th", header) + "".join(row("td", cells) for cells in rows) + "</table>"
+def table(rows: Iterable[Sequence[object]]) -> str:
+    """Give a table, whose first row is its header and may be empty. Floats are rounded."""
+    lines = []
+    for index, cells in enumerate(rows):
+        tag = "td" if index else "th"
+        lines.append("<tr>" + "".join(f"<{tag}>{_text(cell)}</{tag}>" for cell in cells) + "</tr>")
+    return f"<table>{''.join(lines)}</table>"
 
 
 def grid(parts: Iterable[str]) -> str:
@@ -118,13 +117,13 @@ def grid(parts: Iterable[str]) -> str:
 def picture(figure: Figure, description: str) -> str:
     """Give a figure as an embedded PNG."""
     image = io.BytesIO()
-    figure.savefig(image, format="png", dpi=110)
+    figure.savefig(image, format="png", dpi=DPI)
     data = base64.b64encode(image.getvalue()).decode()
     return f'<img alt="{escape(description)}" src="data:image/png;base64,{data}">'
 
 
-def write_page(file: FileName, title: str, parts: Iterable[str]) -> None:
-    """Write a page from the parts that this module's other functions give."""
+def write_page(file: FileName, title: str, parts: Iterable[str]) -> Path:
+    """Write a page from the parts that this module's other functions give; give its location."""
     body = "\n".join(parts)
     write_text(
         file,
@@ -134,6 +133,7 @@ def write_page(file: FileName, title: str, parts: Iterable[str]) -> None:
         f"<title>{escape(title)}</title><style>{_STYLE}</style></head>\n"
         f"<body><h1>{escape(title)}</h1>\n{body}\n</body></html>\n",
     )
+    return Path(file)
 
 
 def _text(value: object) -> str:

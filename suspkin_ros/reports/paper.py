@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 from numpy.typing import ArrayLike
 
 from suspkin_ros.common.files import FileName, write_json
 from suspkin_ros.reports import page
-from suspkin_ros.reports.plots import log_scale, panels, save_figure
+from suspkin_ros.reports.plots import panels, save_figure
 
 HOLDS, DEPENDS, FAILS = "reproduces", "depends on the set-up", "does not reproduce"
 Curves = Mapping[str, tuple[ArrayLike, ArrayLike]]  # x and y, by label
@@ -70,7 +71,7 @@ def save_findings(findings: Mapping[str, Finding], introduction: str, folder: Fi
     parts = [
         page.answer(sentence, *failed, ok=True if counts[HOLDS] == len(claims) else None),
         page.paragraph(introduction),
-        page.table(("The paper", "Here", "Verdict"), claims),
+        page.table([("The paper", "Here", "Verdict"), *claims]),
     ]
     for name, finding in findings.items():
         figure = _draw(finding.panels)
@@ -78,10 +79,8 @@ def save_findings(findings: Mapping[str, Finding], introduction: str, folder: Fi
         parts += [page.heading(finding.title), page.paragraph(finding.setup)]
         parts += [page.picture(figure, finding.title)]
         if finding.table:
-            parts += [page.table(list(map(str, finding.table[0])), finding.table[1:])]
-    report = Path(folder, "report.html")
-    page.write_page(report, "The MACT paper, reproduced", parts)
-    return report
+            parts += [page.table(finding.table)]
+    return page.write_page(Path(folder, "report.html"), "The MACT paper, reproduced", parts)
 
 
 def _draw(plots: list[Panel]) -> Figure:
@@ -93,11 +92,13 @@ def _draw(plots: list[Panel]) -> Figure:
             axis.plot(*curve, label=label)
         axis.set(xlabel=plot.x_label, ylabel=plot.y_label, title=plot.title)
         if "y" in plot.logarithmic:
-            log_scale(axis)
+            axis.set_yscale("log")
+            axis.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+            axis.yaxis.set_major_formatter("{x:g}")
         if "x" in plot.logarithmic:
             ticks = np.geomspace(axis.dataLim.xmin, axis.dataLim.xmax, 4)
             axis.set_xscale("log")
             axis.set_xticks(ticks, [f"{tick:.2g}" for tick in ticks])
-            axis.minorticks_off()
+        axis.minorticks_off()
         axis.legend(fontsize=8)
     return figure

@@ -3,23 +3,20 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator
 
 from suspkin_ros.common.errors import SuspkinError, unknown
 from suspkin_ros.common.files import FileName, replacing
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 BLUE, ORANGE, GREEN, RED, PURPLE, GREY = COLOURS = (
     "#1f6fb2", "#e8871a", "#2e9e6b", "#d1342f", "#8557b5", "#6b7480",
 )  # fmt: skip
 INK, GRID = "#1c2430", "#e6e9ee"
-WIDTH = 9.8  # inches
+WIDTH, DPI = 9.8, 110  # inches and dots per inch: a figure is then about as wide as a page
 FORMATS = ("png", "svg", "pdf", "jpg")
 
 
@@ -46,7 +43,7 @@ def image_format(file: FileName) -> str:
 def save_figure(figure: Figure, file: FileName) -> None:
     """Write an image atomically."""
     with replacing(file) as draft:
-        figure.savefig(draft, format=image_format(file), dpi=110)
+        figure.savefig(draft, format=image_format(file), dpi=DPI)
 
 
 def legend_above(axis: Axes, columns: int = 6) -> None:
@@ -55,14 +52,6 @@ def legend_above(axis: Axes, columns: int = 6) -> None:
         loc="lower right", bbox_to_anchor=(1, 0.98), ncol=columns, frameon=False, fontsize=9,
         borderaxespad=0, columnspacing=1.2,
     )  # fmt: skip
-
-
-def log_scale(axis: Axes) -> None:
-    """Make the y axis logarithmic, with plain numbers at 1, 2 and 5."""
-    axis.set_yscale("log")
-    axis.minorticks_off()
-    axis.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-    axis.yaxis.set_major_formatter("{x:g}")
 
 
 def literal(text: str) -> str:

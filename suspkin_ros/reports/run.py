@@ -36,11 +36,13 @@ GUIDE = (
 )
 
 
-def save_run(run: Run, folder: FileName, title: str = "Run report", answer: str = "") -> Path:
+def save_run(
+    run: Run, folder: FileName, title: str = "Run report", answer: str = "", **figures: Any
+) -> Path:
     """Write `run.csv`, `summary.json` and `report.html`; give the report's location.
 
-    The most valuable comes first, so a disk that fills up takes the least. `answer`, from
-    `page.answer`, opens the page in place of the run's verdict.
+    They are written in that order, so a disk that fills up costs the page and not the data.
+    `answer`, from `page.answer`, replaces the verdict on the page. `figures` join the summary.
     """
     table, summary, report = (Path(folder, name) for name in RUN_FILES)
     columns = run.columns()
@@ -49,7 +51,7 @@ def save_run(run: Run, folder: FileName, title: str = "Run report", answer: str 
         rows = np.column_stack(list(columns.values()))
         np.savetxt(draft, rows, formats, ",", header=",".join(columns), comments="")
         discard(summary, report)
-    write_json(summary, run.summary())
+    write_json(summary, run.summary() | figures)
     write_report(report, title, run, answer)
     return report
 
@@ -66,9 +68,9 @@ def write_report(file: FileName, title: str, run: Run, answer: str = "") -> None
         f'<p>{button}<span id="moment"></span></p>',
         close_up_chart(run, columns),
     ]
-    figures = [page.table((), [row for row in run.figures() if row[0] != "found"])]
+    figures = [page.table([(), *(row for row in run.figures() if row[0] != "found")])]
     if len(reasons := run.reasons.most_common()) > 1:
-        table = page.table(("Reason", "Steps"), reasons)
+        table = page.table([("Reason", "Steps"), *reasons])
         figures += [page.folded(f"All {len(reasons)} reasons that the controller reported", table)]
     figures += [page.folded("How to read and use the charts", page.paragraph(GUIDE))]
     parts = [
@@ -116,11 +118,8 @@ def _for_the_page(run: Run) -> dict[str, np.ndarray]:
 
     `clearance` is to whichever is nearest, an edge or a box.
     """
-    columns = run.columns() | {"clearance": run.clearance()}
-    if run.scene.boxes:
-        poses = columns["x"] + 1j * columns["y"], np.exp(1j * columns["yaw"])
-        columns["boxes"] = run.scene.box_gaps(run.vehicle, *poses).min(axis=0)
-        columns["clearance"] = np.fmin(columns["clearance"], columns["boxes"])
+    boxes = run.box_clearance()
+    columns = run.columns() | {"boxes": boxes, "clearance": np.fmin(run.clearance(), boxes)}
     columns["time"] = np.cumsum(np.maximum(np.diff(columns["time"], prepend=columns["time"][0]), 0))
     kept = closest_of_each_stretch(columns["clearance"], MAX_SAMPLES)
     return {name: values[kept] for name, values in columns.items()}

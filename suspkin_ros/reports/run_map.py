@@ -21,7 +21,7 @@ MAX_WALL_SIDES = 20_000  # of an occupancy map's cells: those nearest to the dri
 WALL_REACH = 10  # wheelbases from the drive, beyond which a wall would only shrink the picture
 MAX_NEAR_MISSES = 5  # more labels would hide the track
 NEAR = 0.25  # car widths: a dip of the clearance below this is a near miss
-APART = 20  # near misses are at least the run's duration over this apart, so labels stay legible
+STRETCHES = 20  # of the run: near misses lie at least one of them apart, so labels stay legible
 _LAYOUT = {
     "hovermode": "closest",
     "margin": {"t": 22, "b": 20, "l": 20},
@@ -57,9 +57,8 @@ def track_chart(run: Run, columns: Mapping[str, np.ndarray]) -> str:
 def close_up_chart(run: Run, columns: Mapping[str, np.ndarray]) -> str:
     """Give the road and the rear axle's trail. The page's script adds the body and zooms in."""
     trail = _line(np.c_[columns["x"], columns["y"]], BLUE)
-    return charts.chart(
-        "close-up", [*_surroundings(run), trail], _LAYOUT | {"showlegend": False}, 220
-    )
+    layout = _LAYOUT | {"showlegend": False}
+    return charts.chart("close-up", [*_surroundings(run), trail], layout, 220)
 
 
 def closest_of_each_stretch(clearance: np.ndarray, count: int) -> np.ndarray:
@@ -73,7 +72,7 @@ def closest_of_each_stretch(clearance: np.ndarray, count: int) -> np.ndarray:
 def _near_misses(clearance: np.ndarray, limit: float) -> np.ndarray:
     """Give the indices of the deepest dips of the clearance that stay inside the edges."""
     depth = np.pad(np.nan_to_num(-clearance, nan=-np.inf), 1, constant_values=-np.inf)
-    dips = find_peaks(depth, distance=max(len(depth) // APART, 1))[0] - 1
+    dips = find_peaks(depth, distance=max(len(depth) // STRETCHES, 1))[0] - 1
     dips = dips[(clearance[dips] >= 0) & (clearance[dips] < limit)]
     return dips[clearance[dips].argsort()[:MAX_NEAR_MISSES]]
 
@@ -83,15 +82,14 @@ def _surroundings(run: Run) -> Iterator[dict[str, Any]]:
     if grid := run.scene.grid:
         sides, columns = grid.sides(), run.columns()
         gaps = KDTree(np.c_[columns["x"], columns["y"]]).query(to_xy(sides[0]))[0]
-        near = gaps.argsort()[
-            : min(MAX_WALL_SIDES, (gaps < WALL_REACH * run.vehicle.wheelbase).sum())
-        ]
-        broken = np.vstack([sides[:, near], np.full(len(near), np.nan)])
+        count = min(MAX_WALL_SIDES, (gaps < WALL_REACH * run.vehicle.wheelbase).sum())
+        near = gaps.argsort()[:count]
+        broken = np.vstack([sides[:, near], np.full(count, np.nan)])
         yield _line(to_xy(broken.T.ravel()).round(3), INK)
     for number, corners in enumerate(run.scene.boxes, 1):
         look = {"fill": "toself", "name": "box", "showlegend": number == 1}
         yield _line(to_xy(around(corners, True)), PURPLE) | look
-    for edge in run.edges():
+    for edge in run.judge.edges():
         yield _line(edge[:: len(edge) // MAX_EDGE_POINTS + 1], GREY)
     for kind, colour in CONE_COLOURS.items():
         if run.event and len(cones := run.event.cones[kind]):
@@ -100,5 +98,5 @@ def _surroundings(run: Run) -> Iterator[dict[str, Any]]:
 
 
 def _line(points: np.ndarray, colour: str) -> dict[str, Any]:
-    look = {"mode": "lines", "line": {"color": colour, "width": 1, "simplify": False}}
-    return {"x": points[:, 0], "y": points[:, 1], "hoverinfo": "skip", "showlegend": False, **look}
+    trace = charts.line(*points.T, color=colour, width=1, simplify=False)
+    return trace | {"hoverinfo": "skip", "showlegend": False}

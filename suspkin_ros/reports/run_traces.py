@@ -12,13 +12,14 @@ from suspkin_ros.kinematics.axle import AXLES
 from suspkin_ros.kinematics.quantities import DEGREES
 from suspkin_ros.reports import charts
 from suspkin_ros.reports.plots import GREY, ORANGE, RED
-from suspkin_ros.simulation.run import SIDES
+from suspkin_ros.simulation.run import RECORDED, SIDES
 
-MILLI, KILO = 1e3, 1e-3  # of each in the SI unit
+MILLI, KILO = 1e3, 1e-3  # from SI to a unit with that prefix
 WIDE_ROAD = 8  # margins: beyond that the clearance's axis is cut, so that centimetres show
 HEIGHT = 170  # pixels
 FAINT = "40"  # a colour's opacity, in hexadecimal: a quarter
 SHADES = {Status.DEGRADED: ORANGE, Status.FAULT: RED, Status.BLOCKED: GREY}
+_BAND = {"yaxis": "y2", "fill": "tozeroy", "hoverinfo": "skip"}
 _Y_AXIS = {"automargin": False, "hoverformat": ".4~g", "fixedrange": True}  # a drag selects time
 
 
@@ -54,11 +55,7 @@ PANELS = {
     ),
     "steer": Panel(
         "Steering (deg)",
-        {
-            "steer": "actual",
-            "steer_command": "command",
-            "recorded_steer_command": "recorded command",
-        },
+        {"steer": "actual", "steer_command": "command", RECORDED: "recorded command"},
         DEGREES,
     ),
     "lateral-error": Panel("To the left of the line (m)", {"lateral_error": "rear axle"}),
@@ -91,11 +88,11 @@ def trace_charts(columns: Mapping[str, np.ndarray]) -> dict[str, str]:
     time, drawn = columns["time"], {}
     if "yaw_rate" in columns:
         columns = {**columns, "lateral_acceleration": columns["speed"] * columns["yaw_rate"]}
-    first = ["steer"] * ("recorded_steer_command" in columns)  # what a replay is made to show
+    first = ["steer"] * (RECORDED in columns)  # what a replay is made to show
     for name in dict.fromkeys([*first, *PANELS]):
         panel = PANELS[name]
         traces = [
-            {"x": time, "y": panel.factor * columns[column], "name": label, "line": {"width": 1.3}}
+            charts.line(time, panel.factor * columns[column], label, width=1.3)
             for column, label in panel.labels.items()
             if column in columns and np.isfinite(columns[column]).any()
         ]
@@ -110,13 +107,13 @@ def trace_charts(columns: Mapping[str, np.ndarray]) -> dict[str, str]:
             "yaxis": _Y_AXIS | _edge_range(name, columns),
             "yaxis2": {"overlaying": "y", "range": [0, 1], "visible": False, "fixedrange": True},
         }
-        shades = _shades(columns) if name == "speed" else ()
-        lines = [{"mode": "lines", **trace} for trace in (*traces, *shades)]
-        drawn[name] = charts.chart(name, lines, layout, HEIGHT, doubleClick=False)
+        traces += _shades(columns) if name == "speed" else ()
+        drawn[name] = charts.chart(name, traces, layout, HEIGHT, doubleClick=False)
     return drawn
 
 
 def _edge_range(name: str, columns: Mapping[str, np.ndarray]) -> dict[str, Any]:
+    """Give the y axis of an edge's chart a range in which the margin shows."""
     if (clearance := columns.get(f"clearance_{name}")) is None:
         return {}
     clearance = clearance[np.isfinite(clearance)]
@@ -130,6 +127,6 @@ def _shades(columns: Mapping[str, np.ndarray]) -> Iterator[dict[str, Any]]:
     """Give a band for each status that is a warning, over the times when it held."""
     for status, colour in SHADES.items():
         if (active := columns["status"] == status).any():
-            band = {"x": columns["time"], "y": active.astype(int), "yaxis": "y2", "fill": "tozeroy"}
-            look = {"line": {"width": 0, "shape": "hv"}, "fillcolor": colour + FAINT}
-            yield {"name": status.name.lower(), "hoverinfo": "skip", **band, **look}
+            name = status.name.lower()
+            band = charts.line(columns["time"], active.astype(int), name, width=0, shape="hv")
+            yield band | _BAND | {"fillcolor": colour + FAINT}

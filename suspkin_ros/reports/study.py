@@ -1,4 +1,4 @@
-"""The page of a study of many laps."""
+"""The charts of a study of many laps."""
 
 from __future__ import annotations
 
@@ -7,15 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from suspkin_ros.common.files import FileName
 from suspkin_ros.reports import charts, page
 from suspkin_ros.reports.plots import BLUE, RED
 
-MOST_POINTS = 2000  # of a scatter plot, which shows the first laps and the worst
+MAX_POINTS = 2000  # of a scatter plot, which shows the first laps and the worst
 WORST_POINTS = 200
 BINS = 20
-LEAST_DEPTH = 0.1  # m outside the lane, that the plots always show to scale
-_CLEARANCE = {"title": {"text": "Minimum clearance (m)"}, "rangemode": "tozero"}
+MIN_DEPTH = 0.1  # m outside the lane, that the plots always show to scale
+_CLEARANCE = charts.axis("Minimum clearance (m)", rangemode="tozero")
 _EDGE = {"type": "line", "line": {"color": RED, "width": 1.5}}
 
 
@@ -28,20 +27,11 @@ class Laps(NamedTuple):
     draws: Mapping[str, np.ndarray]  # of the ranges to plot
 
 
-def write_study_report(
-    file: FileName, opening: list[str], tables: list[list[list[str]]], laps: Laps
-) -> None:
-    """Write the page, from the parts that open it. Each table begins with its header."""
-    parts = [*opening, page.grid(page.table(top, rows) for top, *rows in tables)]
-    if len(laps.numbers):
-        parts += _plots(laps)
-    charts.write_page(file, "Study of many laps", parts)
-
-
-def _plots(laps: Laps) -> Iterator[str]:
-    """A car that slides metres off the road would flatten the plots of those that stay on it."""
+def clearance_charts(laps: Laps) -> Iterator[str]:
+    """Give the parts of a page that show how near the edge the laps came, where, and why."""
+    # A car that slides metres off the road would flatten the charts of those that stay on it.
     best = laps.clearance.max()
-    floor = -max(best, LEAST_DEPTH) if best > 0 else -np.inf
+    floor = -max(best, MIN_DEPTH) if best > 0 else -np.inf
     yield page.heading("How near the edge, and where")
     if laps.clearance.min() < floor:
         yield page.paragraph(f"Laps more than {-floor:.2f} m outside are drawn at that depth.")
@@ -53,21 +43,21 @@ def _plots(laps: Laps) -> Iterator[str]:
 
 
 def _histogram(clearance: np.ndarray) -> str:
-    """A bin's border lies on the lane's edge, so that no bar is partly outside."""
+    """Give the laps by clearance. A bin's border lies on the edge, so no bar straddles it."""
     width = np.diff(np.histogram_bin_edges(clearance, BINS))[0]
     bins, counts = np.unique(np.floor(clearance / width), return_counts=True)
     middles = (bins + 0.5) * width
     bars = {"type": "bar", "x": middles, "y": counts, "width": 0.95 * width}
     layout = {
         "xaxis": _CLEARANCE,
-        "yaxis": {"title": {"text": "Laps"}},
+        "yaxis": charts.axis("Laps"),
         "shapes": [_EDGE | {"x0": 0, "x1": 0, "yref": "paper", "y0": 0, "y1": 1}],
     }
     return charts.chart("clearance", [bars | {"marker": {"color": _colours(middles)}}], layout)
 
 
 def _scatter(name: str, title: str, values: np.ndarray, laps: Laps, floor: float) -> str:
-    first = np.arange(min(len(values), MOST_POINTS - WORST_POINTS))
+    first = np.arange(min(len(values), MAX_POINTS - WORST_POINTS))
     shown = np.union1d(first, laps.clearance.argsort()[:WORST_POINTS])
     clearance = laps.clearance[shown]
     symbols = ["triangle-down" if value < floor else "circle" for value in clearance]
@@ -81,7 +71,7 @@ def _scatter(name: str, title: str, values: np.ndarray, laps: Laps, floor: float
         "hovertemplate": "lap %{text}: %{customdata:.3f} m at %{x:.4g}<extra></extra>",
     }
     layout = {
-        "xaxis": {"title": {"text": charts.literal(title)}, "zeroline": False},
+        "xaxis": charts.axis(title, zeroline=False),
         "yaxis": _CLEARANCE,
         "shapes": [_EDGE | {"y0": 0, "y1": 0, "xref": "paper", "x0": 0, "x1": 1}],
     }

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -18,6 +17,7 @@ from suspkin_ros.reports.plots import COLOURS, GREEN
 # Target bands in SI, by test (empty at design) and quantity.
 Bands = Mapping[tuple[str, str], tuple[float, float]]
 
+DESIGN_BAND = 0.04  # share of a plot's width, for a band that holds at design height only
 _MAIN_FIGURES = ("camber_gain", "bump_steer", "roll_center_height")
 _TRAVEL_CURVES = (
     *("camber", "toe", "camber_gain", "bump_steer", "roll_center_height", "track_change"),
@@ -112,7 +112,7 @@ def suspension_parts(designs: Mapping[str, Analysis], bands: Bands, axle: str = 
         "Figures at design",
         "Everything is for the left corner. Bump, toe-in and a wheel leaning outboard are "
         "positive. A blank cell or a missing curve is a metric that the design does not have.",
-        page.grid(page.table([title, *designs], rows) for title, rows in groups.items() if rows),
+        page.grid(page.table([[title, *designs], *rows]) for title, rows in groups.items() if rows),
     )
     for test, (title, text, along, plotted) in _TESTS.items():
         curves = {label: getattr(design, test) for label, design in designs.items()}
@@ -138,12 +138,12 @@ def suspension_parts(designs: Mapping[str, Analysis], bands: Bands, axle: str = 
 def _hardpoint_table(label: str, design: Analysis) -> str:
     points = design.corner.hardpoints.points
     rows = [[name, *(f"{1e3 * v:.1f}" for v in p.position[:, 0])] for name, p in points.items()]
-    return page.table([label, "x", "y", "z"], rows)
+    return page.table([[label, "x", "y", "z"], *rows])
 
 
 def _marks(bands: Bands, test: str, name: str) -> list[tuple[float, float, float]]:
     """Give a plot's bands: low, high, and the share of the plot's width that each covers."""
-    widths = {test: 1.0, "": 0.04} if test == "travel" else {test: 1.0}
+    widths = {test: 1.0, "": DESIGN_BAND} if test == "travel" else {test: 1.0}
     return [
         (*bands[place, name], width) for place, width in widths.items() if (place, name) in bands
     ]
@@ -158,14 +158,8 @@ def _plot(
 ) -> str:
     """Overlay the designs' curves of `y` over `x`; empty if none has one."""
     along, up = QUANTITIES[x], QUANTITIES[y]
-    traces: list[dict[str, Any]] = [
-        {
-            "x": curves[x] * along.factor,
-            "y": curves[y] * up.factor,
-            "name": charts.literal(label),
-            "mode": "lines",
-            "line": {"color": colour},
-        }
+    traces = [
+        charts.line(curves[x] * along.factor, curves[y] * up.factor, label, color=colour)
         for (label, curves), colour in zip(designs.items(), COLOURS, strict=False)
         if y in curves
     ]
@@ -185,7 +179,7 @@ def _plot(
     ]
     layout = {
         "title": {"text": up.heading},
-        "xaxis": {"title": {"text": along.heading}, "hoverformat": ".1f"},
+        "xaxis": charts.axis(along.heading, hoverformat=".1f"),
         "yaxis": {"range": [bottom, top], "hoverformat": f".{up.decimals}f"},
         "legend": {"x": 0, "xanchor": "left", "y": -0.3, "yanchor": "top"},
         "showlegend": len(designs) > 1,

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from suspkin_ros.common.files import FileName
+from suspkin_ros.kinematics.quantities import DEGREES
 from suspkin_ros.reports.plots import COLOURS, GREY, legend_above, literal, panels, save_figure
 from suspkin_ros.vehicle.tyres.fit import modelled
 from suspkin_ros.vehicle.tyres.magic_formula import Tyre
@@ -20,7 +21,7 @@ PLOTS = {  # each force's label, and the slip that it is plotted over
     "mz": ("aligning torque (N m)", "slip_angle"),
     "fx": ("forward force (N)", "slip_ratio"),
 }
-SLIPS = {"slip_angle": ("slip angle (deg)", 180 / np.pi), "slip_ratio": ("slip ratio", 1.0)}
+SLIPS = {"slip_angle": ("slip angle (deg)", DEGREES), "slip_ratio": ("slip ratio", 1.0)}
 
 
 def shown_loads(tyre: Tyre, rows: Rows) -> np.ndarray:
@@ -44,9 +45,8 @@ def save_tyre_plot(tyre: Tyre, rows: Rows, title: str, file: FileName) -> None:
             below.plot(SLIPS[slip][1] * rows[slip], errors, ".", color=GREY, markersize=3)
             below.set_ylabel(f"error of the {label}")
         elif rows:
-            below.text(
-                0.5, 0.5, "not measured, but assumed", ha="center", transform=below.transAxes
-            )
+            remark = "not measured, but assumed"
+            below.text(0.5, 0.5, remark, ha="center", transform=below.transAxes)
             below.set_yticks([])
     axes[0].set_title(literal(title), loc="left", fontsize=10)
     legend_above(axes[len(PLOTS) - 1])

@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from suspkin_ros.reports.plots import COLOURS, legend_above, literal, panels
 from suspkin_ros.simulation.manoeuvres import Skidpad
 from suspkin_ros.vehicle.axle import Budget
+from suspkin_ros.vehicle.four_wheel.figures import CAR_FIGURES
 from suspkin_ros.vehicle.parameters import AXLES, GRAVITY, Vehicle
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-DEG_PER_G = math.degrees(GRAVITY)  # per rad/(m/s^2)
+DEG_PER_G = CAR_FIGURES["understeer"].factor  # per rad/(m/s^2)
 CAUSES = [name.replace("_", " ") for name in Budget._fields]
 
 
@@ -49,12 +46,11 @@ def alignment_plot(cars: Mapping[str, Vehicle]) -> Figure:
     for axis, (index, angle) in zip(axes, plots, strict=True):
         for order, (name, car) in enumerate(cars.items()):
             if axle := car.axles[index]:
-                poses = [
-                    axle.sweep.at(travel, 0.0, "left", -travel) for travel in axle.sweep.travels
-                ]
+                travels = axle.sweep.travels
+                poses = [axle.sweep.at(travel, 0.0, "left", -travel) for travel in travels]
                 angles = np.degrees([pose[angle] if pose.valid else np.nan for pose in poses])
                 style = {"color": COLOURS[order], "ls": "--" if order else "-"}
-                axis.plot(angles, 1e3 * axle.sweep.travels, label=literal(name), **style)
+                axis.plot(angles, 1e3 * travels, label=literal(name), **style)
         axis.set_xlabel(f"{AXLES[index]} {angle} (deg)")
     axes[0].set_ylabel("wheel travel in roll (mm)")
     lines = {line.get_label(): line for axis in axes for line in axis.lines}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from bisect import bisect_right
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +16,8 @@ from suspkin_ros.vehicle.lag import lag_share
 from suspkin_ros.vehicle.parameters import Vehicle
 
 INSTANT = 1e-6  # s: times closer than this are the same
-QUICKEST = 0.01  # s: a speed drive cannot answer within less than a step of the plant
-STOPPING = 0.05  # of the hardest braking: the least that a speed drive applies when told to stop
+MIN_DRIVE_LAG = 0.01  # s: a speed drive cannot answer within less than a step of the plant
+MIN_STOP_BRAKING = 0.05  # share of max_deceleration: enough that a speed drive comes to rest
 
 
 class Command(NamedTuple):
@@ -33,23 +33,23 @@ class CommandQueue:
 
     def __init__(self) -> None:
         self._times: list[float] = []
-        self._commands: list[Command] = []
+        self._commands: list[list[float]] = []
 
-    def replace(self, stamp: float, times: Iterable[float], *columns: Iterable[float]) -> None:
+    def replace(self, stamp: float, times: Collection[float], *columns: Collection[float]) -> None:
         """Take the columns of `Command`, each row held from `stamp + times[i]` until the next."""
-        when, *values = (np.asarray(column, dtype=float) for column in (times, *columns))
-        if not len(when) or any(len(column) != len(when) for column in values):
+        if not len(times) or any(len(column) != len(times) for column in columns):
             raise SuspkinError("a trajectory needs a time and each command at every point")
-        if not math.isfinite(stamp + sum(values, when).sum()) or (when[1:] < when[:-1]).any():
+        table = np.array([times, *columns], dtype=float)
+        when = (stamp + table[0]).tolist()
+        if not math.isfinite(stamp + table.sum()) or when != sorted(when):
             raise SuspkinError("a trajectory's commands must be finite and its times must rise")
-        self._times = (stamp + when).tolist()
-        self._commands = list(map(Command, *(column[:-1].tolist() for column in values)))
+        self._times, self._commands = when, table[1:, :-1].T.tolist()
 
     def at(self, now: float) -> tuple[Command | None, float]:
         """Give the command in force and the time at which it ends; None once they have run out."""
         index = max(bisect_right(self._times, now + INSTANT) - 1, 0)
         if index < len(self._commands):
-            return self._commands[index], self._times[index + 1]
+            return Command(*self._commands[index]), self._times[index + 1]
         return None, math.inf
 
 
@@ -63,7 +63,8 @@ class Steering:
         self._lag = vehicle.steer_time_constant + settings.extra_steer_lag
         self._rate = vehicle.max_steer_rate * settings.steer_rate_scale
         self.reading = angle  # rad: the servo's angle, which its sensor shows
-        self._target = self.last_command = self._linkage = angle
+        self._linkage = angle  # rad: the angle beyond the backlash
+        self._target = self.last_command = angle
         self._delayed: deque[tuple[float, float]] = deque()  # commands in their dead time
 
     @property
@@ -125,11 +126,12 @@ class Drivetrain:
         """Give the effort (m/s^2) that a command asks for."""
         if not self._settings.speed_drive_lag:
             return self._gear * command.acceleration
-        gain = (command.speed - speed) / max(self._settings.speed_drive_lag, QUICKEST)
+        acceleration = (command.speed - speed) / max(self._settings.speed_drive_lag, MIN_DRIVE_LAG)
         if command.speed:
-            return self._gear * gain
+            return self._gear * acceleration
         # Told to stop, a speed drive brakes until it stands: a lag alone would creep for ever.
-        return -max(abs(gain), STOPPING * self._vehicle.max_deceleration) - abs(gravity)
+        lightest = MIN_STOP_BRAKING * self._vehicle.max_deceleration
+        return -max(abs(acceleration), lightest) - abs(gravity)
 
 
 def _limited(value: float, limit: float) -> float:

@@ -19,7 +19,7 @@ COLUMNS = {"time": "s", "speed": "m/s", "steer": "rad"}
 SYNONYMS = {"time": ("t",), "speed": ("v", "vx", "velocity"), "steer": ("steer_angle",)}
 MAX_ROWS, MAX_DURATION = 200_000, 1800.0  # rows, and s
 SPEED_POLE = 2.0  # 1/s: the double pole of the speed's loop, well below the body's pitch
-NOTED_SPEED_ERROR = 0.5  # m/s
+NOTED_SPEED_ERROR = 0.5  # m/s: more than the loop's own error, so the motor or the grip ran out
 
 
 def read_inputs(file: FileName, vehicle: Vehicle) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -46,14 +46,14 @@ def follow(
     """
     plant = FourWheelPlant(vehicle, TyreOptions(True, (1.0, 1.0)), float(speeds[0]))
     rows = [{"time": float(times[0]), **plant.readings()}]
-    drag, grip = 0.0, vehicle.friction * GRAVITY  # m/s^2: the integral term, and its bound
+    integral, grip = 0.0, vehicle.friction * GRAVITY  # m/s^2: the integral term, and its bound
     for start, end in pairwise(np.column_stack([times, speeds, steers])):
         count = math.ceil((end[0] - start[0]) / plant.max_step - 1e-6) or 1
-        duration, gain, _ = (end - start) / count
+        duration, speed_change, _ = (end - start) / count
         for (_, speed, steer), after in pairwise(np.linspace(start, end, count + 1).tolist()):
             error = speed - plant.velocity().vx
-            drag = min(max(drag + SPEED_POLE**2 * error * duration, -grip), grip)
-            traction = gain / duration + 2 * SPEED_POLE * error + drag
+            integral = min(max(integral + SPEED_POLE**2 * error * duration, -grip), grip)
+            traction = speed_change / duration + 2 * SPEED_POLE * error + integral
             plant.step(duration, Inputs((steer, after[2]), traction, direction=1))
         rows.append({"time": float(end[0]), **plant.readings()})
         if abs(plant.roll) > OVERTURNED:

@@ -38,7 +38,7 @@ def simulate(
     about: Mapping[str, Any] | None = None,
     event: Event | None = None,
 ) -> Run:
-    """Drive from the path's start until the run is done or hopeless. No file is written.
+    """Drive from the path's start until the car is done, spins or stalls. No file is written.
 
     `settings` are the controller's. It believes `vehicle`; the simulator drives `true_vehicle`,
     if there is one. Given the rear axle's `pose` (x, y, yaw), the car starts there instead,
@@ -49,9 +49,7 @@ def simulate(
     chosen = controller.settings
     vehicle = true_vehicle or vehicle
     road = Road(path, chosen.corridor_left, chosen.corridor_right)
-    start = start or Start()
-    placed = (pose, start.start_speed, 0.0) if pose else _place(road, vehicle, start)
-    pose, speed, curvature = placed
+    pose, speed, curvature = _place(road, vehicle, start or Start(), pose)
     car = Simulator(vehicle, simulator, *pose, speed, curvature=curvature)
     scene = Scene(car.settings.boxes, path.grid)
     run = Run(vehicle, road, laps, {"margin": chosen.margin, **(about or {})}, event, scene)
@@ -77,8 +75,12 @@ def simulate(
     return run
 
 
-def _place(road: Road, vehicle: Vehicle, start: Start) -> tuple[Pose, float, float]:
+def _place(
+    road: Road, vehicle: Vehicle, start: Start, pose: Pose | None
+) -> tuple[Pose, float, float]:
     """Give the pose in which the car starts, its signed speed, and the curvature that it steers."""
+    if pose:
+        return pose, start.start_speed, 0.0
     if start.start_distance >= road.length:
         raise SuspkinError(f"start_distance must be less than the path's {road.length:.1f} m")
     x, y, yaw = road.start_pose(vehicle, start.start_distance)

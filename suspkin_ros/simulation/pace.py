@@ -8,7 +8,7 @@ import numpy as np
 
 from suspkin_ros.control.settings import ControllerSettings
 
-NAMED_SHARE = 0.1  # of a run's steps at a limit, from which the summary names it
+NAMED_SHARE = 0.1  # of a run's steps: a limit that binds less often is not worth naming
 
 
 def default_limits(run: Mapping[str, np.ndarray], chosen: Collection[str]) -> dict[str, float]:

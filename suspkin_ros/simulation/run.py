@@ -34,9 +34,10 @@ PLAN_COLUMNS = (
 ALIGNMENT_COLUMNS = tuple(f"{corner}_{angle}" for corner in CORNERS for angle in ("camber", "toe"))
 # The controller's clearance is by its sensors, where a run's is the true one.
 TELEMETRY_COLUMNS = tuple(name.replace("clearance", "seen_clearance") for name in Telemetry._fields)
-COLUMNS = STATE_COLUMNS + PLAN_COLUMNS + TELEMETRY_COLUMNS + ALIGNMENT_COLUMNS
+RECORDED = "recorded_steer_command"  # in a replay, the command that the car was really given
+COLUMNS = (*STATE_COLUMNS, *PLAN_COLUMNS, *TELEMETRY_COLUMNS, *ALIGNMENT_COLUMNS, RECORDED)
 SIDES = ("left", "right")
-PATIENCE = 15.0  # s in which a car must gain a tenth of its wheelbase, or has stalled
+STALL_TIME, STALL_DISTANCE = 15.0, 0.1  # s and wheelbases: a car that gains less has stalled
 
 
 class Closest(NamedTuple):
@@ -52,7 +53,7 @@ class _Judged(NamedTuple):
 
     columns: dict[str, np.ndarray]
     hugged: np.ndarray  # for each side and sample, whether the reference hugs that edge
-    box_gaps: np.ndarray  # m: the minimum clearance to each box
+    box_gaps: np.ndarray  # m: for each box and sample, the clearance
     event: EventResult | None
 
 
@@ -62,7 +63,7 @@ class Run:
     `laps` counts only on a loop; an open path is done when the car has arrived. With `laps` None
     the run is never done, and has finished wherever it ends. `about` holds facts for the report,
     such as the margin's name. An `event`'s cones and rules, and a `scene`'s boxes, count in the
-    verdict.
+    verdict. If `judge` is given another road on the way, laps still count on the first.
     """
 
     def __init__(
@@ -83,7 +84,7 @@ class Run:
         self._findings = Reasons()
         self.stalled = ""  # why the car is getting no further; empty while it is
         self._last_gain = (0.0, -math.inf)  # time and progress
-        self._judge = Judge(vehicle, road)
+        self.judge = Judge(vehicle, road)
         self._samples = array("d")
         self._judged: _Judged | None = None
 
@@ -102,23 +103,13 @@ class Run:
         """Where the controller found the car or a sensor not to be as told, at any time."""
         return list(self._findings.latest.values())
 
-    def set_road(self, road: Road, continuous: bool = True) -> None:
-        """Judge the samples to come against `road`. Laps still count on the first road.
-
-        Unless `continuous`, the drive starts anew there, as after a gap in a recording.
-        """
-        self._judge.set_road(road, continuous)
-
-    def edges(self) -> tuple[np.ndarray, np.ndarray]:
-        """Give the left and the right edge that the drive was judged against, as points (n, 2)."""
-        return self._judge.edges()
-
     def add(
         self,
         state: VehicleState,
         plan: Plan,
         alignments: Mapping[str, Alignment] | None = None,
         step_time: float = math.nan,
+        recorded_steer: float = math.nan,
     ) -> None:
         """Record a state and the plan that answered it, which took `step_time` seconds.
 
@@ -127,7 +118,7 @@ class Run:
         """
         if not math.isfinite(state.time + state.x + state.y + state.yaw + state.vx):
             return
-        self.progress = self._judge.add(state)
+        self.progress = self.judge.add(state)
         row = [state.time, state.x, state.y, state.yaw, state.vx]
         row += [math.nan if v is None else v for v in (state.vy, state.yaw_rate, state.steer)]
         row += [self.progress, plan.steer, plan.acceleration, plan.speed]
@@ -136,7 +127,7 @@ class Run:
         for corner in CORNERS:
             wheel = alignments.get(corner) if alignments else None
             row += [wheel.camber, wheel.toe] if wheel else [math.nan, math.nan]
-        self._samples.extend(row)
+        self._samples.extend([*row, recorded_steer])
         self._judged = None
         if plan.reason:
             self.reasons.add(plan.reason)
@@ -145,10 +136,12 @@ class Run:
         if self.laps:
             lapped = self.road.closed and self.progress >= self.distance
             self.done = self.done or lapped or plan.status == Status.ARRIVED
-        if self.progress > self._last_gain[1] + self.vehicle.wheelbase / 10 or self.done:
+        gained = self.progress - self._last_gain[1] > STALL_DISTANCE * self.vehicle.wheelbase
+        if gained or self.done:
             self._last_gain, self.stalled = (state.time, self.progress), ""
-        elif state.time - self._last_gain[0] > PATIENCE:
-            self.stalled = f"no progress for {PATIENCE:g} s" + (plan.reason and f": {plan.reason}")
+        elif state.time - self._last_gain[0] > STALL_TIME:
+            cause = plan.reason and f": {plan.reason}"
+            self.stalled = f"no progress for {STALL_TIME:g} s{cause}"
 
     def columns(self) -> dict[str, np.ndarray]:
         """Give the columns of `run.csv`, in SI units. One that was never measured is absent."""
@@ -166,11 +159,11 @@ class Run:
             return None
         index = np.nanargmin(clearance)
         side = "left" if run["clearance_left"][index] == clearance[index] else "right"
-        return Closest(float(clearance[index]), side, self._judge.along(run["progress"][index]))
+        return Closest(float(clearance[index]), side, self.judge.along(run["progress"][index]))
 
-    def event_result(self) -> EventResult | None:
-        """Give the time, the stop and the cones touched, if the run is among cones."""
-        return self._judge_all().event
+    def box_clearance(self) -> np.ndarray:
+        """Give each sample's clearance to the nearest box (m); NaN if there is none."""
+        return np.fmin.reduce(self._judge_all().box_gaps, initial=np.nan)
 
     def summary(self) -> dict[str, Any]:
         """Give the content of `summary.json`."""
@@ -203,7 +196,7 @@ class Run:
             median, worst = np.nanpercentile(run["step_time"], [50, 99])
             summary |= {"step_time_median": float(median), "step_time_p99": float(worst)}
         if len(box_gaps):
-            touched = (np.flatnonzero(box_gaps < 0) + 1).tolist()
+            touched = (np.flatnonzero(box_gaps.min(axis=1) < 0) + 1).tolist()
             summary |= {"box_clearance": float(box_gaps.min()), "boxes_touched": touched}
         if event:
             summary["event"] = asdict(event)
@@ -221,11 +214,10 @@ class Run:
 
     def figures(self) -> list[tuple[str, str]]:
         """Give the main figures as labels and text."""
-        summary, event = self.summary(), self.event_result()
+        event = self._judge_all().event
         return [
             *(event.figures() if event else ()),
-            *wording.drive_rows(summary),
-            *wording.controller_rows(summary, self.columns()),
+            *wording.figures(self.summary(), self.columns()),
             *(("reported", reason) for reason, _ in self.reasons.most_common(1)),
             *(("found", finding) for finding in self.findings),
         ]
@@ -242,12 +234,12 @@ class Run:
         if self._judged is None:
             table = np.array(self._samples).reshape(-1, len(COLUMNS)).T
             run = {n: v for n, v in zip(COLUMNS, table, strict=True) if not np.isnan(v).all()}
-            run["clearance_left"], run["clearance_right"] = self._judge.clearances()
+            run["clearance_left"], run["clearance_right"] = self.judge.clearances()
             poses = run["x"] + 1j * run["y"], np.exp(1j * run["yaw"])
             self._judged = _Judged(
                 run,
-                self._judge.hugged(run["progress"]),
-                self.scene.box_gaps(self.vehicle, *poses).min(axis=1),
+                self.judge.hugged(run["progress"]),
+                self.scene.box_gaps(self.vehicle, *poses),
                 judge_event(self.event, self.vehicle, run) if self.event else None,
             )
         return self._judged

@@ -28,6 +28,7 @@ class Scene:
 
     def ranges(self, pose: VehicleState, reach: float) -> np.ndarray:
         """Give each beam's distance (m) to what it meets; infinite if that is beyond `reach`."""
+        # In these coordinates the laser is at the origin, and its first beam lies along x.
         starts, ends = (self._sides - complex(pose.x, pose.y)) * cmath.rect(1, math.pi - pose.yaw)
         # A side that faces the laser runs clockwise about it, and lies across a few of the beams.
         spans = (starts * ends.conj()).imag

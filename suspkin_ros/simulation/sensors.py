@@ -5,10 +5,9 @@ from __future__ import annotations
 import cmath
 import math
 from collections import deque
-from dataclasses import replace
-from operator import attrgetter
+from itertools import compress
 from random import Random
-from typing import Any, Protocol
+from typing import Any
 
 from suspkin_ros.simulation.settings import SimulatorSettings
 from suspkin_ros.vehicle.state import VehicleState
@@ -22,41 +21,36 @@ NOISE = {  # standard deviations in SI units, as of a good satellite and inertia
     "yaw_rate": 0.005,
     "steer": 0.001,
 }
-SECONDS_BETWEEN_JUMPS = (1.0, 5.0)
+SECONDS_BETWEEN_JUMPS = (1.0, 5.0)  # the range of the intervals at which a map is corrected
 DRIFT_TIME = 3.0  # s in which the position drifts by its whole bound
 CORRELATION_TIME = 20.0  # s, of the error that `position_sigma` states: it outlasts any plan
-LEAST_PACE = 0.2  # of the clock's, at which stamps rise: none is repeated or out of order
-_signals = attrgetter(*NOISE)
+MIN_STAMP_RATE = 0.2  # s of stamp per s of time, so that jitter never repeats or reorders stamps
+
+Sample = tuple[float, ...]  # a time (s), and then signals that are continuous in time
 
 
 class Latency:
     """Remembers the car's motion, to give it as it was a random while ago."""
 
-    def __init__(self, settings: SimulatorSettings, start: VehicleState, reading: float) -> None:
-        self._least, self._jitter = settings.odometry_latency, settings.odometry_jitter
+    def __init__(self, settings: SimulatorSettings, first: Sample) -> None:
+        self._latency, self._jitter = settings.odometry_latency, settings.odometry_jitter
         self._source = Random(f"jitter {settings.seed}")
-        self._history = deque([(start, reading)])
-        self._stamp = start.time
-
-    def record(self, truth: VehicleState, reading: float) -> None:
-        """Take a true state, whose yaw is not wrapped, and the steering's reading (rad)."""
-        self._history.append((truth, reading))
+        self.history, self._stamp = deque([first]), first[0]
 
     def advance(self, now: float, duration: float) -> None:
         """Draw the stamp of the sample that arrives `now`, `duration` after the last."""
-        drawn = now - self._least - self._jitter * self._source.random()
-        self._stamp = round(max(drawn, self._stamp + LEAST_PACE * duration), 6)
-        while len(self._history) > 2 and self._history[1][0].time <= self._stamp:
-            self._history.popleft()
+        drawn = now - self._latency - self._jitter * self._source.random()
+        self._stamp = round(max(drawn, self._stamp + MIN_STAMP_RATE * duration), 6)
+        while len(self.history) > 2 and self.history[1][0] <= self._stamp:
+            self.history.popleft()
 
-    def sample(self) -> tuple[VehicleState, float]:
-        """Give the true state and the steering's reading at that stamp, by interpolation."""
-        if len(self._history) == 1:
-            return self._history[0]
-        (early, first), (late, second) = self._history[0], self._history[1]
-        share = (self._stamp - early.time) / (late.time - early.time)
-        values = (a + share * (b - a) for a, b in zip(_signals(early), _signals(late), strict=True))
-        return VehicleState(self._stamp, *values), first + share * (second - first)
+    def sample(self) -> Sample:
+        """Interpolate the history at that stamp."""
+        if len(self.history) == 1:
+            return self.history[0]
+        (start, *early), (end, *late) = self.history[0], self.history[1]
+        share = (self._stamp - start) / (end - start)
+        return self._stamp, *(a + share * (b - a) for a, b in zip(early, late, strict=True))
 
 
 class Sensors:
@@ -69,15 +63,9 @@ class Sensors:
     def __init__(self, settings: SimulatorSettings) -> None:
         self._settings = settings
         self._noise_source = Random(2 * settings.seed)
-        self._errors: list[PositionError] = [
-            kind(settings)
-            for kind, size in (
-                (Drift, settings.pose_error),
-                (StatedError, settings.position_sigma),
-                (Outliers, settings.outlier_size),
-            )
-            if size
-        ]
+        sizes = settings.pose_error, settings.position_sigma, settings.outlier_size
+        errors = Drift(settings), StatedError(settings), Outliers(settings)
+        self._errors: list[Drift | StatedError | Outliers] = list(compress(errors, sizes))
 
     def advance(self, duration: float) -> None:
         """Draw the errors of the next sample."""
@@ -87,7 +75,7 @@ class Sensors:
     def read(self, truth: VehicleState, commanded_yaw_rate: float = 0.0) -> VehicleState:
         """Give the measured state. A wheel at rest reads a speed of exactly zero."""
         settings = self._settings
-        values: dict[str, Any] = dict(zip(NOISE, _signals(truth), strict=True))
+        values: dict[str, Any] = {name: getattr(truth, name) for name in NOISE}
         error = sum(error.value for error in self._errors)
         values["x"] += error.real
         values["y"] += error.imag
@@ -102,16 +90,7 @@ class Sensors:
         yaw_rate = (1 - share) * values["yaw_rate"] + share * commanded_yaw_rate
         values["yaw_rate"] = settings.yaw_rate_scale * yaw_rate
         values.update(dict.fromkeys(settings.missing))
-        return replace(truth, **values, position_sigma=settings.position_sigma)
-
-
-class PositionError(Protocol):
-    """An error that is added to the measured position."""
-
-    value: complex
-
-    def advance(self, duration: float) -> None:
-        """Draw the next sample's value."""
+        return VehicleState(truth.time, **values, position_sigma=settings.position_sigma)
 
 
 class Drift:

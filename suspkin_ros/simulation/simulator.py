@@ -4,22 +4,21 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Collection, Mapping
 
 from suspkin_ros.common.errors import SuspkinError
-from suspkin_ros.kinematics.axle import corner_alignments
+from suspkin_ros.kinematics.axle import CORNERS, corner_alignments
 from suspkin_ros.kinematics.sweep import Alignment
 from suspkin_ros.simulation.actuators import INSTANT, Command, CommandQueue, Drivetrain, Steering
 from suspkin_ros.simulation.plants import PLANTS
 from suspkin_ros.simulation.plants.base import Inputs, TyreOptions
-from suspkin_ros.simulation.sensors import Latency, Sensors
+from suspkin_ros.simulation.sensors import Latency, Sample, Sensors
 from suspkin_ros.simulation.settings import SimulatorSettings
 from suspkin_ros.simulation.surroundings import Surroundings
 from suspkin_ros.vehicle.parameters import Vehicle
 from suspkin_ros.vehicle.state import VehicleState
 
-ALIGNMENT_LIFE = 0.5  # s after its stamp for which an alignment acts
+ALIGNMENT_LIFE = 0.5  # s: an alignment that is older no longer acts, as when its node has died
 SETTLING = 2.0  # s in which a car that starts in a bend reaches its steady state
 
 
@@ -46,27 +45,27 @@ class Simulator:
         self.settings = settings = settings or SimulatorSettings()
         scales = settings.front_stiffness_scale, settings.rear_stiffness_scale
         tyres = TyreOptions(settings.saturating_tyres, scales)
-        self.plant = PLANTS[settings.plant](vehicle, tyres, speed)
+        self._plant = PLANTS[settings.plant](vehicle, tyres, speed)
         self._commands = CommandQueue()
         self._held = time + settings.held_after, time + settings.held_after + settings.held_for
         self._steering = Steering(vehicle, settings, self._settle(curvature) if curvature else 0.0)
         self._drivetrain = Drivetrain(vehicle, settings, speed)
         self._surroundings = Surroundings(vehicle, settings, yaw)
-        self._x, self._y, self._yaw, self._velocity = x, y, yaw, self.plant.velocity()
+        self._x, self._y, self._yaw, self._velocity = x, y, yaw, self._plant.velocity()
         self._sensors = Sensors(settings)
         late = settings.odometry_latency or settings.odometry_jitter
-        self._latency = Latency(settings, *self._sample(time)) if late else None
+        self._latency = Latency(settings, self._sample(time)) if late else None
         # The time, roll and rack of each tick whose alignment may yet come.
-        self._ticks = deque([(time, self.plant.roll, self.rack())])
+        self._ticks = deque([(time, self._plant.roll, self.rack())])
         self._alignment_stamp = -math.inf
 
     def follow(
         self,
         stamp: float,
         times: Collection[float],
-        steer: Iterable[float],
-        acceleration: Iterable[float],
-        speed: Iterable[float] | None = None,
+        steer: Collection[float],
+        acceleration: Collection[float],
+        speed: Collection[float] | None = None,
     ) -> None:
         """Take commands, each held from `stamp + times[i]` until the next.
 
@@ -81,10 +80,10 @@ class Simulator:
 
     def set_alignment(self, stamp: float, alignments: Mapping[str, Alignment]) -> None:
         """Take the alignment, by corner, that answers the wheel travel of time `stamp`."""
-        if self._alignment_stamp <= stamp >= self.time - ALIGNMENT_LIFE:
+        if stamp >= max(self._alignment_stamp, self.time - ALIGNMENT_LIFE):
             self._alignment_stamp = stamp
             _, roll, rack = min(self._ticks, key=lambda tick: abs(tick[0] - stamp))
-            self.plant.set_alignment(alignments, roll, rack)
+            self._plant.set_alignment(alignments, roll, rack)
 
     def align(self) -> dict[str, Alignment]:
         """Do the alignment node's job for this tick, and give the alignment."""
@@ -97,40 +96,41 @@ class Simulator:
         """Drive on for `duration` seconds, in steps that end where a command changes."""
         now, end = self.time, round(self.time + duration, 9)
         if now - self._alignment_stamp > ALIGNMENT_LIFE:
-            self.plant.set_alignment(None, 0.0, 0.0)
+            self._plant.set_alignment(None, 0.0, 0.0)
         while end - now > INSTANT:
             command, expiry = self._command_at(now)
             until = min(expiry, self._steering.command(now, command), end)
-            count = max(math.ceil((until - now) / self.plant.max_step - 1e-3), 1)
+            count = max(math.ceil((until - now) / self._plant.max_step - 1e-3), 1)
             step = (until - now) / count
             for index in range(1, count + 1):
                 self._step(step, command)
                 if self._latency:
-                    self._latency.record(*self._sample(now + index * step))
+                    self._latency.history.append(self._sample(now + index * step))
             now = until
         self.time = end
         self._sensors.advance(duration)
         if self._latency:
             self._latency.advance(end, duration)
-        self._ticks.append((end, self.plant.roll, self.rack()))
+        self._ticks.append((end, self._plant.roll, self.rack()))
         while self._ticks[0][0] < end - ALIGNMENT_LIFE - INSTANT:
             self._ticks.popleft()
 
     def truth(self, as_measured: bool = False) -> VehicleState:
         """Give the true state, now or at the stamp of `measure()`. Its `steer` is the wheel's."""
-        late = as_measured and self._latency
-        state, _ = late.sample() if late else self._sample(self.time)
-        return replace(state, yaw=math.remainder(state.yaw, math.tau))
+        late = self._latency if as_measured else None
+        time, x, y, yaw, *motion, _ = late.sample() if late else self._sample(self.time)
+        return VehicleState(time, x, y, math.remainder(yaw, math.tau), *motion)
 
     def measure(self) -> VehicleState:
         """Give the state as the sensors read it, stamped with the time at which they did."""
-        state, reading = self._latency.sample() if self._latency else self._sample(self.time)
+        sample = self._latency.sample() if self._latency else self._sample(self.time)
+        state = VehicleState(*sample[:-2], *sample[-1:])  # with the steering's reading as `steer`
         commanded = state.vx * math.tan(self._steering.last_command) / self.vehicle.wheelbase
-        return self._sensors.read(replace(state, steer=reading), commanded)
+        return self._sensors.read(state, commanded)
 
     def wheel_travels(self) -> dict[str, float]:
         """Give each corner's travel (m, bump positive); all are zero without a suspension."""
-        return self.plant.wheel_travels()
+        return dict(zip(CORNERS, self._plant.wheel_travels(), strict=True))
 
     def rack(self) -> float:
         """Give the rack's travel (m, to the left); zero without a front suspension."""
@@ -138,25 +138,25 @@ class Simulator:
         return front.rack(self._steering.angle) if front else 0.0
 
     def _command_at(self, now: float) -> tuple[Command | None, float]:
-        """Give the command that reaches the car, and when it ends. None does while it is held."""
+        """Give the command in force and when it ends; None while someone else holds the car."""
         start, end = self._held
         if start <= now + INSTANT < end:
             return None, end
         return self._commands.at(now)
 
-    def _sample(self, time: float) -> tuple[VehicleState, float]:
-        """Give the true state with its yaw not wrapped, and the steering's reading."""
-        motion = self._x, self._y, self._yaw, *self._velocity
-        return VehicleState(time, *motion, self._steering.angle), self._steering.reading
+    def _sample(self, time: float) -> Sample:
+        """Give the true state's fields with the yaw not wrapped, then the steering's reading."""
+        steering = self._steering.angle, self._steering.reading
+        return time, self._x, self._y, self._yaw, *self._velocity, *steering
 
     def _settle(self, curvature: float) -> float:
         """Let the plant settle at the linear car's wheel angle for a bend; give its command."""
-        vehicle, speed = self.vehicle, self.plant.velocity().vx
+        vehicle, speed = self.vehicle, self._plant.velocity().vx
         steer = math.atan(curvature * (vehicle.wheelbase + vehicle.understeer_gradient * speed**2))
         steer = min(max(steer, -vehicle.lock), vehicle.lock)
         coasting = Inputs((steer, steer), 0.0, -1 if speed < 0 else 1)
-        for _ in range(round(SETTLING / self.plant.max_step)):
-            self.plant.step(self.plant.max_step, coasting)
+        for _ in range(round(SETTLING / self._plant.max_step)):
+            self._plant.step(self._plant.max_step, coasting)
         return steer / vehicle.steer_gain
 
     def _step(self, duration: float, command: Command | None) -> None:
@@ -164,8 +164,8 @@ class Simulator:
         before, steer = self._velocity, self._steering.step(duration)
         outside = self._surroundings.step(duration, before.vx, self._yaw)
         traction, direction = self._drivetrain.step(duration, command, before.vx, outside[0])
-        self.plant.step(duration, Inputs(steer, traction, direction, *outside))
-        self._velocity = after = self.plant.velocity()
+        self._plant.step(duration, Inputs(steer, traction, direction, *outside))
+        self._velocity = after = self._plant.velocity()
 
         forward, sideways = (before.vx + after.vx) / 2, (before.vy + after.vy) / 2
         turn = duration * (before.yaw_rate + after.yaw_rate) / 2

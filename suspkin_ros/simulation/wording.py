@@ -8,9 +8,7 @@ from typing import Any
 import numpy as np
 
 STEERING_COLUMNS = ("steer_delay", "steer_time_constant", "max_steer_rate")
-LISTED_LAPS = 10
-
-Rows = list[tuple[str, str]]  # labels and text
+LISTED_LAPS = 10  # about one line of them
 
 
 def faults(summary: Mapping[str, Any]) -> list[str]:
@@ -38,8 +36,8 @@ def verdict(summary: Mapping[str, Any]) -> str:
     return f"{outcome}, inside the {'edges' if len(known) == 2 else f'{known[0]} edge'}."
 
 
-def drive_rows(summary: Mapping[str, Any]) -> Rows:
-    """Give the lap times, the clearances, the margin and the statuses."""
+def figures(summary: Mapping[str, Any], run: Mapping[str, np.ndarray]) -> list[tuple[str, str]]:
+    """Give labels and text: how the car drove, and then what the controller saw and learnt."""
     rows = []
     if laps := summary["lap_times"]:
         rows.append(("lap times", ", ".join(f"{lap:.2f} s" for lap in laps[:LISTED_LAPS])))
@@ -53,17 +51,9 @@ def drive_rows(summary: Mapping[str, Any]) -> Rows:
     for name, share in summary["default_limits"].items():
         rows.append(("pace", f"set by the default {name} for {share:.0%} of the time"))
     steps = ", ".join(f"{count} {name}" for name, count in summary["status_steps"].items())
-    return [
-        *rows,
-        ("margin", f"{summary['mean_margin']:.3f} m on average"),
-        ("top speed", f"{summary['top_speed']:.1f} m/s"),
-        ("steps", steps),
-    ]
-
-
-def controller_rows(summary: Mapping[str, Any], run: Mapping[str, np.ndarray]) -> Rows:
-    """Give the tracking error, the odometry's age, what was learnt, and the step's time."""
-    rows = []
+    rows.append(("margin", f"{summary['mean_margin']:.3f} m on average"))
+    rows.append(("top speed", f"{summary['top_speed']:.1f} m/s"))
+    rows.append(("steps", steps))
     for label, name, unit in (("off line", "lateral_error", "m"), ("latency", "state_age", "s")):
         if name in run and (most := np.nanmax(size := np.abs(run[name]))):
             mean = np.nanmean(size)
@@ -84,5 +74,5 @@ def controller_rows(summary: Mapping[str, Any], run: Mapping[str, np.ndarray]) -
 
 
 def _last(column: np.ndarray) -> float:
-    """Give the last value that was known: a step in a fault has no telemetry."""
+    """Give the last value that was known: a recorded step may lack its telemetry."""
     return float(column[~np.isnan(column)][-1])

@@ -24,10 +24,10 @@ CANDIDATES: dict[str, dict[str, Any]] = {
     "fixed_dynamic": {"margin": "fixed", "prediction_model": "dynamic"},
 }
 TOLERANCE = 0.002  # m: minimum clearances this near are equal
-MAX_RUNS = 8  # of each margin
+MAX_RUNS = 8  # of each margin: the clearance is nearly linear in the floor, so a few suffice
 LOWEST_FLOOR = -0.45  # car widths: the body that the controller is told of must remain
 HIGHEST_FLOOR = 1.0  # car widths
-LEAST_SLOPE = 0.25  # m of clearance per m of floor, that the search assumes where it finds less
+MIN_SLOPE = 0.25  # m of clearance per m of floor: a flatter secant would step too far
 
 
 def tune(drive: Callable[..., Run], vehicle: Vehicle, clearance: float) -> Tuned | None:
@@ -58,7 +58,7 @@ def _next_floor(excess: dict[float, float]) -> float:
     """
     *earlier, (floor, error) = excess.items()
     slope = (error - earlier[-1][1]) / (floor - earlier[-1][0]) if earlier else 1.0
-    guess = floor - error / max(slope, LEAST_SLOPE)
+    guess = floor - error / max(slope, MIN_SLOPE)
     high = min((tried for tried in excess if excess[tried] > 0), default=None)
     if high is None or not (short := [tried for tried in excess if tried < high]):
         return guess

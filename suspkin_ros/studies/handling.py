@@ -10,6 +10,7 @@ from typing import Any
 from suspkin_ros.common.files import FileName, write_json
 from suspkin_ros.control.margins.mact import analytic_gain, characteristic_speed
 from suspkin_ros.control.settings import ControllerSettings
+from suspkin_ros.kinematics.quantities import Quantity, figure_rows
 from suspkin_ros.reports import comparison, page
 from suspkin_ros.reports.balance import balance_parts
 from suspkin_ros.reports.run import run_inputs
@@ -20,7 +21,7 @@ from suspkin_ros.reports.understeer import (
     budget_rows,
     understeer_verdict,
 )
-from suspkin_ros.simulation.manoeuvres import Skidpad, constant_radius, fitted_gain
+from suspkin_ros.simulation.manoeuvres import RADIUS, Skidpad, constant_radius, fitted_gain
 from suspkin_ros.simulation.run import Run
 from suspkin_ros.vehicle.differences import differences
 from suspkin_ros.vehicle.four_wheel.figures import limit_figures
@@ -34,14 +35,14 @@ CONTROLLERS = {
 }
 MAX_SHOWN_DIFFERENCES = 3  # more would push the first plot off a laptop's screen
 DEFAULT = "aware, learning"  # the controller as shipped
-CHAIN = {  # key of `Design.figures`: its label, the factor to that label's unit, and its decimals
-    "effective_stiffness_front": ("Effective stiffness, front (N/rad)", 1, 0),
-    "effective_stiffness_rear": ("Effective stiffness, rear (N/rad)", 1, 0),
-    "understeer_gradient": ("Understeer, predicted (deg/g)", DEG_PER_G, 2),
-    "understeer_gradient_measured": ("Understeer on a circle (deg/g)", DEG_PER_G, 2),
-    "characteristic_speed": ("v_c (m/s)", 1, 2),
-    "a2_analytic": ("a2, analytic (s²)", 1, 4),
-    "a2_fitted": ("a2, fitted (s²)", 1, 4),
+CHAIN = {  # the figures that lead from the tyres to the margin
+    "effective_stiffness_front": Quantity("Effective stiffness, front", "N/rad", decimals=0),
+    "effective_stiffness_rear": Quantity("Effective stiffness, rear", "N/rad", decimals=0),
+    "understeer_gradient": Quantity("Understeer, predicted", "deg/g", DEG_PER_G, 2),
+    "understeer_gradient_measured": Quantity("Understeer on a circle", "deg/g", DEG_PER_G, 2),
+    "characteristic_speed": Quantity("v_c", "m/s", decimals=2),
+    "a2_analytic": Quantity("a2, analytic", "s²", decimals=4),
+    "a2_fitted": Quantity("a2, fitted", "s²", decimals=4),
 }
 
 
@@ -73,11 +74,7 @@ def study(vehicle: Vehicle, settings: ControllerSettings, drive: Callable[..., R
 
 def chain_table(designs: Mapping[str, Design]) -> list[Sequence[str]]:
     """Give a header, and a row for each figure from stiffness to a2."""
-    rows = [
-        (label, *(f"{factor * design.figures[key]:.{digits}f}" for design in designs.values()))
-        for key, (label, factor, digits) in CHAIN.items()
-    ]
-    return [("", *designs), *rows]
+    return [("", *designs), *figure_rows([design.figures for design in designs.values()], CHAIN)]
 
 
 def lap_table(designs: Mapping[str, Design]) -> list[Sequence[str]]:
@@ -89,7 +86,6 @@ def save_handling(designs: Mapping[str, Design], folder: FileName) -> Path:
     """Write `results.json` and the page; give the page's location."""
     results = {name: _results(design) for name, design in designs.items()}
     write_json(Path(folder, "results.json"), results)
-    chain, laps = chain_table(designs), lap_table(designs)
     vehicles = {name: design.vehicle for name, design in designs.items()}
     skidpads = {name: design.skidpad for name, design in designs.items()}
     driven = {name: design.runs[DEFAULT] for name, design in designs.items()}
@@ -102,7 +98,7 @@ def save_handling(designs: Mapping[str, Design], folder: FileName) -> Path:
         *run_inputs(inputs | {"vehicle": ", ".join(designs)}),
     ]
     if rows := differences(list(vehicles.values())):
-        table = page.table(("All that differs", *designs), rows)
+        table = page.table([("All that differs", *designs), *rows])
         title = f"All {len(rows)} differences between the cars"
         parts += [page.folded(title, table) if len(rows) > MAX_SHOWN_DIFFERENCES else table]
     parts += [
@@ -113,10 +109,11 @@ def save_handling(designs: Mapping[str, Design], folder: FileName) -> Path:
         page.paragraph(
             "Each bar is the front axle's slip angle per g less the rear's. The lines on the right "
             "are their total. The dots are measured by driving the single-track car round a circle "
-            "of 25 wheelbases. Load transfer is all that a whole car shows beyond the other causes."
+            f"of {RADIUS} wheelbases. Load transfer is all that a whole car shows beyond the other "
+            "causes."
         ),
         page.folded(
-            "Each axle's slip angle", page.table(("deg/g", *designs), budget_rows(vehicles))
+            "Each axle's slip angle", page.table([("deg/g", *designs), *budget_rows(vehicles)])
         ),
     ]
     if any(any(vehicle.axles) for vehicle in vehicles.values()):
@@ -134,19 +131,17 @@ def save_handling(designs: Mapping[str, Design], folder: FileName) -> Path:
             "above which the car drifts outward. The fitted a2 is the smallest that covers "
             "simulated step steers; give it to mact as margin_gain to use it."
         ),
-        page.table(chain[0], chain[1:]),
+        page.table(chain_table(designs)),
         page.heading("Lap"),
         page.paragraph(
             "The aware controller knows the effective stiffnesses, and the unaware one only the "
             "tyres'. A learning one also estimates them while it drives, as it does by default. "
             + comparison.KEY
         ),
-        page.table(laps[0], laps[1:]),
+        page.table(lap_table(designs)),
         page.picture(comparison.traces(_runs(designs, ["aware", "unaware"]), 2), "The laps"),
     ]
-    report = Path(folder, "report.html")
-    page.write_page(report, "From hardpoints to lap", parts)
-    return report
+    return page.write_page(Path(folder, "report.html"), "From hardpoints to lap", parts)
 
 
 def _runs(designs: Mapping[str, Design], kinds: list[str]) -> dict[str, Run]:

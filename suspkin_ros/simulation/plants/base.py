@@ -23,7 +23,7 @@ class Inputs(NamedTuple):
     """What acts on the car during one step."""
 
     steer: tuple[float, float]  # rad: the virtual centre wheel, at the step's start and end
-    traction: float  # m/s^2, forward: what drive or brakes are asked for, beyond making up for drag
+    traction: float  # m/s^2, forward: asked of the drive or the brakes, with drag made up for
     direction: int  # of travel: 1, -1, or 0 while the brakes hold the car at rest
     external_ax: float = 0.0  # m/s^2, forward: gravity on a slope
     external_ay: float = 0.0  # m/s^2, to the left: gravity on a crossfall, and wind
@@ -54,8 +54,8 @@ class Plant(Protocol):
     def velocity(self) -> Velocity:
         """Give the present motion."""
 
-    def wheel_travels(self) -> dict[str, float]:
-        """Give each corner's travel (m, bump positive), by the corner's name."""
+    def wheel_travels(self) -> list[float]:
+        """Give each corner's travel (m, bump positive), in the order of `CORNERS`."""
 
     def set_alignment(
         self, alignments: Mapping[str, Alignment] | None, roll: float, rack: float

@@ -8,7 +8,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from suspkin_ros.kinematics.axle import CORNERS
 from suspkin_ros.kinematics.sweep import Alignment
 from suspkin_ros.simulation.plants.base import Inputs, TyreOptions, Velocity
 from suspkin_ros.vehicle.forces.drive import motor_limit
@@ -24,8 +23,8 @@ from suspkin_ros.vehicle.four_wheel.equations import (
 from suspkin_ros.vehicle.four_wheel.wheel import CREEP_SPEED
 from suspkin_ros.vehicle.parameters import Vehicle
 
-LONGEST_STEP = 0.01  # s
-STABLE_STEP = 2.2  # over the fastest pole; the rule is stable to 2.8
+LONGEST_STEP = 0.01  # s: five steps to a controller's period, as for the single-track car
+STABLE_STEP = 2.2  # the step times the fastest pole; Runge-Kutta is stable up to 2.8
 OVERTRAVEL = 0.001  # m into the end stops, where the poles are fastest
 ZONES = 4  # of the travel, from the start to the end stops, each with its own stable step
 PROBE_SPEED = 0.001  # m/s of travel, which tells a damper's bump from its rebound
@@ -42,7 +41,7 @@ class FourWheelPlant:
     def __init__(self, vehicle: Vehicle, options: TyreOptions, speed: float) -> None:
         front, rear = options.stiffness_scales
         self._vehicle = vehicle
-        self.car = car = replace(
+        self._car = car = replace(
             vehicle,
             cornering_stiffness_front=front * vehicle.cornering_stiffness_front,
             cornering_stiffness_rear=rear * vehicle.cornering_stiffness_rear,
@@ -66,7 +65,7 @@ class FourWheelPlant:
         return float(self._state[ROLL])
 
     def step(self, duration: float, inputs: Inputs) -> None:
-        """Stops and rising rates are stiff, so the step is divided as the wheels near them."""
+        """Advance, in shorter steps as a wheel nears its stops, which make the equations stiff."""
         ahead = self._state[TRAVELS] + 2 * duration * self._state[TRAVEL_RATES]
         moved = np.array([self._state[TRAVELS], ahead])[:, None] - self._start
         zone = min(math.ceil(ZONES * (moved / self._room).max()), ZONES)
@@ -82,7 +81,7 @@ class FourWheelPlant:
             return
         traction = self._traction(inputs)
         braking = float(traction * inputs.direction <= 0)
-        start, end = map(self.car.rack.at, inputs.steer)
+        start, end = map(self._car.rack.at, inputs.steer)
         outside = inputs.external_ax, inputs.external_ay, inputs.external_moment
         first, middle, last = (
             Controls(rack, traction, braking, *outside, inputs.friction_scale)
@@ -96,7 +95,8 @@ class FourWheelPlant:
         self._state, self._controls = state + duration / 6 * (k1 + 2 * (k2 + k3) + k4), last
         # The last stage lies within second order of the step's end, which saves an evaluation.
         self._velocity = Velocity(*self._equations.motion.tolist())
-        if self._velocity.vx * inputs.direction <= 0 and not self._is_sliding():
+        stopped = math.hypot(self._velocity.vx, self._velocity.vy) <= CREEP_SPEED  # and not spun
+        if stopped and self._velocity.vx * inputs.direction <= 0:
             self._state[FORWARD] -= self._velocity.vx  # only the gear reverses a car
             self._velocity = Velocity(0.0, 0.0, 0.0)
 
@@ -105,7 +105,7 @@ class FourWheelPlant:
         if not inputs.direction:
             return -inputs.external_ax
         speed, (drag, *downforces) = self._velocity.vx, self._equations.air.tolist()
-        axles = zip(self.car.layout.axles, downforces, strict=True)
+        axles = zip(self._car.layout.axles, downforces, strict=True)
         rolling = sum((2 * a.load + down) * a.tyre.rolling_resistance for a, down in axles)
         losses = (drag + rolling) * math.tanh(speed / CREEP_SPEED) / self._vehicle.mass
         effort = inputs.direction * (inputs.traction + losses)
@@ -114,8 +114,8 @@ class FourWheelPlant:
     def velocity(self) -> Velocity:
         return self._velocity
 
-    def wheel_travels(self) -> dict[str, float]:
-        return dict(zip(CORNERS, self._state[TRAVELS].tolist(), strict=True))
+    def wheel_travels(self) -> list[float]:
+        return self._state[TRAVELS].tolist()
 
     def set_alignment(
         self, alignments: Mapping[str, Alignment] | None, roll: float, rack: float
@@ -124,11 +124,7 @@ class FourWheelPlant:
 
     def readings(self) -> dict[str, float]:
         """Give the loads, travels, angles and steering forces now."""
-        return self.car.readings(self._equations.instant(self._state, self._controls))
-
-    def _is_sliding(self) -> bool:
-        """Tell a car that has spun from one that has stopped."""
-        return math.hypot(self._velocity.vx, self._velocity.vy) > CREEP_SPEED
+        return self._car.readings(self._equations.instant(self._state, self._controls))
 
     def _find_stable_steps(self) -> list[float]:
         """Give the longest stable step (s) with the wheels within each zone of their travel."""
@@ -137,6 +133,6 @@ class FourWheelPlant:
             states = np.tile(self._state, (2, 1))
             states[:, TRAVELS] += share * self._room
             states[:, TRAVEL_RATES] = PROBE_SPEED * np.sign(self._room)
-            poles = [self.car.equations.poles(state, self._controls) for state in states]
+            poles = [self._car.equations.poles(state, self._controls) for state in states]
             fastest.append(np.abs(poles).max())
         return (STABLE_STEP / np.maximum.accumulate(fastest)).tolist()

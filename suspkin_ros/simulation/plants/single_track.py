@@ -8,7 +8,6 @@ from collections.abc import Mapping
 import casadi as ca
 
 from suspkin_ros.common.compiled import Workspace, clip
-from suspkin_ros.kinematics.axle import CORNERS
 from suspkin_ros.kinematics.sweep import Alignment
 from suspkin_ros.simulation.plants.base import Inputs, TyreOptions, Velocity
 from suspkin_ros.vehicle import single_track as model
@@ -22,7 +21,7 @@ from suspkin_ros.vehicle.parameters import AXLES, Vehicle
 class SingleTrackPlant:
     """A dynamic bicycle whose body rolls, with a lag, in proportion to the tyres' side force."""
 
-    max_step = 0.01
+    max_step = 0.01  # s
 
     def __init__(self, vehicle: Vehicle, options: TyreOptions, speed: float) -> None:
         self._vehicle, self._options, self.roll = vehicle, options, 0.0
@@ -48,9 +47,8 @@ class SingleTrackPlant:
     def velocity(self) -> Velocity:
         return Velocity(*self._motion.tolist()[:3])
 
-    def wheel_travels(self) -> dict[str, float]:
-        travels = [travel for axle in self._axles for travel in axle.travels(self.roll)]
-        return dict(zip(CORNERS, travels or [0.0] * 4, strict=True))
+    def wheel_travels(self) -> list[float]:
+        return [travel for axle in self._axles for travel in axle.travels(self.roll)] or [0.0] * 4
 
     def set_alignment(
         self, alignments: Mapping[str, Alignment] | None, roll: float, rack: float
@@ -80,8 +78,8 @@ class SingleTrackPlant:
             most = ANTI_LOCK * ca.vertcat(*(tyres.grip for tyres in axles))
             forces = model.parts(clip(ca.vertcat(*forces), -most, most))
         # The speed stops at zero. Only a new `direction` reverses the car.
-        gain = sum(forces) - drag + direction * inputs.external_ax
-        next_vx = direction * ca.fmax(direction * vx + duration * gain, 0)
+        acceleration = sum(forces) - drag + direction * inputs.external_ax
+        next_vx = direction * ca.fmax(direction * vx + duration * acceleration, 0)
 
         speed, steer = (vx + next_vx) / 2, (start + end) / 2
         now, tangent = model.State(0, 0, 0, vx, vy, yaw_rate, start, 0), ca.tan(steer)
@@ -107,10 +105,10 @@ class SingleTrackPlant:
         # The model lets a car at rest creep sideways, where real tyres hold it.
         moving = ca.hypot(next_vx, ca.hypot(next_vy, next_rate)) > model.LEAST_ROLLING
         next_vy, next_rate = (ca.logic_or(next_vx, moving) * one for one in (next_vy, next_rate))
-        slide = (next_vy - vy + car.cg_to_rear_axle * (next_rate - yaw_rate)) / duration
+        vy_rate = (next_vy - vy + car.cg_to_rear_axle * (next_rate - yaw_rate)) / duration
         return {
             "motion": ca.vertcat(next_vx, next_vy, next_rate, direction * sum(forces)),
-            "cornering": slide + speed * mean_rate - inputs.external_ay,
+            "cornering": vy_rate + speed * mean_rate - inputs.external_ay,
         }
 
     def _parameters(self, friction_scale: float) -> model.Parameters:

@@ -12,7 +12,7 @@ from suspkin_ros.kinematics.quantities import QUANTITIES
 from suspkin_ros.studies.design.design import Design
 from suspkin_ros.studies.design.names import Figure
 
-INSET = 0.005  # notable changes inside its band that a figure is aimed at, to survive rounding
+INSET = 0.005  # notable changes: a figure is aimed this far inside its band, to survive rounding
 LOCK_KEPT = 0.95  # of today's lock: any move of a steering point changes it a little
 MIN_TRANSMISSION = 0.06  # the linkage is then four times as highly geared as at design
 # The figures that shape how a car rides and steers, with the change, in each one's printed unit,
@@ -58,11 +58,8 @@ class Band:
     def margins(self, design: Design) -> np.ndarray:
         """Give how far each value lies inside each finite edge, in notable changes."""
         values = self.values(design)
-        edges = [
-            sign * (values - edge)
-            for sign, edge in ((1, self.low), (-1, self.high))
-            if math.isfinite(edge)
-        ]
+        inside = (values - self.low, self.low), (self.high - values, self.high)
+        edges = [margins for margins, edge in inside if math.isfinite(edge)]
         return np.hstack(edges) / self.figure.quantity.notable
 
     def met(self, design: Design) -> bool:
@@ -80,8 +77,8 @@ def linkage_limits(design: Design, targeted: Collection[Figure]) -> Iterator[Ban
     """Keep each linkage clear of dead points, and its lock unless a target says otherwise."""
     for axle in design.suspensions:
         transmission = Figure(axle, "extremes", "transmission", QUANTITIES["transmission"])
-        least = min(MIN_TRANSMISSION, np.nanmin(design.measure(transmission)) / 2)
-        yield Band.on(design, transmission, least, math.inf)
+        lowest = min(MIN_TRANSMISSION, np.nanmin(design.measure(transmission)) / 2)
+        yield Band.on(design, transmission, lowest, math.inf)
         lock = Figure(axle, "", "lock", QUANTITIES["lock"])
         if axle != "rear" and lock not in targeted and (today := design.measure(lock)[0]) > 0:
             yield Band.on(design, lock, LOCK_KEPT * today, math.inf)

@@ -87,9 +87,8 @@ class Design:
         """List the figures at design, the curves of `tests`, and the car's figures."""
         for axle, test in ((axle, test) for axle in self.suspensions for test in ("", *tests)):
             found = getattr(self.analysis(axle), test or "figures")
-            yield from (
-                Figure(axle, test, *item) for item in QUANTITIES.items() if item[0] in found
-            )
+            for name in (name for name in QUANTITIES if name in found):
+                yield Figure(axle, test, name, QUANTITIES[name])
         for name in self._car_figures:
             axle, _, key = name.partition("_") if name.startswith(AXLES) else ("", "", name)
             yield Figure(axle, "", key, CAR_FIGURES[name])
@@ -124,10 +123,8 @@ class Design:
             return replace(self, suspensions=suspensions)
         for variable in (variable for variable in offsets if not variable.part):
             value = _offset(self.value(variable), offsets[variable], variable.quantity is SHARE)
-            change = {variable.key: value}
-            car = (
-                car.with_axle(variable.axle, **change) if variable.axle else replace(car, **change)
-            )
+            axle, change = variable.axle, {variable.key: value}
+            car = car.with_axle(axle, **change) if axle else replace(car, **change)
         return Design(suspensions, {axle: Placement.of(car, axle) for axle in AXLES}, car)
 
 
@@ -155,7 +152,7 @@ def _analysis(suspension: Suspension, placement: Placement | None) -> Analysis:
 
 
 def _with_fixed_rack(suspension: Suspension, steered: bool) -> Suspension:
-    """Without a `rack_range` the lock is chosen to suit the linkage, and would move with it."""
+    """Give it a `rack_range`. The default range suits the linkage, and so would move with it."""
     corner = suspension.corner
     if not corner.steered or corner.hardpoints.rack_range:
         return suspension

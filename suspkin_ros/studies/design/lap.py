@@ -38,7 +38,7 @@ class Lap:
     def __init__(
         self, car: Vehicle, path: ReferencePath, event: Event | None, settings: Mapping[str, Any]
     ) -> None:
-        """The line is made once, for today's car: to first order, its change costs no time."""
+        """Make the line, for today's car. To first order, another car loses no time on it."""
         chosen = ControllerSettings.from_mapping(AT_THE_LIMIT | {**settings}, "controller setting")
         top = chosen.max_speed if "max_speed" in settings else FASTEST
         self._today = LimitLap(car, path, event, chosen.objective == "racing", top)
@@ -47,10 +47,9 @@ class Lap:
         self._settings = AT_THE_LIMIT | {"max_speed": math.ceil(reached), **settings}
         self.today = self._today.time
 
-    def at_the_limit(self, car: Vehicle) -> LimitLap:
-        """Give a car's quasi-steady lap on today's line."""
-        today = self._today
-        return LimitLap(car, self._path, self._event, today.racing, today.max_speed, today.lap.line)
+    def time(self, car: Vehicle) -> float:
+        """Give a car's quasi-steady time (s) on today's line."""
+        return replace(self._today, car=car).time
 
     def times(self, design: Design) -> np.ndarray:
         """Give the time (s) if the front axle set the limit of grip, and if the rear did.
@@ -58,11 +57,11 @@ class Lap:
         The greater is the lap's time.
         """
         car = whole_car(design)
-        own, frictions = self.at_the_limit(car), np.array(car.axle_friction)
+        own, frictions = replace(self._today, car=car), np.array(car.axle_friction)
+        # With the weaker axle's friction raised to the other's, the lap is the stronger axle's.
         front, rear = frictions * frictions.max() / frictions.min()
-        gripping = QuasiSteadyLap(
-            car, own.lap.line, own.lap.limits._replace(friction=(front, rear))
-        )
+        limits = own.lap.limits._replace(friction=(front, rear))
+        gripping = QuasiSteadyLap(car, own.lap.line, limits)
         return np.roll([own.time, own.total(gripping.durations)], frictions.argmin())
 
     def drive(self, car: Vehicle) -> Run:
@@ -80,7 +79,7 @@ class LapComparison:
 
     def __init__(self, lap: Lap, before: Design, after: Design) -> None:
         cars = {"Before": whole_car(before), "After": whole_car(after)}
-        self.times = [lap.at_the_limit(car).time for car in cars.values()]
+        self.times = [lap.time(car) for car in cars.values()]
         self.driven: list[list[float]] = []  # s: before and after, for each of MASSES
         self._failure = ""
         for factor in MASSES if self.times[1] < self.times[0] else ():
@@ -90,7 +89,7 @@ class LapComparison:
                 if not run.succeeded:
                     self._failure = f"{label}: {run.verdict()}"
                     return
-                times.append(_lap_time(run) * nominal / lap.at_the_limit(loaded).time)
+                times.append(_lap_time(run) * nominal / lap.time(loaded))
             self.driven.append(times)
 
     @property
@@ -134,8 +133,8 @@ class LapComparison:
 
 def _lap_time(run: Run) -> float:
     """Give the time (s) of an event, of a loop's last lap, or of a whole path."""
-    summary, event = run.summary(), run.event_result()
-    return (event and event.time) or [summary["duration"], *summary["lap_times"]][-1]
+    summary = run.summary()
+    return summary.get("event", {}).get("time") or [summary["duration"], *summary["lap_times"]][-1]
 
 
 def whole_car(design: Design) -> Vehicle:

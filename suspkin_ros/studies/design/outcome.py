@@ -10,14 +10,17 @@ import numpy as np
 
 from suspkin_ros.common.documents import read_document
 from suspkin_ros.common.editing import write_edited
-from suspkin_ros.reports.design import Findings, write_design_report
+from suspkin_ros.reports import charts, page
+from suspkin_ros.reports.suspension import suspension_parts
 from suspkin_ros.studies.design.bands import Band
 from suspkin_ros.studies.design.design import Design
 from suspkin_ros.studies.design.goals import Goals
 from suspkin_ros.studies.design.lap import Lap, LapComparison
 from suspkin_ros.studies.design.names import Figure, name_of
-from suspkin_ros.studies.design.search import Obstacles, optimise
+from suspkin_ros.studies.design.search import Binding, optimise
 from suspkin_ros.vehicle.chassis import AXLES
+
+BANDS = "In the plots, target bands are green: narrow if they hold at design only."
 
 
 class Outcome:
@@ -59,7 +62,7 @@ class Outcome:
         return [["Target", "Band", "Before", "After", ""], *rows]
 
     def _move_rows(self) -> list[list[str]]:
-        binding = {box for found in self._result.obstacles.values() for box in found.boxes}
+        binding = {box for found in self._result.binding.values() for box in found.boxes}
         rows = [
             [
                 name_of(variable),
@@ -85,14 +88,14 @@ class Outcome:
 
     def verdict(self) -> list[str]:
         """Give the answer in one sentence, and then what stands in the way of a better one."""
-        targets, lap, obstacles = self.goals.targets, self.goals.lap, self._result.obstacles
+        targets, lap = self.goals.targets, self.goals.lap
         lines = [self._summary()] if targets else []
         if self.laps:  # its verdict leads, unless a target is missed
             lines.insert(len(lines) if self.missed else 0, self.laps.verdict())
         for band in self.missed:
             state = f"{name_of(band.figure)} is {_value_text(band, self.design)}"
             lines.append(f"Missed: {state}, not {_band_text(band)}. {self._reason(band)}".strip())
-        if lap in obstacles and (reason := self._reason(lap)):
+        if lap and (reason := self._reason(lap)):
             lines.append(f"The lap could gain no more. {reason}")
         if self._strayed:
             lines.append(f"Moved far from today's, to meet the targets: {_names(self._strayed)}.")
@@ -107,19 +110,19 @@ class Outcome:
             return "Every target is met."
         trades = [
             f"{name_of(band.figure)} was given up for {_names([each.figure for each in rivals])}"
-            if (rivals := [each for each in self._obstacles(band).bands if each in targets])
+            if (rivals := [each for each in self._binding(band).bands if each in targets])
             else f"{name_of(band.figure)} is out of reach"
             for band in self.missed
         ]
         met = sum(band not in self.missed for band in targets)
         return f"The nearest design meets {met} of {len(targets)} targets: {'; '.join(trades)}."
 
-    def _obstacles(self, aim: Band | Lap) -> Obstacles:
-        return self._result.obstacles.get(aim, Obstacles([], [], immovable=False))
+    def _binding(self, aim: Band | Lap) -> Binding:
+        return self._result.binding.get(aim, Binding([], [], immovable=False))
 
     def _reason(self, aim: Band | Lap) -> str:
         """Say what keeps a target or the lap from coming out better."""
-        goals, found = self.goals, self._obstacles(aim)
+        goals, found = self.goals, self._binding(aim)
         if found.immovable:
             return "Nothing under vary changes it."
         firm = [*goals.targets, *goals.limits]
@@ -147,22 +150,29 @@ class Outcome:
             write_edited(suspension.source, files[axle], self.design.suspensions[axle].document)
         if before.vehicle:
             write_edited(self.goals.files["vehicle"], files["vehicle"], self._vehicle(folder))
-        changes = self._change_rows()
-        findings = Findings(
-            self.verdict(),
-            not self.missed if not self.laps or self.missed else self.laps.confirmed or None,
-            {"goals": Path(self.goals.file).name}
-            | {k: f.name for k, f in self.goals.files.items()},
-            notes,
-            [rows for rows in self.tables() if rows != changes],
-            changes,
-            {
-                axle: (before.analysis(axle), self.design.analysis(axle))
-                for axle in before.suspensions
-            },
-            {band.figure[:3]: (band.low, band.high) for band in self.goals.targets},
-        )
-        write_design_report(files["report"], findings)
+        charts.write_page(files["report"], "Optimised design", self._page(notes))
+
+    def _page(self, notes: list[str]) -> list[str]:
+        """Give the verdict and the tables, and then each axle before and after."""
+        goals, changes = self.goals, self._change_rows()
+        # A gain in lap time that is not confirmed neither passes nor fails.
+        unconfirmed = self.laps and not self.laps.confirmed
+        ok = False if self.missed else None if unconfirmed else True
+        files = {"goals": Path(goals.file), **goals.files}
+        parts = [
+            page.answer(*self.verdict(), ok=ok),
+            page.inputs({key: file.name for key, file in files.items()}),
+            page.notes(notes),
+            page.grid(page.table(rows) for rows in self.tables() if rows != changes),
+            page.folded(f"Other figures that changed ({len(changes) - 1})", page.table(changes)),
+            page.paragraph(BANDS),
+        ]
+        for axle in goals.design.suspensions:
+            designs = {"before": goals.design.analysis(axle), "after": self.design.analysis(axle)}
+            own = [band for band in goals.targets if band.figure.axle == axle]
+            bands = {(band.figure.test, band.figure.key): (band.low, band.high) for band in own}
+            parts += suspension_parts(designs, bands, axle)
+        return parts
 
     def _vehicle(self, folder: Path) -> dict[str, Any]:
         """Give the input's content with the new rates, and its files as seen from `folder`."""
@@ -201,6 +211,6 @@ def _band_text(band: Band) -> str:
 
 
 def _value_text(band: Band, design: Design) -> str:
-    """Give a figure's value, or a curve's least and greatest."""
+    """Give a figure's value, or a curve's lowest and highest."""
     values = band.values(design)
     return " to ".join(dict.fromkeys(map(band.figure.quantity.text, (values.min(), values.max()))))

@@ -1,4 +1,4 @@
-"""The least movement that meets the targets, by sequential linear programming.
+"""The smallest movement that meets the targets, by sequential linear programming.
 
 With offsets u within their boxes, and miss_k how far figure k lies outside its band:
 
@@ -45,15 +45,16 @@ LAP_WEIGHT = 2e4  # 0.05 % of lap time is worth 50 mm of movement
 HOLD_WEIGHT = 4.0  # a notable change of a held figure is worth 20 mm of movement
 TARGET_WEIGHT = 1e3  # above what a notable change of any figure costs in movement or lap time
 LIMIT_WEIGHT = 1e6  # travel and lock come before any target
+MAX_ITERATIONS = 30
+SHRINK = 3  # After a failed step, the trust region is that step divided by this.
 # In notable changes:
 STEP = 0.02  # of a finite difference: 0.1 mm, well above the noise of a search for the grip
 FIRST_RADIUS = 10.0  # of the trust region: 50 mm
-LEAST_RADIUS = 2e-3  # the last digit that is written
-LEAST_GAIN = 0.02  # of cost, that is worth another iteration: 0.1 mm
-LEAST_LAP_GAIN = 1.0  # the same with a lap, whose trials are slow: 0.005 % of its time
-MAX_ITERATIONS = 30
+MIN_RADIUS = 2e-3  # the last digit that is written
+MIN_GAIN = 0.02  # of cost, that is worth another iteration: 0.1 mm
+MIN_LAP_GAIN = 1.0  # the same with a lap, whose trials are slow: 0.005 % of its time
 NEARBY = 0.05  # a band's edge or a box's end this near to the design may be what stops it
-MIN_PRICE = 0.01  # of the strongest variable's effect: an obstacle that costs less is not named
+MIN_PRICE = 0.01  # of the strongest variable's effect: a constraint that costs less is not named
 NEGLIGIBLE = 1e-5  # of a slope or a distance: the noise of the differences
 
 
@@ -65,8 +66,8 @@ class Trial(NamedTuple):
     cost: float
 
 
-class Obstacles(NamedTuple):
-    """What keeps one target, or the lap, from coming out better."""
+class Binding(NamedTuple):
+    """The active constraints that keep one target, or the lap, from coming out better."""
 
     boxes: list[Variable]
     bands: list[Band]
@@ -77,7 +78,7 @@ class Result(NamedTuple):
     """The best design found."""
 
     offsets: dict[Variable, float]  # SI
-    obstacles: dict[Band | Lap, Obstacles]  # of each missed target, and of the lap
+    binding: dict[Band | Lap, Binding]  # of each missed target, and of the lap
 
 
 def optimise(goals: Goals) -> Result:
@@ -114,33 +115,33 @@ class _Search:
             )
         if (here.results >= 0).all():
             return Result(self._in_si(here.offsets), {})
-        radius = np.clip((self._high - self._low) / 2, LEAST_RADIUS, FIRST_RADIUS)
+        radius = np.clip((self._high - self._low) / 2, MIN_RADIUS, FIRST_RADIUS)
         step = np.zeros_like(radius)
         for _ in tqdm(range(MAX_ITERATIONS), desc="searching", disable=None, leave=False):
             before, last_step, slopes = here, step, self._slopes(here)
             here, radius = self._improve(here, slopes, radius)
             step = here.offsets - before.offsets
             radius = np.where(step * last_step < 0, radius / 2, np.maximum(radius, 2 * abs(step)))
-            if before.cost - here.cost < (LEAST_LAP_GAIN if self._lap else LEAST_GAIN):
+            if before.cost - here.cost < (MIN_LAP_GAIN if self._lap else MIN_GAIN):
                 break
         else:
             note(f"{self._goals.file}: the search was still gaining after {MAX_ITERATIONS} steps")
         missed = (here.results < 0) @ self._owners > 0
-        obstacles = {
-            aim: self._obstacles(index, here, slopes)
+        binding = {
+            aim: self._binding(index, here, slopes)
             for index, aim in enumerate([*self._bands, self._lap])
             if aim and missed[index] and (aim is self._lap or aim in self._goals.targets)
         }
-        return Result(self._in_si(here.offsets), obstacles)
+        return Result(self._in_si(here.offsets), binding)
 
-    def _obstacles(self, index: int, here: Trial, slopes: np.ndarray) -> Obstacles:
+    def _binding(self, index: int, here: Trial, slopes: np.ndarray) -> Binding:
         """Try to better one band alone, while no other gets worse, and see what binds.
 
         The multipliers of that linear program are the prices of the boxes and the other bands.
         """
         own, count = self._owners[:, index] > 0, len(here.offsets)
         if (strongest := abs(slopes[own]).max()) < NEGLIGIBLE:
-            return Obstacles([], [], immovable=True)
+            return Binding([], [], immovable=True)
         worst = np.minimum((here.results - self._insets)[:, None] * self._owners, 0.0).min(axis=0)
         results = np.where(own, here.results, here.results - self._owners @ worst)
         weights = np.where(self._weights < TARGET_WEIGHT, 0.0, TARGET_WEIGHT)
@@ -151,29 +152,26 @@ class _Search:
         # What each variable would still gain, once the other bands' prices are paid.
         gains = -program.ineqlin.marginals @ slopes
         room = np.where(gains > 0, self._high - here.offsets, here.offsets - self._low)
-        return Obstacles(
-            list(compress(self._goals.boxes, (abs(gains) > MIN_PRICE) & (room < NEARBY))),
-            list(
-                compress(self._bands, prices * abs(slopes).max(axis=1) @ self._owners > MIN_PRICE)
-            ),
-            immovable=False,
-        )
+        boxes = compress(self._goals.boxes, (abs(gains) > MIN_PRICE) & (room < NEARBY))
+        bands = compress(self._bands, prices * abs(slopes).max(axis=1) @ self._owners > MIN_PRICE)
+        return Binding(list(boxes), list(bands), immovable=False)
 
     def _improve(
         self, here: Trial, slopes: np.ndarray, radius: np.ndarray
     ) -> tuple[Trial, np.ndarray]:
         """Give a better design if there is one, and the trust region in which it was found."""
-        while radius.max() > LEAST_RADIUS:
+        while radius.max() > MIN_RADIUS:
             step = self._step(here.offsets, here.results, slopes, radius)
             if self._cost(here.offsets + step, here.results + slopes @ step) >= here.cost:
                 break
             there = self._try(here.offsets + step)
-            if here.cost <= there.cost < math.inf:  # allow for the bands' curvature, once
-                bent = there.results - slopes @ step
-                there = self._try(here.offsets + self._step(here.offsets, bent, slopes, radius))
+            if here.cost <= there.cost < math.inf:  # a second-order correction
+                corrected = there.results - slopes @ step
+                second = self._step(here.offsets, corrected, slopes, radius)
+                there = self._try(here.offsets + second)
             if there.cost < here.cost:
                 return there, radius
-            radius = radius * (abs(step) / radius).max() / 3
+            radius = radius * (abs(step) / radius).max() / SHRINK
         return here, radius
 
     def _step(
@@ -225,7 +223,7 @@ class _Search:
         return [*margins, -LAP_WEIGHT * lap.times(design) / lap.today] if lap else margins
 
     def _cost(self, offsets: np.ndarray, results: np.ndarray) -> float:
-        """A step aims a band's inset inside it, and is forgiven half of that."""
+        """Give the objective. A step aims one inset inside a band, and half of that suffices."""
         misses = np.maximum((self._insets / 2 - results)[:, None] * self._owners, 0.0)
         return abs(offsets).sum() + self._weights @ misses.max(axis=0)
 

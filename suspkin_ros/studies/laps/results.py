@@ -12,15 +12,15 @@ from typing import Any
 import numpy as np
 
 from suspkin_ros.common.files import write_csv, write_json
-from suspkin_ros.reports import page
-from suspkin_ros.reports.study import Laps, write_study_report
+from suspkin_ros.reports import charts, page
+from suspkin_ros.reports.study import Laps, clearance_charts
 from suspkin_ros.studies.laps.record import CROSSED, FAILED, INCOMPLETE, INSIDE, OUTCOMES, Record
 from suspkin_ros.studies.laps.statistics import CONFIDENCE, MIN_LAPS, effects, upper_bound
 from suspkin_ros.studies.laps.study import Study
 
 TABLE, SUMMARY, REPORT = FILES = ("laps.csv", "summary.json", "report.html")
 PERCENTILES = {"minimum": 0, "5 %": 5, "25 %": 25, "median": 50, "75 %": 75, "maximum": 100}
-MOST_PLOTTED = 6  # ranges
+MAX_PLOTTED = 6  # ranges: two rows of charts
 
 
 class Results:
@@ -121,15 +121,17 @@ class Results:
             np.array([record.lap for record in self._driven]),
             self._clearance,
             np.array([record.distance for record in self._driven]),
-            {name: self._draws(name) for name in plotted[:MOST_PLOTTED]},
+            {name: self._draws(name) for name in plotted[:MAX_PLOTTED]},
         )
         inside = self.counts[INSIDE] == len(self._records)
-        opening = [
+        parts = [
             page.answer(*self.verdict(), *self.advice(), ok=inside),
             page.inputs({key: file.name for key, file in study.files.items()} | self._settings()),
             page.notes(notes),
+            page.grid(map(page.table, self.tables())),
+            *(clearance_charts(laps) if self._driven else ()),
         ]
-        write_study_report(folder / REPORT, opening, self.tables(), laps)
+        charts.write_page(folder / REPORT, "Study of many laps", parts)
 
     def _settings(self) -> dict[str, Any]:
         study = self._study

@@ -30,12 +30,12 @@ def uniform(seed: int, lap: int, name: str) -> float:
 
 def plain_names(vehicle: Vehicle) -> list[str]:
     """List the settings and the vehicle's keys that may vary."""
-    return [*_numbers(SimulatorSettings), *_numbers(Start), *vehicle_names(vehicle)]
+    return [*number_keys(SimulatorSettings), *number_keys(Start), *vehicle_names(vehicle)]
 
 
 def vehicle_names(vehicle: Vehicle) -> list[str]:
     """List the vehicle's keys that may vary, by value or in percent."""
-    keys = _numbers(Vehicle)
+    keys = number_keys(Vehicle)
     return [*keys, *(key + PERCENT for key in keys if getattr(vehicle, key)), CG_SHIFT]
 
 
@@ -59,7 +59,7 @@ def varied(vehicle: Vehicle, draws: Mapping[str, float]) -> Vehicle:
         offsets = {named[name]: draws[name] / named[name].quantity.factor for name in of_axles}
         vehicle = Design.of_vehicle(vehicle).moved(offsets).vehicle or vehicle
     keys = only(Vehicle, draws)
-    for key in _numbers(Vehicle):
+    for key in number_keys(Vehicle):
         if key + PERCENT in draws:
             keys[key] = getattr(vehicle, key) * (1 + draws[key + PERCENT] / 100)
     if CG_SHIFT in draws:
@@ -69,11 +69,12 @@ def varied(vehicle: Vehicle, draws: Mapping[str, float]) -> Vehicle:
 
 
 def on_the_same_tyres(car: Vehicle, before: Vehicle) -> Vehicle:
-    """A whole car's tyre keys hold at its static loads, so they follow when those change."""
+    """Give `car` the tyres of `before`, whose keys hold only at that car's static loads."""
     old, new = tyre_keys(before), tyre_keys(car)
     keys: dict[str, Any] = {key: getattr(car, key) * (new[key] / old[key]) for key in old}
     return replace(car, **keys)
 
 
-def _numbers(kind: type[Settings]) -> list[str]:
+def number_keys(kind: type[Settings]) -> list[str]:
+    """List the settings that take any number."""
     return [name for name, item in kind.declarations().items() if item.kind is float]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ from suspkin_ros.track.reference import ReferencePath
 from suspkin_ros.vehicle.parameters import Vehicle, from_document
 
 FASTEST = 150.0  # m/s: the top speed of a car that nothing else holds back
-LINE_GAIN = 1.3  # times the path's top speed, which no racing line on it is taken to exceed
+LINE_GAIN = 1.3  # a racing line's top speed is taken to be at most this many times the path's
 OPTIONAL_LIMITS = ("max_steer_rate", "max_acceleration", "max_deceleration")
 
 
@@ -36,30 +37,29 @@ def load_car(file: FileName) -> Vehicle:
     return from_document(unlimited | {"steer_time_constant": 0.0} | document, file)
 
 
+@dataclass
 class LimitLap:
-    """The quasi-steady lap of one car, timed by its event's rules if it has one."""
+    """The quasi-steady lap of one car, timed by its event's rules if it has one.
 
-    def __init__(
-        self,
-        car: Vehicle,
-        path: ReferencePath,
-        event: Event | None,
-        racing: bool,
-        max_speed: float = FASTEST,
-        line: Line | None = None,
-    ) -> None:
-        """Without `racing` the car keeps to the path. A `line` that is given is not made anew."""
-        if path.direction < 0 or path.cusps:
+    Without `racing` the car keeps to the path. `replace` gives another car's lap on the same line.
+    """
+
+    car: Vehicle
+    path: ReferencePath
+    event: Event | None
+    racing: bool
+    max_speed: float = FASTEST
+    line: Line | None = None  # made for this car, unless it is given
+
+    def __post_init__(self) -> None:
+        if self.path.direction < 0 or self.path.cusps:
             raise SuspkinError("a lap's path must not reverse")
-        self.car, self.path, self.max_speed = car, path, max_speed
-        self.event, self.racing = (
-            event if event and event.name else None,
-            racing,
-        )
+        car, self.event = self.car, self.event if self.event and self.event.name else None
         pedals = car.max_acceleration, car.max_deceleration
-        top = min(max_speed, car.drive_curve[-1][0]) if car.drive_curve else max_speed
+        top = min(self.max_speed, car.drive_curve[-1][0]) if car.drive_curve else self.max_speed
         limits = Limits(top, np.inf, *pedals, car.max_steer_rate, car.axle_friction, False)
-        self.lap = QuasiSteadyLap(car, line or self._line(limits), limits)
+        self.line = self.line or self._line(limits)
+        self.lap = QuasiSteadyLap(car, self.line, limits)
         self.time, self.energy = self.total(self.lap.durations), self.total(self.lap.work())
 
     def total(self, steps: np.ndarray) -> float:

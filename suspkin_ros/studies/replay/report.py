@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from suspkin_ros.reports import charts, page
 from suspkin_ros.reports.plots import BLUE, GREY, ORANGE, RED
 from suspkin_ros.reports.run import MAX_SAMPLES, save_run
 from suspkin_ros.reports.run_map import closest_of_each_stretch
-from suspkin_ros.studies.replay.corridors import ReplayRun
+from suspkin_ros.simulation.run import Run
 from suspkin_ros.studies.replay.safety import MarginCheck, Step
 
 TABLE = "margin.csv"
@@ -27,15 +28,15 @@ UNCHECKED = "The margin was not tried: that takes steer or steer_command, and a 
 MOMENT_HEADER = "Time (s)", "Steps", "Error (m)", "Margin (m)", "Likely cause"
 
 
-def save(folder: Path, run: ReplayRun, check: MarginCheck | None, comparison: str) -> Path:
+def save(folder: Path, run: Run, check: MarginCheck | None, comparison: str) -> Path:
     """Write the run's files and the check's table, and give the page's location."""
-    if check:
-        write_csv(folder / TABLE, Step._fields, check.steps, digits=8)
-        run.further_figures["margin_check"] = _figures(check)
-    else:
+    sentences = _sentences(check, comparison)
+    if not check:
         discard(folder / TABLE)
-    answer = page.answer(*_sentences(check, comparison), ok=not check.moments if check else None)
-    return save_run(run, folder, "Replay", answer + (_evidence(check) if check else ""))
+        return save_run(run, folder, "Replay", page.answer(*sentences))
+    write_csv(folder / TABLE, Step._fields, check.steps, digits=8)
+    answer = page.answer(*sentences, ok=not check.moments) + _evidence(check)
+    return save_run(run, folder, "Replay", answer, margin_check=_figures(check))
 
 
 def lines(check: MarginCheck | None, comparison: str) -> list[str]:
@@ -91,25 +92,19 @@ def _evidence(check: MarginCheck) -> str:
     steps = np.array(check.steps)
     spare = np.array([step.margin - step.error for step in check.steps])
     shown = Step(*steps[closest_of_each_stretch(spare, MAX_SAMPLES)].T)
-    curves = (
-        ("kinematic bicycle's error", shown.kinematic_error, GREY),
-        ("prediction's error", shown.error, BLUE),
-        ("margin", shown.margin, ORANGE),
-    )
-    traces: list[dict[str, Any]] = [
-        {"x": shown.time, "y": values, "name": name, "line": {"color": colour, "width": 1}}
-        for name, values, colour in curves
+    curve = partial(charts.line, shown.time, width=1)
+    traces = [
+        curve(shown.kinematic_error, "kinematic bicycle's error", color=GREY),
+        curve(shown.error, "prediction's error", color=BLUE),
+        curve(shown.margin, "margin", color=ORANGE),
     ]
     if worst := [moment.worst for moment in check.moments]:
         points = {"x": [one.time for one in worst], "y": [one.error for one in worst]}
         traces.append({**points, "name": "exceeded", "mode": "markers", "marker": {"color": RED}})
-    layout = {
-        "xaxis": {"title": {"text": "time (s)"}},
-        "yaxis": {"title": {"text": "sideways (m)"}},
-    }
+    layout = {"xaxis": charts.axis("time (s)"), "yaxis": charts.axis("sideways (m)")}
     parts = [charts.chart("margin-check", traces, layout, 280)]
     if rows := _rows(check):
-        table = page.table(MOMENT_HEADER, rows)
+        table = page.table([MOMENT_HEADER, *rows])
         parts += [page.folded("The moments", table) if len(rows) > SHOWN_MOMENTS else table]
     return "".join([*parts, page.heading("The commands, with a margin not yet learnt")])
 

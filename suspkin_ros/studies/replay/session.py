@@ -37,9 +37,9 @@ from suspkin_ros.messages.follower import Answer, PathFollower
 from suspkin_ros.messages.readers import read_state
 from suspkin_ros.messages.references import Edges
 from suspkin_ros.messages.settings import InputSettings
-from suspkin_ros.studies.replay.corridors import (
+from suspkin_ros.simulation.run import RECORDED, Run
+from suspkin_ros.studies.replay.driven import (
     LONGEST_GAP,
-    ReplayRun,
     driven_lines,
     driven_reference,
     is_plausible,
@@ -49,14 +49,15 @@ from suspkin_ros.studies.replay.safety import MarginCheck
 from suspkin_ros.studies.replay.table import TableRecording
 from suspkin_ros.studies.replay.wheels import KEPT, Wheels
 from suspkin_ros.track.reference import ReferencePath
+from suspkin_ros.track.road import Road
 from suspkin_ros.vehicle.parameters import Vehicle
 from suspkin_ros.vehicle.state import VehicleState
 
-FRESH = SECOND // 2  # for which an alignment or a recorded command counts toward a sample
-OBEYED = 0.005  # rad from the recorded commands, within which the car still follows the replayed
+MAX_AGE = SECOND // 2  # ns: an older alignment or recorded command belongs to no sample
+OBEYED = 0.005  # rad: within this of the recorded commands, the car obeyed the replayed ones
 BEYOND_LOCK = 1.2  # times the vehicle's lock: more than an offset or noise explains
 SPEED_NOISE = 0.2  # m/s allowed for, so that a gyro's noise at rest is no tight turn
-NOTABLE_SHARE = 0.02  # of the steps
+NOTABLE_SHARE = 0.02  # of the steps: fewer tight turns than this may be a sensor's glitches
 
 
 @dataclass(frozen=True)
@@ -105,7 +106,8 @@ class Replay:
         self._follower = PathFollower(
             controller, inputs, self._on_answer, setup.path, setup.edges, lambda: self._logged
         )
-        self.run: ReplayRun | None = None
+        self.run: Run | None = None
+        self._path: ReferencePath | None = None  # the last sample's reference
         self._wheels: Wheels | None = None
         self._start = 0  # the stamp from which the files' times count
         self._sampled = -math.inf  # the last sample's stamp
@@ -139,7 +141,7 @@ class Replay:
             return None
         columns, settings = self.run.columns(), self._follower.controller.settings
         check = MarginCheck(self._setup.vehicle, settings)
-        if (steering := columns.get("steer", columns.get("recorded_steer_command"))) is not None:
+        if (steering := columns.get("steer", columns.get(RECORDED))) is not None:
             known = np.isfinite(steering) & [not implausible(one, 0.0) for one in self._states]
             states = list(compress(self._states, known))
             check.play(states, steering[known], float(np.median(columns["state_age"])))
@@ -203,20 +205,17 @@ class Replay:
 
     def _differences(self) -> np.ndarray:
         """Give the steering's distance (rad) from each recorded command."""
-        if self.run is None:
-            return np.empty(0)
-        apart = np.abs(self.run.columns()["steer_command"] - self.run.recorded_commands)
+        columns = self.run.columns() if self.run else {}
+        apart = np.abs(columns.get("steer_command", np.empty(0)) - columns.get(RECORDED, np.nan))
         return apart[np.isfinite(apart)]
 
     def _stream(self) -> None:
         follower, sources, recording = self._follower, self._sources, self._recording
         lines = self._driven_lines() if self._own_line else {}
         roles = {sources[role].name: role for role in MESSAGES if role in sources}
-        if (
-            "costmap" in sources
-            and (name := f"{sources['costmap'].name}_updates") in recording.kinds
-        ):
-            roles[name] = "costmap_updates"
+        updates = f"{sources['costmap'].name}_updates" if "costmap" in sources else None
+        if updates in recording.kinds:
+            roles[updates] = "costmap_updates"
         if sources.keys() & {"reference", "left_bound", *OBSTACLES} or follower.references.frame:
             roles |= {name: "tf" for name, kind in recording.kinds.items() if kind == "TFMessage"}
         count, last, started = 0, math.inf, False
@@ -296,19 +295,31 @@ class Replay:
         if state is None or not is_plausible(state):
             self._left_out[plan.reason or "the pose is out of range"] += 1
             return
-        if self.run is None:
-            self.run = ReplayRun(vehicle, path, self._follower.controller.settings)
-        self.run.follow(path, anew=not 0 < stamp - self._sampled < LONGEST_GAP * SECOND)
+        run = self._run_along(path, continuous=0 < stamp - self._sampled < LONGEST_GAP * SECOND)
         wheels = _at(self._wheels.recent, stamp) if self._wheels else None
         self._states.append(replace(state, time=(stamp - self._start) / SECOND))
-        self.run.add(self._states[-1], plan, wheels)
-        self.run.recorded_commands.append(_at(self._commands, stamp, math.nan))
+        run.add(self._states[-1], plan, wheels, recorded_steer=_at(self._commands, stamp, math.nan))
         self._sampled = stamp
         slowest = abs(state.yaw_rate or 0.0) * vehicle.wheelbase / math.tan(vehicle.max_steer)
         self._too_tight += slowest > BEYOND_LOCK * abs(state.vx) + SPEED_NOISE
         self._past_lock += abs(state.steer or 0.0) > BEYOND_LOCK * vehicle.max_steer
 
+    def _run_along(self, path: ReferencePath, continuous: bool) -> Run:
+        """Give the record, ready to judge its next pose against `path`."""
+        settings = self._follower.controller.settings
+        changed, self._path = path is not self._path and path != self._path, path
+        if self.run is None or changed:
+            road = Road(path, settings.corridor_left, settings.corridor_right)
+        else:
+            road = self.run.judge.road
+        if self.run is None:
+            self.run = Run(self._setup.vehicle, road, None, {"margin": settings.margin})
+        elif changed or not continuous:
+            self.run.judge.set_road(road, continuous)
+        return self.run
+
 
 def _at(recent: deque[tuple[int, Any]], stamp: int, otherwise: Any = None) -> Any:
     """Give the latest value that is not later than `stamp`, if it is fresh."""
-    return next((value for then, value in reversed(recent) if 0 <= stamp - then < FRESH), otherwise)
+    fresh = (value for then, value in reversed(recent) if 0 <= stamp - then < MAX_AGE)
+    return next(fresh, otherwise)

@@ -40,19 +40,16 @@ class Wheels:
 
     def take(self, event: Event) -> None:
         """Take whatever an event has of rack, steering, travels and damper lengths."""
-        values, front = event.values, self._vehicle.axles[0]
+        values, car, front = event.values, self._vehicle, self._vehicle.axles[0]
         rack = values.get("rack")
         if not self._has_rack and "steer" in values and front:
-            rack = front.rack(
-                self._vehicle.steer_gain * values["steer"] + self._vehicle.steer_offset
-            )
+            rack = front.rack(car.steer_gain * values["steer"] + car.steer_offset)
         if rack is not None:
             self._rack = rack
             self._aligner.on_rack(fill_joints(blank(), event.stamp, {"rack": rack}))
         travels = {TRAVELS[name]: value for name, value in values.items() if name in TRAVELS}
-        travels |= {
-            DAMPERS[n]: self._travel(n, value) for n, value in values.items() if n in DAMPERS
-        }
+        for name in (name for name in values if name in DAMPERS):
+            travels[DAMPERS[name]] = self._travel(name, values[name])
         if travels:
             self._aligner.on_travel(fill_joints(blank(), event.stamp, travels))
 

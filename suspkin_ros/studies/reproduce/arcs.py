@@ -18,8 +18,12 @@ from suspkin_ros.track.reference import ReferencePath
 
 HALF_WIDTH = 0.85  # m
 DURATION = 20.0  # s: long enough for a kinematic planner to start oscillating
-SETTLING = 0.25  # of the duration: the entry
+ENTRY = 0.25  # share of the duration in which the car settles on the arc
 ARCS = list(product((14.0, 16.0, TOP_SPEED), (0.01, 0.0125, 0.015)))  # m/s and 1/m
+HEADER = (
+    *("", "Arcs safe", "After entry"),
+    *("Mean margin (m)", "First step's (m)", "Minimum clearance (m)"),
+)
 
 
 def hold_arc(speed: float, curvature: float, duration: float, **settings: Any) -> Run:
@@ -54,18 +58,10 @@ def closed_loop(duration: float = DURATION) -> Finding:
     margins, clearances = {}, {}
     for name, group in runs.items():
         hardest = group[-1].columns()
-        early = hardest["time"] <= SETTLING * duration
+        early = hardest["time"] <= ENTRY * duration
         margins[name] = hardest["time"][early], hardest["margin_right"][early]
         clearances[name] = hardest["time"], hardest["clearance_right"]
     rows = [(name, *(round(value, 3) for value in each.values())) for name, each in found.items()]
-    header = (
-        "",
-        "Arcs safe",
-        "After entry",
-        "Mean margin (m)",
-        "First step's (m)",
-        "Minimum clearance (m)",
-    )
     return Finding(
         "Closed loop",
         f"Arcs at 14, 16 and 18 m/s and 0.01, 0.0125 and 0.015 /m, each held for {duration:g} s in "
@@ -84,16 +80,14 @@ def closed_loop(duration: float = DURATION) -> Finding:
             Panel("time (s)", "margin (m)", margins, title="The entry to the hardest arc"),
             Panel("time (s)", "m", clearances, title="Clearance to its outer edge"),
         ],
-        [header, *rows],
+        [HEADER, *rows],
     )
 
 
 def closed_loop_claims(found: dict[str, dict[str, Any]]) -> list[Claim]:
     """Judge the paper's claims by each margin's figures over the arcs."""
     mact, tube, none = found["mact"], found["tube"], found["none"]
-    first, lagging = (
-        found[n]["first_margin"] / found[n]["mean_margin"] for n in ("mact", "adaptive")
-    )
+    first, lagging = (it["first_margin"] / it["mean_margin"] for it in (mact, found["adaptive"]))
     return [
         Claim(
             "MACT is always safe in closed loop",
@@ -148,7 +142,7 @@ def _cut(found: dict[str, dict[str, Any]], other: str) -> float:
 
 
 def _figures(runs: list[Run]) -> dict[str, Any]:
-    held = [run.columns()["clearance_right"][round(SETTLING * len(run)) :] for run in runs]
+    held = [run.columns()["clearance_right"][round(ENTRY * len(run)) :] for run in runs]
     return {
         "safe": sum(run.succeeded for run in runs),
         "safe_after_entry": sum(bool(clearance.min() >= 0) for clearance in held),

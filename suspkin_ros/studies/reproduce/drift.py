@@ -16,7 +16,7 @@ from suspkin_ros.vehicle.parameters import Vehicle
 
 HORIZON = 1.5  # s
 CURVATURE = 0.01  # 1/m
-FIRST_INSTANT = 2e-4  # s
+FIRST_INSTANT = 2e-4  # s: so early that the car has not begun to yaw
 GRID = list(product((12.0, 14.0, 16.0, TOP_SPEED), np.linspace(0.005, 0.015, 5).tolist()))
 
 
@@ -103,8 +103,8 @@ def scaling() -> Finding:
         bounds = {"transient bound": (values, transient), "steady-state bound": (values, steady)}
         found, title = {"simulated": (values, drift)}, f"power {powers[name]:.2f}"
         plots.append(Panel(f"{name} ({unit})", "peak drift (m)", bounds, found, title, "xy"))
-    by_transient, by_steady = np.hstack(covered).sum(axis=1).tolist()
-    count = np.hstack(covered).shape[1]
+    holds = np.hstack(covered)  # for each bound and case
+    (by_transient, by_steady), count = holds.sum(axis=1).tolist(), holds.shape[1]
     return Finding(
         "Scaling",
         f"Each quantity is varied in turn about {TOP_SPEED:g} m/s, {CURVATURE} /m and {HORIZON} s. "
@@ -128,7 +128,7 @@ def scaling() -> Finding:
             Claim(
                 "A transient and a steady-state bound cover it",
                 f"Of {count} cases the first covers {by_transient} and the second {by_steady}",
-                [bool(np.hstack(covered).any(axis=0).all())],
+                [bool(holds.any(axis=0).all())],
             ),
         ],
         plots,

@@ -24,6 +24,7 @@ WHEELBASE, HEIGHT, AHEAD = 1.05, 0.9, 0.4  # m
 HANDLEBAR_LAG = 0.05  # s
 HORIZON = 1.5  # s
 BALANCE_RATE = 4.0  # rad/s, critically damped
+FIXED_TUNING = 4.0  # m/s: the speed that suits the gains of the rider who never changes them
 GRID = list(product((3.0, 4.0, 5.0, 6.0, 7.0), (0.02, 0.04, 0.06, 0.08)))  # m/s and 1/m
 
 
@@ -64,7 +65,7 @@ def leaning_bicycle() -> Finding:
     for rider in ("scheduled", "fixed"):
         peaks = []
         for speed, curvature in GRID:
-            x, y = ride(speed, curvature, speed if rider == "scheduled" else 4.0)[:2]
+            x, y = ride(speed, curvature, speed if rider == "scheduled" else FIXED_TUNING)[:2]
             peaks.append(np.hypot(x, y - 1 / curvature).max() - 1 / curvature)
         drift = np.array(peaks)
         gain = demand @ drift / (demand @ demand)

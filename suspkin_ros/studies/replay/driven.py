@@ -1,4 +1,4 @@
-"""The references of a replay: the recorded car's own line, and a road that keeps changing."""
+"""The recorded car's own line, as the reference of a replay that has no other."""
 
 from __future__ import annotations
 
@@ -14,14 +14,11 @@ from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.planning.speed import creep_speed
-from suspkin_ros.simulation.run import Run
 from suspkin_ros.track.cleaning import MAX_COORDINATE
-from suspkin_ros.track.reference import ReferencePath
-from suspkin_ros.track.road import Road
 from suspkin_ros.vehicle.parameters import Vehicle
 from suspkin_ros.vehicle.state import VehicleState
 
-SPACING = 0.2  # wheelbases between the points of a driven line
+SPACING = 0.2  # wheelbases between a driven line's points: well above the pose's noise
 LONGEST_GAP = 2.0  # s between poses that still belong to one stretch of driving
 RUN_OUT_RESERVE = 2.0  # s of driving beyond the braking distance: more than a plan's horizon
 
@@ -90,30 +87,3 @@ def driven_reference(rows: np.ndarray, vehicle: Vehicle, settings: ControllerSet
             for row in np.column_stack([rows, *widths.values()])
         ],
     )
-
-
-class ReplayRun(Run):
-    """A record that judges each pose against the reference in force at its time."""
-
-    def __init__(self, vehicle: Vehicle, path: ReferencePath, settings: ControllerSettings) -> None:
-        self._path, self._widths = path, (settings.corridor_left, settings.corridor_right)
-        self._latest = Road(path, *self._widths)
-        super().__init__(vehicle, self._latest, None, {"margin": settings.margin})
-        self.recorded_commands: list[float] = []  # rad at each sample; NaN where there is none
-        self.further_figures: dict[str, Any] = {}
-
-    def columns(self) -> dict[str, np.ndarray]:
-        recorded = np.array(self.recorded_commands)
-        known = {"recorded_steer_command": recorded} if np.isfinite(recorded).any() else {}
-        return super().columns() | known
-
-    def summary(self) -> dict[str, Any]:
-        return super().summary() | self.further_figures
-
-    def follow(self, path: ReferencePath, anew: bool) -> None:
-        """Take the next pose's reference. With `anew`, that pose need not follow from the last."""
-        if changed := path is not self._path and path != self._path:
-            self._latest = Road(path, *self._widths)
-        if changed or anew:
-            self.set_road(self._latest, continuous=not anew)
-        self._path = path
