@@ -80,6 +80,16 @@ def test_an_event_is_timed_between_its_lines_whatever_the_nose(laptime):
     assert found["limited_by"] == {"max_acceleration": pytest.approx(1)}
 
 
+def test_a_sweep_of_the_nose_keeps_a_path_of_the_user_s_own_among_cones(laptime, tmp_path):
+    file = tmp_path / "own.csv"
+    assert main(["import", str(shipped("cones_acceleration.csv")), "-o", str(file)]) == 0
+    imported = ReferencePath.load(file)
+    x = np.linspace(imported.x[0] - 1.2, imported.x[-1], 100)  # a run-up to its speed
+    file.write_text("x,y,speed\n" + "".join(f"{at},0,3\n" for at in x))
+    found = laptime(file, "--sweep", "front_overhang=0.2:1:2")
+    assert found["sweeps"]["front_overhang"]["time"] == pytest.approx([75 / 3] * 2, rel=2e-3)
+
+
 def test_a_speed_limit_that_is_never_reached_does_not_change_the_braking(laptime):
     angles = np.linspace(0, 2 * np.pi, 200)
     egg = ReferencePath.from_arrays(
