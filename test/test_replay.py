@@ -50,7 +50,8 @@ def test_a_public_bag_replays_without_options(data, replay, name):
         turned = np.arctan(SEDAN.wheelbase * run["yaw_rate"] / run["speed"])
         later = run["time"] > 16  # the first bend is tighter than the sedan's lock
         assert run["steer_command"][later] == pytest.approx(turned[later], abs=0.08)
-        assert run["progress"][-1] == pytest.approx(167, abs=1) and "inside the edges" in text
+        driven = np.hypot(np.diff(run["x"]), np.diff(run["y"])).sum()
+        assert run["progress"][-1] == pytest.approx(driven, abs=1) and "inside the edges" in text
 
 
 def test_the_driven_line_is_followed_and_the_report_tells_of_a_truncation(tmp_path, capsys):
@@ -59,10 +60,11 @@ def test_the_driven_line_is_followed_and_the_report_tells_of_a_truncation(tmp_pa
             tape.odometry(time, *circle(time), topic="/<b>odom")
     file = tmp_path / "bag/bag.mcap"
     file.write_bytes(file.read_bytes()[:100_000])
+    kept = file.read_bytes().count(b"base_link")  # once in each message, and the last may be cut
     status, text = suspkin(capsys, "replay", file, "-o", tmp_path)
     run, page = read_csv(tmp_path / "run.csv"), (tmp_path / "report.html").read_text()
     assert status == 0 and "bag.mcap is truncated" in text and "bag.mcap is truncated" in page
-    assert "&lt;b&gt;" in page and 100 < len(run["time"]) < 140
+    assert "&lt;b&gt;" in page and len(run["time"]) in (kept - 1, kept)
     assert np.median(run["steer_command"]) == pytest.approx(SEDAN.wheelbase / 40, rel=0.15)
     assert "learns nothing" in text
     assert run["speed_command"][-1] == pytest.approx(8, abs=0.5)

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.integrate import solve_ivp
+from scipy.optimize import brentq
 
 from suspkin_ros import SuspkinError, Vehicle
 from suspkin_ros.common.files import shipped
@@ -137,7 +138,16 @@ def test_saturating_tyres_reach_the_friction_limit_and_no_more():
 
     limit = RIGID.friction * 9.81
     assert lateral(0.003, True) == pytest.approx(lateral(0.003, False), rel=1e-3)
-    assert 0.85 * limit < lateral(0.09, True) < limit < lateral(0.09, False)
+    assert lateral(0.09, True) < limit < lateral(0.09, False)
+
+    def steer(share):
+        """The steady angle at a share of the limit, with a force of tanh(slip) on each axle."""
+        front = 1420 * 1.6 / 2.72 / 105e3 * math.atanh(share / math.cos(0.09))
+        rear = 1420 * 1.12 / 2.72 / 92e3 * math.atanh(share)
+        return limit * (2.72 * share / 20**2 + front - rear)
+
+    share = brentq(lambda share: steer(share) - 0.09, 0, 0.99)
+    assert lateral(0.09, True) == pytest.approx(share * limit, rel=0.015)  # as the tyre law states
 
 
 def test_scaled_tyres_give_the_textbook_yaw_rate():
@@ -204,6 +214,8 @@ def test_an_alignment_stops_acting_when_its_source_falls_silent():
         fed.advance(0.05)
         never.advance(0.05)
     assert with_alignment < 0.8 * never.truth().yaw_rate
+    textbook = 20 * 0.03 / (vehicle.wheelbase + vehicle.understeer_gradient * 20**2)
+    assert with_alignment == pytest.approx(textbook, rel=0.03)
     assert fed.truth().yaw_rate == pytest.approx(never.truth().yaw_rate, rel=1e-3)
 
 
