@@ -8,8 +8,8 @@ from PIL import Image
 
 from suspkin_ros import Suspension
 from suspkin_ros.common.files import shipped
+from suspkin_ros.reports.colours import BLUE, GREY, INK
 from suspkin_ros.reports.linkage import PART_COLOURS, THIN_PARTS, outline
-from suspkin_ros.reports.plots import BLUE, GREY, INK
 
 HERE = Path(__file__).resolve().parent
 VIEW = np.array([[-0.6, -0.8, 0.0], [0.34, -0.25, 0.91]])  # from behind, the left and above

@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 from suspkin_ros.kinematics.axle import AXLES
 from suspkin_ros.kinematics.quantities import DEGREES, figure_rows
 from suspkin_ros.reports import page
-from suspkin_ros.reports.plots import COLOURS, literal, panels
+from suspkin_ros.reports.colours import COLOURS
+from suspkin_ros.reports.plots import literal, panels, picture
 from suspkin_ros.vehicle.four_wheel.car import TEST_SPEED, WholeCar
 from suspkin_ros.vehicle.four_wheel.figures import (
     CAR_FIGURES,
@@ -37,8 +38,8 @@ def balance_parts(cars: Mapping[str, WholeCar | None]) -> list[str]:
     """Give the page's text, plots and table. A car that is not whole keeps its colour unused."""
     if not (whole := {name: car for name, car in cars.items() if car}):
         return [page.paragraph("This needs a whole car, with rates and tyres; none is.")]
-    picture = page.picture(balance_plot(cars), "Steering, roll, loads and camber up to the limit")
-    return [page.paragraph(KEY), picture, page.table(figure_table(whole))]
+    plot = picture(balance_plot(cars), "Steering, roll, loads and camber up to the limit")
+    return [page.paragraph(KEY), plot, page.table(figure_table(whole))]
 
 
 def balance_plot(cars: Mapping[str, WholeCar | None]) -> Figure:

@@ -16,7 +16,7 @@ import numpy as np
 from suspkin_ros.common.files import FileName
 from suspkin_ros.common.notes import note
 from suspkin_ros.reports import page
-from suspkin_ros.reports.plots import COLOURS, GRID, INK
+from suspkin_ros.reports.colours import COLOURS, GRID, INK
 
 DECIMALS = 6  # of an array's values: finer than a screen, and a third of the file's size
 

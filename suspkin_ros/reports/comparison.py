@@ -11,7 +11,8 @@ from matplotlib.figure import Figure
 
 from suspkin_ros.common.files import FileName, write_json
 from suspkin_ros.reports import page
-from suspkin_ros.reports.plots import COLOURS, legend_above, literal, panels
+from suspkin_ros.reports.colours import COLOURS
+from suspkin_ros.reports.plots import legend_above, literal, panels, picture
 from suspkin_ros.reports.run import run_inputs, save_run
 from suspkin_ros.simulation.run import Run
 
@@ -144,6 +145,6 @@ def save_comparison(
         page.paragraph(f"{TUNING.format(clearance=clearance)} {KEY}"),
         page.heading("As shipped"),
         page.table(margin_table(shipped)),
-        page.picture(traces(shipped), "Clearance, margin and speed with each margin"),
+        picture(traces(shipped), "Clearance, margin and speed with each margin"),
     ]
     return page.write_page(Path(folder, "report.html"), "Margins compared", parts)

@@ -5,18 +5,11 @@ from __future__ import annotations
 import numpy as np
 
 from suspkin_ros.common.files import FileName
-from suspkin_ros.reports.plots import INK, legend_above, panels, save_figure
+from suspkin_ros.reports.colours import CONE_COLOURS, INK
+from suspkin_ros.reports.plots import legend_above, panels, save_figure
 from suspkin_ros.track.events import Event
 from suspkin_ros.track.polyline import around
 from suspkin_ros.track.road import Road
-
-CONE_COLOURS = {
-    "blue": "#1f5fd6",
-    "yellow": "#e8b800",
-    "big_orange": "#c24a00",
-    "orange": "#f59a4b",
-    "unknown": "#999999",
-}
 
 
 def plot_cones(file: FileName, event: Event) -> None:

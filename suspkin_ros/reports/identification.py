@@ -9,7 +9,7 @@ import numpy as np
 from suspkin_ros.common.files import FileName
 from suspkin_ros.kinematics.quantities import DEGREES
 from suspkin_ros.reports import charts, page
-from suspkin_ros.reports.plots import BLUE
+from suspkin_ros.reports.colours import BLUE
 
 PANELS = {  # output: its label, and the factor to that unit
     "yaw_rate": ("yaw rate (deg/s)", DEGREES),

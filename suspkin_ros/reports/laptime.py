@@ -10,7 +10,7 @@ import numpy as np
 from suspkin_ros.common.files import FileName
 from suspkin_ros.planning.lap import CAUSES, QuasiSteadyLap
 from suspkin_ros.reports import charts, page
-from suspkin_ros.reports.plots import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED
+from suspkin_ros.reports.colours import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED
 from suspkin_ros.vehicle.envelope import Envelope
 
 MAX_POINTS = 3000  # of a trace: more than a screen has pixels

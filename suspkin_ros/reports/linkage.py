@@ -21,7 +21,7 @@ from suspkin_ros.kinematics.solver import Solution
 from suspkin_ros.kinematics.springs import follower, spring_outline
 from suspkin_ros.kinematics.vectors import across
 from suspkin_ros.reports import charts, page
-from suspkin_ros.reports.plots import BLUE, COLOURS, GREEN, GREY, INK, ORANGE, PURPLE, RED
+from suspkin_ros.reports.colours import BLUE, COLOURS, GREEN, GREY, INK, ORANGE, PURPLE, RED
 
 # The readings are interpolated through six nodes of each input, because toe bends sharply near a
 # dead point. The drawing needs less: a straight line between every third node.

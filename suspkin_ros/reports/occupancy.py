@@ -11,7 +11,8 @@ from matplotlib.colors import to_rgba
 from matplotlib.transforms import Affine2D
 
 from suspkin_ros.common.files import FileName
-from suspkin_ros.reports.plots import BLUE, INK, ORANGE, RED, panels, save_figure
+from suspkin_ros.reports.colours import BLUE, INK, ORANGE, RED
+from suspkin_ros.reports.plots import panels, save_figure
 from suspkin_ros.track.map_loop import NoLoopError
 from suspkin_ros.track.occupancy import OccupancyMap
 from suspkin_ros.track.polyline import around

@@ -5,17 +5,13 @@ A page begins with `answer` and `inputs`. What few readers need, such as raw key
 
 from __future__ import annotations
 
-import base64
-import io
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from pathlib import Path
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from suspkin_ros.common.files import FileName, write_text
-from suspkin_ros.reports.plots import DPI
 
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1c2430; margin: 1rem auto; max-width: 76rem;
@@ -112,14 +108,6 @@ def table(rows: Iterable[Sequence[object]]) -> str:
 def grid(parts: Iterable[str]) -> str:
     """Set parts side by side, as many in a row as fit."""
     return '<div class="grid">' + "".join(f"<div>{part}</div>" for part in parts) + "</div>"
-
-
-def picture(figure: Figure, description: str) -> str:
-    """Give a figure as an embedded PNG."""
-    image = io.BytesIO()
-    figure.savefig(image, format="png", dpi=DPI)
-    data = base64.b64encode(image.getvalue()).decode()
-    return f'<img alt="{escape(description)}" src="data:image/png;base64,{data}">'
 
 
 def write_page(file: FileName, title: str, parts: Iterable[str]) -> Path:

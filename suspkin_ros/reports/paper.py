@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from suspkin_ros.common.files import FileName, write_json
 from suspkin_ros.reports import page
-from suspkin_ros.reports.plots import panels, save_figure
+from suspkin_ros.reports.plots import panels, picture, save_figure
 
 HOLDS, DEPENDS, FAILS = "reproduces", "depends on the set-up", "does not reproduce"
 Curves = Mapping[str, tuple[ArrayLike, ArrayLike]]  # x and y, by label
@@ -77,7 +77,7 @@ def save_findings(findings: Mapping[str, Finding], introduction: str, folder: Fi
         figure = _draw(finding.panels)
         save_figure(figure, Path(folder, f"{name}.png"))
         parts += [page.heading(finding.title), page.paragraph(finding.setup)]
-        parts += [page.picture(figure, finding.title)]
+        parts += [picture(figure, finding.title)]
         if finding.table:
             parts += [page.table(finding.table)]
     return page.write_page(Path(folder, "report.html"), "The MACT paper, reproduced", parts)

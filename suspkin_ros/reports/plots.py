@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import base64
+import io
+from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +14,8 @@ from matplotlib.figure import Figure
 
 from suspkin_ros.common.errors import SuspkinError, unknown
 from suspkin_ros.common.files import FileName, replacing
+from suspkin_ros.reports.colours import COLOURS, GRID
 
-BLUE, ORANGE, GREEN, RED, PURPLE, GREY = COLOURS = (
-    "#1f6fb2", "#e8871a", "#2e9e6b", "#d1342f", "#8557b5", "#6b7480",
-)  # fmt: skip
-INK, GRID = "#1c2430", "#e6e9ee"
 WIDTH, DPI = 9.8, 110  # inches and dots per inch: a figure is then about as wide as a page
 FORMATS = ("png", "svg", "pdf", "jpg")
 
@@ -44,6 +44,14 @@ def save_figure(figure: Figure, file: FileName) -> None:
     """Write an image atomically."""
     with replacing(file) as draft:
         figure.savefig(draft, format=image_format(file), dpi=DPI)
+
+
+def picture(figure: Figure, description: str) -> str:
+    """Give a figure as a part of a page: an embedded PNG."""
+    image = io.BytesIO()
+    figure.savefig(image, format="png", dpi=DPI)
+    data = base64.b64encode(image.getvalue()).decode()
+    return f'<img alt="{escape(description)}" src="data:image/png;base64,{data}">'
 
 
 def legend_above(axis: Axes, columns: int = 6) -> None:

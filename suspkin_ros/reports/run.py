@@ -13,7 +13,7 @@ from suspkin_ros.common.files import FileName, replacing, write_json
 from suspkin_ros.common.folders import RUN_FILES
 from suspkin_ros.common.guard import discard
 from suspkin_ros.reports import charts, page
-from suspkin_ros.reports.plots import RED
+from suspkin_ros.reports.colours import RED
 from suspkin_ros.reports.run_map import close_up_chart, closest_of_each_stretch, track_chart
 from suspkin_ros.reports.run_traces import trace_charts
 from suspkin_ros.simulation.run import Run

@@ -10,8 +10,7 @@ from scipy.signal import find_peaks
 from scipy.spatial import KDTree
 
 from suspkin_ros.reports import charts
-from suspkin_ros.reports.cones import CONE_COLOURS
-from suspkin_ros.reports.plots import BLUE, GREY, INK, ORANGE, PURPLE, RED
+from suspkin_ros.reports.colours import BLUE, CONE_COLOURS, GREY, INK, ORANGE, PURPLE, RED
 from suspkin_ros.simulation.run import Run
 from suspkin_ros.track.polyline import around, to_xy
 

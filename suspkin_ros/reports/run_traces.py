@@ -11,7 +11,7 @@ from suspkin_ros.control.plan import Status
 from suspkin_ros.kinematics.axle import AXLES
 from suspkin_ros.kinematics.quantities import DEGREES
 from suspkin_ros.reports import charts
-from suspkin_ros.reports.plots import GREY, ORANGE, RED
+from suspkin_ros.reports.colours import GREY, ORANGE, RED
 from suspkin_ros.simulation.run import RECORDED, SIDES
 
 MILLI, KILO = 1e3, 1e-3  # from SI to a unit with that prefix

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from suspkin_ros.reports import charts, page
-from suspkin_ros.reports.plots import BLUE, RED
+from suspkin_ros.reports.colours import BLUE, RED
 
 MAX_POINTS = 2000  # of a scatter plot, which shows the first laps and the worst
 WORST_POINTS = 200

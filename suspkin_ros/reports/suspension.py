@@ -11,8 +11,8 @@ from suspkin_ros.kinematics.analysis import Analysis, Curves
 from suspkin_ros.kinematics.compliance import LOADS
 from suspkin_ros.kinematics.quantities import FIGURES, GROUPS, QUANTITIES, figure_rows
 from suspkin_ros.reports import charts, page
+from suspkin_ros.reports.colours import COLOURS, GREEN
 from suspkin_ros.reports.linkage import linkage_view
-from suspkin_ros.reports.plots import COLOURS, GREEN
 
 # Target bands in SI, by test (empty at design) and quantity.
 Bands = Mapping[tuple[str, str], tuple[float, float]]

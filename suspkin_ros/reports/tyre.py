@@ -7,7 +7,8 @@ from matplotlib.axes import Axes
 
 from suspkin_ros.common.files import FileName
 from suspkin_ros.kinematics.quantities import DEGREES
-from suspkin_ros.reports.plots import COLOURS, GREY, legend_above, literal, panels, save_figure
+from suspkin_ros.reports.colours import COLOURS, GREY
+from suspkin_ros.reports.plots import legend_above, literal, panels, save_figure
 from suspkin_ros.vehicle.tyres.fit import modelled
 from suspkin_ros.vehicle.tyres.magic_formula import Tyre
 from suspkin_ros.vehicle.tyres.rig import Rows

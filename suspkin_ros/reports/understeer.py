@@ -7,7 +7,8 @@ from collections.abc import Mapping
 import numpy as np
 from matplotlib.figure import Figure
 
-from suspkin_ros.reports.plots import COLOURS, legend_above, literal, panels
+from suspkin_ros.reports.colours import COLOURS
+from suspkin_ros.reports.plots import legend_above, literal, panels
 from suspkin_ros.simulation.manoeuvres import Skidpad
 from suspkin_ros.vehicle.axle import Budget
 from suspkin_ros.vehicle.four_wheel.figures import CAR_FIGURES

@@ -13,6 +13,7 @@ from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.kinematics.quantities import Quantity, figure_rows
 from suspkin_ros.reports import comparison, page
 from suspkin_ros.reports.balance import balance_parts
+from suspkin_ros.reports.plots import picture
 from suspkin_ros.reports.run import run_inputs
 from suspkin_ros.reports.understeer import (
     DEG_PER_G,
@@ -103,7 +104,7 @@ def save_handling(designs: Mapping[str, Design], folder: FileName) -> Path:
         parts += [page.folded(title, table) if len(rows) > MAX_SHOWN_DIFFERENCES else table]
     parts += [
         page.heading("Understeer by cause"),
-        page.picture(
+        picture(
             budget_plot(vehicles, skidpads), "Understeer by cause, and the constant-radius run"
         ),
         page.paragraph(
@@ -117,7 +118,7 @@ def save_handling(designs: Mapping[str, Design], folder: FileName) -> Path:
         ),
     ]
     if any(any(vehicle.axles) for vehicle in vehicles.values()):
-        parts += [page.picture(alignment_plot(vehicles), "Toe and camber against wheel travel")]
+        parts += [picture(alignment_plot(vehicles), "Toe and camber against wheel travel")]
     else:
         parts += [page.paragraph("No car has a suspension block, so only the tyres count.")]
     parts += [
@@ -139,7 +140,7 @@ def save_handling(designs: Mapping[str, Design], folder: FileName) -> Path:
             + comparison.KEY
         ),
         page.table(lap_table(designs)),
-        page.picture(comparison.traces(_runs(designs, ["aware", "unaware"]), 2), "The laps"),
+        picture(comparison.traces(_runs(designs, ["aware", "unaware"]), 2), "The laps"),
     ]
     return page.write_page(Path(folder, "report.html"), "From hardpoints to lap", parts)
 

@@ -11,7 +11,7 @@ import numpy as np
 from suspkin_ros.common.files import write_csv
 from suspkin_ros.common.guard import discard
 from suspkin_ros.reports import charts, page
-from suspkin_ros.reports.plots import BLUE, GREY, ORANGE, RED
+from suspkin_ros.reports.colours import BLUE, GREY, ORANGE, RED
 from suspkin_ros.reports.run import MAX_SAMPLES, save_run
 from suspkin_ros.reports.run_map import closest_of_each_stretch
 from suspkin_ros.simulation.run import Run
