@@ -8,6 +8,7 @@ from scipy.integrate import solve_ivp
 from scipy.optimize import lsq_linear
 
 from suspkin_ros import Controller, ReferencePath, Status, VehicleState
+from suspkin_ros.common.columnwise import table
 from suspkin_ros.control.estimation.history import History
 from suspkin_ros.control.mpc.objective import objective
 from suspkin_ros.control.mpc.solvers.intervals import IntervalLeastSquares
@@ -65,10 +66,9 @@ def test_the_condensed_jacobian_agrees_with_automatic_differentiation():
     controller = Controller(LATE, hugging(*BENDS, LATE))
     controller.step(VehicleState(0, 60, 0.3, 0.02, 14, -0.1, 0.05, 0.01))
     problem, solver = controller._planner.mpc.problem, controller._planner.mpc.solver
-    commands = problem.command_symbols
-    rows = problem.shot()
-    weights = objective(problem)[2]
-    rows, weights = ca.vec(rows), ca.vec(weights)
+    commands = problem.workspace.symbols["commands"]
+    rows = ca.vec(problem.rows(problem.shot, *problem.row_arguments[1:]))
+    weights = ca.vec(table((goal.weight for goal in objective(problem)), len(problem.commands)))
     exact = problem.workspace.compile({"slopes": ca.diag(weights) @ ca.jacobian(rows, commands)})
     problem.simulate()  # without gaps, multiple shooting has the slopes of single shooting
     exact()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from types import ModuleType
+from typing import Any
 
 import casadi as ca
 import numpy as np
@@ -12,17 +13,19 @@ import numpy as np
 class Workspace:
     """Named arrays that several functions read and write, so that a call converts nothing."""
 
-    def __init__(self) -> None:
+    def __init__(self, kind: type[ca.SX | ca.MX] = ca.SX) -> None:
+        """CasADi evaluates `SX` a number at a time, and `MX` a matrix at a time."""
         self.arrays: dict[str, np.ndarray] = {}
-        self.symbols: dict[str, ca.SX] = {}
+        self.symbols: dict[str, Any] = {}
+        self._kind = kind
 
-    def declare(self, name: str, *shape: int) -> tuple[np.ndarray, ca.SX]:
+    def declare(self, name: str, *shape: int) -> tuple[np.ndarray, Any]:
         """Make an input. Row i of a two-dimensional array is column i of its symbol."""
         self.arrays[name] = np.zeros(shape)
-        self.symbols[name] = ca.SX.sym(name, *reversed(shape))
+        self.symbols[name] = self._kind.sym(name, *reversed(shape))
         return self.arrays[name], self.symbols[name]
 
-    def compile(self, outputs: Mapping[str, ca.SX]) -> Compiled:
+    def compile(self, outputs: Mapping[str, Any]) -> Compiled:
         """Give a function of every input. An output that bears an input's name overwrites it."""
         return Compiled(self, outputs)
 
@@ -30,7 +33,7 @@ class Workspace:
 class Compiled:
     """A function bound to a workspace. A call leaves its results in `self.results`."""
 
-    def __init__(self, workspace: Workspace, outputs: Mapping[str, ca.SX]) -> None:
+    def __init__(self, workspace: Workspace, outputs: Mapping[str, Any]) -> None:
         dense = [ca.densify(output) for output in outputs.values()]
         function = ca.Function("compiled", list(workspace.symbols.values()), dense)
         self.results = {
@@ -64,9 +67,9 @@ def traced(build: Callable[..., ca.SX], *shapes: int | tuple[int, int]) -> ca.Fu
 
 def maths_of(*values: object) -> ModuleType:
     """Give the module whose `sqrt`, `fmin` and the like suit these values: CasADi, or NumPy."""
-    return ca if any(isinstance(value, ca.SX) for value in values) else np
+    return ca if any(isinstance(value, ca.SX | ca.MX) for value in values) else np
 
 
-def clip(value: ca.SX | float, low: ca.SX | float, high: ca.SX | float) -> ca.SX:
+def clip(value: Any, low: Any, high: Any) -> Any:
     """Limit an expression to an interval."""
     return ca.fmin(ca.fmax(value, low), high)

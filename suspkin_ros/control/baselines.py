@@ -24,7 +24,9 @@ class KinematicPlanner(Planner):
 
     def weights(self) -> Weights:
         """It does not know how late the car answers, and weaves unless it nears edges gently."""
-        return Weights(heading=0.6, steer_rate=0.002, corridor=4.0)
+        return Weights(
+            heading=0.6, steer_rate=0.002, corridor=4.0, corridor_reach=0.02, turning=0.0
+        )
 
 
 class TubePlanner(KinematicPlanner):
@@ -35,7 +37,7 @@ class TubePlanner(KinematicPlanner):
 
     def weights(self) -> Weights:
         """The nominal car obeys exactly, and steers smoothly so that the real one can keep up."""
-        return Weights(heading=0.4, steer_rate=0.06, corridor=15.0)
+        return super().weights()._replace(heading=0.4, steer_rate=0.06, corridor=15.0)
 
     def configure(self, settings: ControllerSettings) -> None:
         self._design = TubeDesign(self.car, settings)

@@ -24,6 +24,7 @@ from suspkin_ros.vehicle.parameters import Vehicle
 LEAST_BRAKING = (0.2, 0.35)
 SPEED_HEADROOM = 1.02  # of the top speed, that a speed command may lead to, so as to reach it
 SOFTENING_ERROR = 0.015  # m of usual error on a straight, beyond which the corridor softens with it
+DELAY_RESOLUTION = 0.004  # s by which the learnt dead time moves before the stages follow it
 STEERING_SOFTENING = 0.2  # power of that factor on the steering's weight; more would waste lane
 
 
@@ -42,6 +43,8 @@ class Weights(NamedTuple):
     heading: float  # per m/s across the line
     steer_rate: float  # per m/s^3 of lateral jerk
     corridor: float  # per m into the margin
+    corridor_reach: float  # wheelbases into the margin, beyond which that cost grows linearly
+    turning: float  # per m/s^2 by which the yaw rate passes that of the hardest steady bend
 
 
 class Planner:
@@ -61,24 +64,23 @@ class Planner:
         """Take new limits, weights and margins."""
         if settings is not self.settings:
             self.margin.configure(settings)
-        self.settings, weights = settings, self.weights()
+        self.settings, self._weights = settings, self.weights()
         self.deceleration, self.jerk = settings.deceleration(self.car), settings.jerk
         self._sigmas = settings.position_sigmas
         # Half of the grip that the speeds leave may correct errors.
         self.correcting_usage = (1 + settings.grip_usage) / 2
         self._lateral_limit = settings.lateral_limit(self.car)
-        self._weights = (
-            settings.lateral_weight,
-            settings.heading_weight * weights.heading,
-            settings.steer_rate_weight * weights.steer_rate,
-            settings.speed_weight,
-            settings.corridor_weight * weights.corridor,
-        )
 
     def weights(self) -> Weights:
         """Give the weights that suit the prediction model. A small car steers more keenly."""
         quickness = max(size(self.car) ** -0.5, 1.0)
-        return Weights(heading=0.2, steer_rate=0.012 / quickness, corridor=15.0 * quickness)
+        return Weights(
+            heading=0.2,
+            steer_rate=0.012 / quickness,
+            corridor=15.0 * quickness,
+            corridor_reach=0.1,
+            turning=2.0,
+        )
 
     def reset(self) -> None:
         """Forget all that was learnt."""
@@ -120,15 +122,21 @@ class Planner:
         direction = progress.direction
         service = self.deceleration + max(direction * estimate.parameters.slope, 0.0)
         sudden = (self.car.max_acceleration + self.car.max_deceleration) / self.settings.period
-        lateral, heading, steer_rate, speed, corridor = self._weights
+        settings, weights = self.settings, self._weights
+        if abs(estimate.steering.delay - self.mpc.delay) > DELAY_RESOLUTION:
+            self.mpc.retime(estimate.steering.delay)
         # A stiff corridor would answer the errors of a poor model or noisy sensors with a weave.
         softness = math.hypot(1, self.margin.straight_error / SOFTENING_ERROR)
         tuning = Tuning(
-            lateral=lateral,
-            heading=heading,
-            steer_rate=steer_rate * softness**STEERING_SOFTENING,
-            speed=speed,
-            corridor=corridor / softness,
+            lateral=settings.lateral_weight,
+            heading=settings.heading_weight * weights.heading,
+            steer_rate=settings.steer_rate_weight
+            * weights.steer_rate
+            * softness**STEERING_SOFTENING,
+            speed=settings.speed_weight,
+            corridor=settings.corridor_weight * weights.corridor / softness,
+            corridor_reach=weights.corridor_reach * self.car.wheelbase,
+            turning=weights.turning,
             floor=task.tightening.floor,
             gain=task.tightening.gain,
             uncertainty=task.uncertainty,
@@ -143,6 +151,9 @@ class Planner:
             friction=min(estimate.friction),
             front_friction=self.correcting_usage * estimate.friction[0],
             rear_friction=self.correcting_usage * estimate.friction[1],
+            steer_delay=self.mpc.delay,
+            steer_lag=estimate.steering.lag,
+            max_steer_rate=estimate.steering.rate,
             drive_lag=estimate.drive_lag,
             brake_gain=estimate.gains[0],
             drive_gain=estimate.gains[1],

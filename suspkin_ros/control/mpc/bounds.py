@@ -7,55 +7,53 @@ That holds for a body outside the lane, and for a wide margin as it first comes 
 
 from __future__ import annotations
 
+from functools import reduce
 from typing import Any, NamedTuple
 
 import casadi as ca
+import numpy as np
 
 from suspkin_ros.common.compiled import clip
-from suspkin_ros.control.mpc.problem import Placement, Problem
+from suspkin_ros.control.mpc.problem import STAGES, Problem
 
 RETURN_TIME = 1.2  # s in which two thirds of a relaxation are taken back
 RETURN_SPEED = 2.0  # wheelbases a second, below which that takes a distance and not a time
 
 
 class Bounds(NamedTuple):
-    """Offsets (m) to the left of the line."""
+    """Offsets (m) to the left of the line, for one of the body's points."""
 
-    target: Any  # for the rear axle: the line, or as near to it as the margin allows
-    low: Any  # one entry for each body point
+    low: Any
     high: Any
 
 
-def past_edges(placed: Placement) -> tuple[ca.SX, ca.SX]:
+def past_edges(problem: Problem) -> tuple[ca.MX, ca.MX]:
     """Give how far (m) the body is past the left and the right edge."""
-    return ca.mmax(placed.offset - placed.most), ca.mmax(placed.least - placed.offset)
+    left = reduce(ca.fmax, (one.offset - one.most for one in problem.placements))
+    return left, reduce(ca.fmax, (one.least - one.offset for one in problem.placements))
 
 
-def relaxations(problem: Problem) -> list[tuple[ca.SX, ca.SX]]:
-    """Give the margin's `relaxation` and its `phase`, as in `Tuning`, at each stage's end."""
-    tuned, margin = problem.tuned, problem.margin(0)
-    intrusion = ca.fmax(*past_edges(problem.placements[0])) + margin
-    relaxation = clip(intrusion, 0, ca.fmin(tuned.relaxation, margin - tuned.uncertainty))
-    phase, stages = tuned.phase, []
-    for duration, state in zip(problem.durations, problem.states[1:], strict=True):
-        moving = ca.fmin(ca.fabs(state.vx) / (RETURN_SPEED * problem.car.wheelbase), 1)
-        phase += duration / RETURN_TIME * moving
-        stages.append((relaxation * ca.exp(tuned.phase**2 - phase**2), phase))
-    return stages
+def relaxations(problem: Problem, past: ca.MX) -> tuple[ca.MX, ca.MX]:
+    """Give the `relaxation` and `phase` of `Tuning`, for a body that begins `past` an edge (m)."""
+    tuned, margin = problem.tuned, problem.margin[0]
+    relaxation = clip(past + margin, 0, ca.fmin(tuned.relaxation, margin - tuned.uncertainty))
+    moving = ca.fmin(ca.fabs(problem.end.vx) / (RETURN_SPEED * problem.car.wheelbase), 1)
+    phase = tuned.phase + ca.mtimes(np.tri(STAGES) * problem.durations / RETURN_TIME, moving)
+    return relaxation * ca.exp(tuned.phase**2 - phase**2), phase
 
 
-def bounds(problem: Problem) -> list[Bounds]:
-    """Give each stage's bounds."""
-    tuned, stages = problem.tuned, []
-    left, right = (
-        ca.fmax(past + tuned.uncertainty, 0) for past in past_edges(problem.placements[0])
-    )
-    for stage, (relaxation, phase) in enumerate(relaxations(problem)):
-        placed, margin = problem.placements[stage], problem.margin(stage) - relaxation
+def bounds(problem: Problem) -> tuple[ca.MX, list[Bounds]]:
+    """Give the rear axle's target, and each body point's bounds.
+
+    The target is the line, or as near to it as the margin allows.
+    """
+    tuned, points = problem.tuned, []
+    left, right = (past[0] for past in past_edges(problem))
+    relaxation, phase = relaxations(problem, ca.fmax(left, right))
+    margin, remaining = problem.margin - relaxation, ca.exp(-((phase - tuned.phase) ** 2))
+    left, right = (remaining * ca.fmax(past + tuned.uncertainty, 0) for past in (left, right))
+    for placed in problem.placements:
         centre = (placed.least + placed.most) / 2
         low, high = ca.fmin(placed.least + margin, centre), ca.fmax(placed.most - margin, centre)
-        remaining = ca.exp(-((phase - tuned.phase) ** 2))
-        stages.append(
-            Bounds(clip(0, low[0], high[0]), low - remaining * right, high + remaining * left)
-        )
-    return stages
+        points.append(Bounds(low, high))
+    return clip(0, *points[0]), [Bounds(low - right, high + left) for low, high in points]

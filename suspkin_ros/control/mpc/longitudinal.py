@@ -5,76 +5,67 @@ All are in the direction of travel, and are worked out along the previous plan.
 
 from __future__ import annotations
 
-from functools import partial
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import casadi as ca
 
 from suspkin_ros.common.compiled import clip, traced
-from suspkin_ros.control.mpc.problem import STAGES, Problem, Tuning
+from suspkin_ros.control.mpc.problem import STAGES, Problem, settled_speed
 from suspkin_ros.vehicle.envelope import Envelope
-from suspkin_ros.vehicle.parameters import Vehicle
-from suspkin_ros.vehicle.single_track import pack, parts
+from suspkin_ros.vehicle.single_track import parts
 
 SPEED_TIME = 0.4  # s in which a speed error decays
 RESERVED = 0.7  # of the grip, at most, that stays reserved for a bend that the plan runs wide of
 
 
 class Span(NamedTuple):
-    """The accelerations (m/s^2) that may be commanded in one stage."""
+    """The accelerations (m/s^2) that may be commanded."""
 
     low: Any
     high: Any
     grip_to_spare: Any  # whether the motor sets `high`, and the tyres do not
 
 
-def acceleration_spans(problem: Problem) -> list[Span]:
-    """Give each stage's accelerations, by the cornering of the previous plan."""
-    car, spans = problem.car, []
-    span = traced(partial(_span, car), 1, 1, 1, len(Tuning._fields))
-    for stage, (before, after) in enumerate(pairwise(problem.states)):
-        slide = after.vy - before.vy + car.cg_to_rear_axle * (after.yaw_rate - before.yaw_rate)
-        lateral = after.vx * (before.yaw_rate + after.yaw_rate) / 2
-        lateral += slide / problem.intervals[stage]
-        curvature = problem.section(stage).curvature
-        spans.append(Span(*parts(span(after.vx, lateral, curvature, pack(problem.tuned)))))
-    return spans
-
-
-def _span(car: Vehicle, speed: ca.SX, lateral: ca.SX, curvature: ca.SX, tuning: ca.SX) -> ca.SX:
-    """Give what the motor, the brakes and the grip that cornering leaves allow."""
-    tuned = Tuning(*parts(tuning))
+def acceleration_span(problem: Problem) -> Span:
+    """Give what the motor and the brakes allow, with the grip that cornering leaves."""
+    car, tuned, motion, speed = problem.car, problem.tuned, problem.motion, problem.end.vx
+    sliding = motion.vy + car.cg_to_rear_axle * motion.yaw_rate  # m/s, at the centre of gravity
+    lateral = speed * (motion.yaw_rate[:-1] + problem.end.yaw_rate) / 2
+    lateral += ca.diff(sliding) / problem.intervals
     envelope = Envelope(car, speed, (tuned.front_friction, tuned.rear_friction))
     # A car that runs wide corners less, but must not brake the more for that.
-    asked = ca.fmin(speed**2 * ca.fabs(curvature), RESERVED * envelope.lateral)
+    asked = ca.fmin(speed**2 * ca.fabs(problem.lines[0].curvature), RESERVED * envelope.lateral)
     lateral = ca.fmax(ca.fabs(lateral), asked)
     braking = ca.fmax(envelope.braking(lateral), tuned.least_braking * envelope.lateral)
     braking = ca.fmin(ca.fmin(braking, envelope.stable_braking()), tuned.braking)
     # The tyres' limit binds the command itself, since more command cannot make up for wheelspin.
     traction, motor = envelope.traction(lateral), envelope.motor()
-    return pack(Span(-braking, tuned.drive_gain * ca.fmin(traction, motor), traction > motor))
+    return Span(-braking, tuned.drive_gain * ca.fmin(traction, motor), traction > motor)
 
 
-def reference_speeds(problem: Problem, spans: list[Span]) -> list[ca.SX]:
+def reference_speeds(problem: Problem, span: Span) -> ca.MX:
     """Give speeds that join the profile from the present speed, within each stage's span."""
-    profile, pull, durations = list(problem.profile), problem.pull, problem.intervals
+    now = settled_speed(problem.motion, problem.learnt, problem.tuned)[0]
+    changes = (problem.intervals * (problem.pull + end) for end in (span.low, span.high))
+    decays = ca.exp(-problem.intervals / SPEED_TIME)
+    joined = traced(_joined, 1, STAGES + 1, *[STAGES] * 4)
+    return joined(now, problem.profile, *changes, span.grip_to_spare, decays)
+
+
+def _joined(now: ca.SX, given: ca.SX, *stages: ca.SX) -> ca.SX:
+    """`stages` are the least and greatest change of speed, `grip_to_spare` and an error's decay."""
+    profile, (least, greatest, spare, decays) = parts(given), map(parts, stages)
+    highest = profile[:]  # from each stage on
     for stage in reversed(range(STAGES)):  # a plan that corners harder than its line brakes sooner
-        shed = ca.fmax(-durations[stage] * (pull + spans[stage].low), 0)
-        profile[stage] = ca.fmin(profile[stage], profile[stage + 1] + shed)
-    speeds = [problem.settled(problem.states[0])]
-    error, left = speeds[0] - profile[0], 1.0
-    for stage, span in enumerate(spans, 1):
-        left *= ca.exp(-durations[stage - 1] / SPEED_TIME)
-        wanted = ca.fmin(
-            profile[stage] + left * ca.fmax(error, 0),
-            ca.fmax(profile[stage], profile[0]) + left * error,
-        )
+        profile[stage] = ca.fmin(profile[stage], profile[stage + 1] - ca.fmin(least[stage], 0))
+        highest[stage] = ca.fmax(profile[stage], highest[stage + 1])
+    speeds, error = [now], now - profile[0]
+    for stage, aim in enumerate(profile[1:]):
+        error *= decays[stage]
+        wanted = ca.fmin(aim + ca.fmax(error, 0), ca.fmax(aim, profile[0]) + error)
         # A car that is faster than its profile may speed up only with grip to spare, and then
         # only to the speed to which the profile rises.
-        most = ca.if_else(span.grip_to_spare, ca.mmax(ca.vertcat(*profile[stage:])), profile[stage])
-        wanted = ca.fmin(wanted, ca.fmax(most, speeds[0]))
+        wanted = ca.fmin(wanted, ca.fmax(ca.if_else(spare[stage], highest[stage + 1], aim), now))
         wanted = ca.if_else(profile[0] > 0, ca.fmax(wanted, 0), 0)
-        reach = (speeds[-1] + durations[stage - 1] * (pull + end) for end in (span.low, span.high))
-        speeds.append(clip(wanted, *reach))
-    return speeds
+        speeds.append(clip(wanted, speeds[-1] + least[stage], speeds[-1] + greatest[stage]))
+    return ca.vertcat(*speeds)

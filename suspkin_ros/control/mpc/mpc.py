@@ -22,7 +22,6 @@ from suspkin_ros.vehicle.single_track import State
 
 COLD_PASSES = 5  # solves that bring a first guess to convergence
 PREVIEW = 1.0  # s that the horizon sees beyond the steering's return from its lock
-DELAY_RESOLUTION = 0.004  # s by which the learnt dead time moves before the stages follow it
 LONGEST_HORIZON = 6.0  # s: longer stages would no longer resolve a bend
 
 
@@ -68,10 +67,7 @@ class Mpc:
         problem = self.problem
         problem.parameters[:] = estimate.parameters
         problem.speeds[:], problem.tuning[:] = reference.speeds, tuning
-        if abs(estimate.steering.delay - self._delay) > DELAY_RESOLUTION:
-            self.retime(estimate.steering.delay)
-        problem.steering[:] = self._delay, *estimate.steering[1:]
-        pending = estimate.steer_commands.pending(estimate.time, self._delay, DELAY_STEPS)
+        pending = estimate.steer_commands.pending(estimate.time, tuning.steer_delay, DELAY_STEPS)
         effort = tuning.direction * estimate.acceleration
         problem.earlier[:] = *pending, effort * estimate.gains[int(effort > 0)]
         warm, self._warm = self._warm, False
@@ -96,8 +92,8 @@ class Mpc:
 
     def retime(self, delay: float) -> None:
         """Set `times`, from now to the start and to each stage's end, for a dead time (s)."""
-        problem, self._delay = self.problem, max(delay, LEAST_LAG)
-        self.times = problem.times + self._delay * (problem.times > 0)
+        problem, self.delay = self.problem, max(delay, LEAST_LAG)
+        self.times = problem.times + self.delay * (problem.times > 0)
         self._motion_shift = _resampling(self.times, self.times + problem.durations[0])
         problem.to_commands[:] = _resampling(self.times, problem.times)
 

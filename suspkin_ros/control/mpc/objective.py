@@ -6,14 +6,14 @@ are in the direction of travel.
 
 from __future__ import annotations
 
-import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import casadi as ca
+import numpy as np
 
 from suspkin_ros.common.compiled import clip
-from suspkin_ros.control.mpc.bounds import Bounds, bounds
-from suspkin_ros.control.mpc.longitudinal import Span, acceleration_spans, reference_speeds
+from suspkin_ros.control.mpc.bounds import bounds
+from suspkin_ros.control.mpc.longitudinal import acceleration_span, reference_speeds
 from suspkin_ros.control.mpc.problem import Problem, Rows
 from suspkin_ros.planning.speed import creep_speed
 from suspkin_ros.vehicle.envelope import Envelope
@@ -22,42 +22,44 @@ from suspkin_ros.vehicle.single_track import loaded_tyres
 SWERVE = 1.5  # times the planned lateral acceleration, which the plan may use to avoid an edge
 NEAR_PEAK = 0.99  # of a tyre's peak force: above the speeds' share, or no error could be corrected
 LINEAR_BEYOND = 0.1  # wheelbases of error; a cost that stayed quadratic would ask for a swerve
-KINEMATIC_YIELD = 5.0  # times sooner for a kinematic plan in its margin, or the car would weave
 SLOW_STEERING = 8.0  # wheelbases/s^2 added to v^2 / L, so that steering has a cost at rest
 FEEDFORWARD = 0.3  # s: the acceleration's weight over the speed's
 OVERSPEED = 0.02  # m/s above the profile, so that the limit is not active while cruising
 SLIP_WEIGHT = 20.0  # per m/s^2: firmer than the corridor, since grip cannot be borrowed
-MILD_WEIGHT = 2.0  # per m/s^2 of yawing, and per m/s^3 of jerk: limits that a plan may overshoot
+JERK_WEIGHT = 2.0  # per m/s^3: a limit of comfort, which a plan may overshoot
 LIMIT_WEIGHT = 10.0  # per m/s and per m/s^2; firmer limits cost the solver more iterations
 STEERING_LIMIT_WEIGHT = 300.0  # per rad or rad/s, and metre of wheelbase: these limits are hard
 
 
-def objective(problem: Problem) -> tuple[ca.SX, ca.SX, ca.SX]:
-    """Give the rows' lower ends, upper ends and weights, with one column for each stage."""
-    spans = acceleration_spans(problem)
-    speeds = reference_speeds(problem, spans)
-    stages = []
-    for stage, bound in enumerate(bounds(problem)):
-        rows = _lateral_rows(problem, stage, bound)
-        rows |= _longitudinal_rows(problem, stage, speeds, spans[stage])
-        table = ca.vertcat(*Rows(**rows))
-        stages.append((table[:, 0], table[:, 1], table[:, 2] * math.sqrt(problem.durations[stage])))
-    lows, highs, weights = (ca.horzcat(*columns) for columns in zip(*stages, strict=True))
-    return lows, highs, weights
+class Goal(NamedTuple):
+    """What one row should be."""
+
+    low: Any
+    high: Any
+    weight: Any
 
 
-def _lateral_rows(problem: Problem, stage: int, bound: Bounds) -> dict[str, ca.SX]:
-    car, tuned, wheelbase = problem.car, problem.tuned, problem.car.wheelbase
-    offset, vx = problem.placements[stage].offset, problem.states[stage + 1].vx
-    target, low, high = bound
-    intrusion = (offset - clip(offset, low, high)) / wheelbase
-    firmness = tuned.corridor * _softened(intrusion * (1 if problem.dynamic else KINEMATIC_YIELD))
-    axle, tail, middle, nose = ca.vertsplit(ca.horzcat(low, high, firmness))
+def objective(problem: Problem) -> Rows:
+    """Give each row's `Goal`. A longer stage weighs more."""
+    goals = Rows(**_lateral_goals(problem), **_longitudinal_goals(problem))
+    return Rows(*(Goal(low, high, np.sqrt(problem.durations) * one) for low, high, one in goals))
+
+
+def _lateral_goals(problem: Problem) -> dict[str, Goal]:
+    car, tuned, wheelbase, vx = problem.car, problem.tuned, problem.car.wheelbase, problem.end.vx
+    target, limits = bounds(problem)
+    offsets = [placed.offset for placed in problem.placements]
+    axle, tail, middle, nose = (
+        Goal(*ends, tuned.corridor * _huber(offset - clip(offset, *ends), tuned.corridor_reach))
+        for offset, ends in zip(offsets, limits, strict=True)
+    )
     # A car that is too fast for its limits may still corner as hard as its tyres allow.
-    lateral = SWERVE * ca.fmax(tuned.lateral_limit, problem.demand(stage))
+    lateral = SWERVE * ca.fmax(tuned.lateral_limit, problem.demand)
     front_slip, yaw_rate = _stability_limits(problem, vx, lateral)
     return {
-        "offset": _aim(target, tuned.lateral * _softened((offset[0] - target) / wheelbase)),
+        "offset": _aim(
+            target, tuned.lateral * _huber(offsets[0] - target, LINEAR_BEYOND * wheelbase)
+        ),
         "drift": _aim(0, tuned.heading),
         # At speed this weighs lateral jerk, so that one tuning holds from rest upward.
         "steer_rate": _aim(0, tuned.steer_rate * (vx**2 / wheelbase + SLOW_STEERING * wheelbase)),
@@ -67,12 +69,12 @@ def _lateral_rows(problem: Problem, stage: int, bound: Bounds) -> dict[str, ca.S
         "nose": nose,
         "front_slip": front_slip,
         "yaw_rate": yaw_rate,
-        "steer_rate_range": _within(problem.actuator.rate, STEERING_LIMIT_WEIGHT * wheelbase),
+        "steer_rate_range": _within(tuned.max_steer_rate, STEERING_LIMIT_WEIGHT * wheelbase),
         "steer_range": _within(car.max_steer, STEERING_LIMIT_WEIGHT * wheelbase),
     }
 
 
-def _stability_limits(problem: Problem, speed: ca.SX, lateral: ca.SX) -> tuple[ca.SX, ca.SX]:
+def _stability_limits(problem: Problem, speed: ca.MX, lateral: ca.MX) -> tuple[Goal, Goal]:
     """Give the rows of the front slip angle and the yaw rate of a steady lateral acceleration.
 
     More front slip gives no more force. More yaw rate builds up rear slip, toward a spin. That slip
@@ -84,35 +86,33 @@ def _stability_limits(problem: Problem, speed: ca.SX, lateral: ca.SX) -> tuple[c
     per_slip, peak = (car.mass / car.axle_masses[0] * one for one in front)
     slip = peak / per_slip * ca.atanh(ca.fmin(lateral / peak, NEAR_PEAK))
     pace = ca.fmax(ca.fabs(speed), creep_speed(car))
-    # A kinematic plan has no slip. Its yaw rate is its steering, which understeer needs more of.
-    turning = _within(lateral / pace, MILD_WEIGHT * pace * problem.dynamic)
+    turning = _within(lateral / pace, problem.tuned.turning * pace)
     return _within(slip, SLIP_WEIGHT * lateral / slip), turning
 
 
-def _longitudinal_rows(
-    problem: Problem, stage: int, speeds: list[ca.SX], span: Span
-) -> dict[str, ca.SX]:
-    tuned, speed = problem.tuned, speeds[stage + 1]
-    rise = (speed - speeds[stage]) / problem.intervals[stage]
+def _longitudinal_goals(problem: Problem) -> dict[str, Goal]:
+    tuned, span = problem.tuned, acceleration_span(problem)
+    speeds = reference_speeds(problem, span)
+    speed, rise = speeds[1:], ca.diff(speeds) / problem.intervals
     # Without a least speed, a car outside the corridor would do best to stand still.
     least = ca.fmin(speed, creep_speed(problem.car))
     return {
         "speed": _aim(speed, tuned.speed),
         "acceleration": _aim(rise - problem.pull, FEEDFORWARD * tuned.speed),
-        "speed_range": ca.horzcat(least, speed + OVERSPEED, LIMIT_WEIGHT),
-        "jerk_range": _within(tuned.jerk, MILD_WEIGHT),
-        "acceleration_range": ca.horzcat(span.low, span.high, LIMIT_WEIGHT),
+        "speed_range": Goal(least, speed + OVERSPEED, LIMIT_WEIGHT),
+        "jerk_range": _within(tuned.jerk, JERK_WEIGHT),
+        "acceleration_range": Goal(span.low, span.high, LIMIT_WEIGHT),
     }
 
 
-def _aim(value: Any, weight: Any) -> ca.SX:
-    return ca.horzcat(value, value, weight)
+def _aim(value: Any, weight: Any) -> Goal:
+    return Goal(value, value, weight)
 
 
-def _within(limit: Any, weight: Any) -> ca.SX:
-    return ca.horzcat(-limit, limit, weight)
+def _within(limit: Any, weight: Any) -> Goal:
+    return Goal(-limit, limit, weight)
 
 
-def _softened(error: ca.SX) -> ca.SX:
-    """Give the factor on a weight that makes the cost of an error, in wheelbases, pseudo-Huber."""
-    return 1 / ca.sqrt(ca.sqrt(1 + (error / LINEAR_BEYOND) ** 2))
+def _huber(error: ca.MX, reach: Any) -> ca.MX:
+    """Give the pseudo-Huber factor on a weight, which turns the cost linear beyond `reach`."""
+    return 1 / ca.sqrt(ca.sqrt(1 + (error / reach) ** 2))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import casadi as ca
 import numpy as np
 
+from suspkin_ros.common.columnwise import table
 from suspkin_ros.control.mpc.objective import objective
 from suspkin_ros.control.mpc.problem import COSTS, ROW, STAGES, Problem
 from suspkin_ros.control.mpc.solvers.base import SolverError
@@ -13,6 +14,7 @@ SOFT = slice(COSTS, ROW.steer_rate_range)  # the rows that get a slack variable
 LIMITED = slice(COSTS, ROW.steer_rate_range + 1)  # those, and the steering's rate
 COMMANDS = [ROW.steer_range, ROW.acceleration_range]  # bounds on the variables themselves
 OPTIONS = {
+    "expand": True,
     "print_time": False,
     "calc_lam_p": False,
     "show_eval_warnings": False,
@@ -33,12 +35,12 @@ class Ipopt:
 
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
-        low, high, weights = objective(problem)
+        low, high, weights = (table(one, STAGES) for one in zip(*objective(problem), strict=True))
         self._objective = problem.workspace.compile({"low": low, "high": high, "weights": weights})
-        commands = problem.command_symbols
-        rows = problem.shot()
-        target, weight = ca.SX.sym("target", COSTS, STAGES), ca.SX.sym("weight", rows.shape)
-        slack = ca.SX.sym("slack", SOFT.stop - SOFT.start, STAGES)
+        commands = problem.workspace.symbols["commands"]
+        rows = problem.rows(problem.shot, *problem.row_arguments[1:])
+        target, weight = ca.MX.sym("target", COSTS, STAGES), ca.MX.sym("weight", rows.shape)
+        slack = ca.MX.sym("slack", SOFT.stop - SOFT.start, STAGES)
         cost = ca.sumsqr(weight[:COSTS, :] * (rows[:COSTS, :] - target)) + ca.sumsqr(slack)
         soft = rows[SOFT, :] - slack / weight[SOFT, :]
         self._given = [name for name in problem.workspace.symbols if name != "commands"]

@@ -5,13 +5,14 @@ from __future__ import annotations
 import casadi as ca
 import numpy as np
 
+from suspkin_ros.common.columnwise import linearised, table
 from suspkin_ros.control.mpc.objective import objective
-from suspkin_ros.control.mpc.problem import COSTS, ROW, STAGES, Problem
+from suspkin_ros.control.mpc.problem import COSTS, ROW, STAGES, STATES, Problem
 from suspkin_ros.control.mpc.solvers.base import SolverError
 from suspkin_ros.control.mpc.solvers.intervals import IntervalLeastSquares
-from suspkin_ros.vehicle.single_track import State, pack, parts
+from suspkin_ros.vehicle.single_track import State
 
-STATES, ROWS = len(State._fields), len(ROW)
+ROWS = len(ROW)
 LATERAL = [name not in ("vx", "drive") for name in State._fields]
 TOLERANCE = 0.02  # of a weighted row: a few millimetres of the corridor, for one step
 COLUMNS = STATES + 7  # of a stage's Jacobians: a motion, three commands, and a constant
@@ -30,19 +31,19 @@ class RealTimeIteration:
         self._commands = problem.commands.reshape(-1)
         self._motions = problem.motions[1:]
         self._trusted = problem.car.max_steer / 4  # rad a step; longer ones can diverge
-        low, high, weights = objective(problem)
-        values, jacobians = _stage_jacobians(problem, weights)
-        low, high = weights * (low - values), weights * (high - values)
+        goals, entries = _stage_jacobians(problem)
         self._linearise = problem.workspace.compile(
             {
-                "target": ca.vec(low[:COSTS, :]),
-                "low": ca.vec(low[COSTS:, :]),
-                "high": ca.vec(high[COSTS:, :]),
-                "entries": ca.vertcat(*jacobians.nonzeros()),
+                "target": ca.vec(table((low for low, _ in goals[:COSTS]), STAGES)),
+                "low": ca.vec(table((low for low, _ in goals[COSTS:]), STAGES)),
+                "high": ca.vec(table((high for _, high in goals[COSTS:]), STAGES)),
+                "entries": table(entries.values(), STAGES).T,
+                "lead": problem.lead,
             }
         )
-        *self._goals, self._entries = self._linearise.results.values()
-        self._places = np.ravel_multi_index(jacobians.sparsity().get_triplet(), jacobians.shape)
+        *self._goals, self._entries, self._lead = self._linearise.results.values()
+        stages = (ROWS + STATES) * np.arange(STAGES)
+        self._places = np.array([(stages + row) * COLUMNS + column for row, column in entries])
         # A stage's rows and the next stage's motion depend on the same slopes, so one product
         # gives both. The first product has no rows, and the last no motion.
         blocks = np.zeros((STAGES + 1, ROWS + STATES, COLUMNS))
@@ -57,6 +58,7 @@ class RealTimeIteration:
             block[ROWS + STATES : -1, :-1] = np.eye(6, 2 * STAGES, 2 * stage - 4)
         products = blocks, slopes[:-1, ROWS:], slopes[1:, : ROWS + STATES]
         self._chain = list(zip(*products, strict=True))
+        self._first_slopes = slopes[0, ROWS : ROWS + STATES, 1]  # in the first acceleration
         self._moves = slopes[1:-1, ROWS : ROWS + STATES]
         self._scattered = np.split(slopes[2:, :ROWS], [COSTS], axis=1)
         self._rows = [rows.copy() for rows in self._scattered]
@@ -74,7 +76,7 @@ class RealTimeIteration:
     def solve(self) -> None:
         """Take one step."""
         self._linearise()
-        self._flat[self._places] = self._entries
+        self._flat[self._places], self._first_slopes[:] = self._entries, self._lead
         for block, start, end in self._chain:
             block.dot(start, end)
         for scattered, rows in zip(self._scattered, self._rows, strict=True):
@@ -94,26 +96,25 @@ class RealTimeIteration:
         self._motions += moves
 
 
-def _stage_jacobians(problem: Problem, weights: ca.SX) -> tuple[ca.SX, ca.SX]:
-    """Give the rows' values, and stacked by stage the Jacobians of its motion and weighted rows.
+def _stage_jacobians(
+    problem: Problem,
+) -> tuple[list[tuple[ca.MX, ca.MX]], dict[tuple[int, int], ca.MX]]:
+    """Give each weighted row's interval about its value, and the entries of a stage's Jacobian.
 
-    The columns are a motion and three successive commands: for the motion, those at the stage's
-    start, and for the rows, those at its end. A last column holds the motion's gap.
+    Its rows are the motion's, and then the weighted `Rows`. Its columns are a motion and three
+    successive commands: for the motion, those at the stage's start, and for the rows, those at its
+    end. A last column holds the motion's gap.
     """
-    state, before, command, after = (ca.SX.sym("free", size) for size in (STATES, 2, 2, 2))
-    free, motion = ca.vertcat(state, before, command, after), State(*parts(state))
-    values, jacobians = [], []
-    for stage in range(STAGES):
-        earlier, own = problem.before(stage), problem.command_symbols[:, stage]
-        start, end = (pack(at) for at in problem.states[stage : stage + 2])
-        moved = pack(problem.advance(stage, motion, after))
-        # The present motion is given, so the first stage needs no slopes in it.
-        by_motion = ca.jacobian(moved, state) if stage else ca.SX(STATES, STATES)
-        transition = ca.horzcat(by_motion, ca.jacobian(moved, free[STATES:]), moved - end)
-        jacobians.append(ca.substitute(transition, free, ca.vertcat(start, earlier, earlier, own)))
-        rows = problem.rows(stage, motion, command, before)
-        both = ca.horzcat(rows, ca.jacobian(rows, free), ca.SX(rows.size1(), 1))
-        both = ca.substitute(both, free, ca.vertcat(end, earlier, own, own))
-        values.append(both[:, 0])
-        jacobians.append(ca.diag(weights[:, stage]) @ both[:, 1:])
-    return ca.horzcat(*values), ca.vertcat(*jacobians)
+    moved, slopes = linearised(problem.step, 2, *problem.step_arguments)
+    own = COLUMNS - 3 - STATES  # columns that the two earlier commands take
+    entries = {(row, at + own * (at >= STATES)): one for (row, at), one in slopes.items()}
+    entries |= {(row, COLUMNS - 1): moved[row] - end for row, end in enumerate(problem.end)}
+    goals, (values, slopes) = (
+        objective(problem),
+        linearised(problem.rows, 3, *problem.row_arguments),
+    )
+    entries |= {(STATES + row, at): goals[row].weight * one for (row, at), one in slopes.items()}
+    ends = zip(goals, values, strict=True)
+    return [
+        (weight * (low - at), weight * (high - at)) for (low, high, weight), at in ends
+    ], entries
