@@ -14,7 +14,6 @@ import math
 from suspkin_ros.simulation.settings import SimulatorSettings
 from suspkin_ros.vehicle.parameters import GRAVITY, Vehicle
 
-AIR_DENSITY = 1.2  # kg/m^3
 SIDE_FORCE_SLOPE = 2.2  # C, per rad of the air's angle: typical of a saloon
 FRONTAL_AREA = 0.7  # A, over the square of the body's width
 CENTRE_OF_PRESSURE = 0.25  # wheelbases behind the front axle
@@ -26,7 +25,9 @@ class Surroundings:
 
     def __init__(self, vehicle: Vehicle, settings: SimulatorSettings, start_yaw: float) -> None:
         self._settings, self._mass, self._start_yaw = settings, vehicle.mass, start_yaw
-        self._wind_factor = AIR_DENSITY / 2 * SIDE_FORCE_SLOPE * FRONTAL_AREA * vehicle.width**2
+        self._wind_factor = (
+            vehicle.air_density / 2 * SIDE_FORCE_SLOPE * FRONTAL_AREA * vehicle.width**2
+        )
         self._lever = vehicle.cg_to_front_axle - CENTRE_OF_PRESSURE * vehicle.wheelbase
         self._transition = SLOPE_TRANSITION * vehicle.wheelbase
         self._driven = 0.0  # m, in either direction
