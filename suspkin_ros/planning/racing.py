@@ -28,11 +28,11 @@ from suspkin_ros.vehicle.parameters import Vehicle
 
 KNOTS, KNOT_SPACINGS = 1000, (0.5, 1.5)  # along a line, if within these wheelbases of each other
 ROUNDS = 40  # at most; a line takes about ten
-SMOOTHNESS = 1.5  # wheelbases over which a line turns in, however slow the car
+SMOOTHNESS = 1.5  # wheelbases over which a line turns in, however quick the steering
 JERK_COST = 0.5  # s a second, for taking up all the grip within the car's response time
 CORNERS = np.array([[-1.6, -0.3, -0.04, 0.04, 0.3, 1.6]]).T  # rad around the g-g diagram
 SPEED_STEP = 0.3  # the largest u, for which a_y is still near linear
-CONVERGED = 1e-4  # of the lap time: three rounds in a row that gain no more are the last
+LEAST_GAIN = 1e-4  # of the lap time: a round that gains less halves the moves of the next
 KNOT_COST = 100.0  # of the mean time between knots, well above the solver's tolerance
 # Per wheelbase squared, and per share of a limit. The steering's reserves give way to the road.
 CLEARANCE_PENALTY, LIMIT_PENALTY, RESERVE_PENALTY = 3e5, 1e5, 3e3
@@ -75,10 +75,10 @@ class _Race:
         self._line, self._car, self._margin = line, car, margin
         self._limits = limits._replace(speed=max(limits.speed, creep_speed(car)))
         self._slip = car.axle_masses[1] / car.effective_stiffness[1] * (direction > 0)  # rad s^2/m
-        self._times: list[float] = []
+        self._time = np.inf  # s: the last round's, with the cost of its jerk
 
-    def round(self, knots: Linearisation) -> Program | None:
-        """Pose a round toward the least time, or none once that has converged."""
+    def round(self, knots: Linearisation) -> Program:
+        """Pose a round toward the least time."""
         car, count, spacing = self._car, len(knots.points), knots.gaps.mean()
         limit, bends = (
             self._speed_limit(knots),
@@ -88,11 +88,12 @@ class _Race:
         speeds = fastest_speeds(car, bends, spacing, self._limits, speeds, knots.closed)
         times, squares, grip = knots.gaps / speeds, speeds**2, self._grip(speeds)
         jerk_scale = speeds**3 * self._response_time(speeds) / grip
-        jerk_scale = np.maximum(jerk_scale, (SMOOTHNESS * self._car.wheelbase) ** 2)
+        jerk_scale = np.maximum(jerk_scale, (SMOOTHNESS * car.wheelbase) ** 2)
         jerk = jerk_scale * knots.rate
-        self._times.append(float(np.sum(times * (1 + JERK_COST * jerk**2))))
-        if min(self._times) > (1 - CONVERGED) * min(self._times[:-3], default=np.inf):
-            return None
+        time = float(np.sum(times * (1 + JERK_COST * jerk**2)))
+        if time > (1 - LEAST_GAIN) * self._time:
+            self.shaper.trusted = self.shaper.moved / 2
+        self._time = time
         weights = KNOT_COST * times / times.mean()
         growth = _paired(0 * knots.move_rows, np.ones(count))
         lateral = _paired(squares[:, None] * knots.curvature_rows, squares * knots.curvature)

@@ -10,12 +10,20 @@ from scipy.spatial import cKDTree
 
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.planning.line import SAMPLES, Line, carry_speeds, make_line, swept, tightest
-from suspkin_ros.planning.shaping import LOCK_USED, MOST_LOCK, Linearisation, Shaper, usable_lock
+from suspkin_ros.planning.shaping import (
+    LOCK_USED,
+    MOST_LOCK,
+    TOO_TIGHT,
+    Linearisation,
+    Shaper,
+    usable_lock,
+)
 from suspkin_ros.track.banded import Program, Term, curvatures
 from suspkin_ros.track.clearance import body_gaps
 from suspkin_ros.track.corridor import SIDES
 from suspkin_ros.track.edges import places_on, road_edges, room_along
 from suspkin_ros.track.folds import Edge
+from suspkin_ros.track.points import KNOT_GAP
 from suspkin_ros.track.polyline import around
 from suspkin_ros.track.reference import ReferencePath
 from suspkin_ros.vehicle.parameters import Vehicle
@@ -23,9 +31,7 @@ from suspkin_ros.vehicle.parameters import Vehicle
 MAX_SAMPLES = 2_000_000
 EASED_CLEARANCE = 0.15  # of the car's width, that an eased line leaves between the body and an edge
 CLEARANCE_PENALTY = 100.0  # on what it lacks of that; more would make the line jog to gain little
-TOO_TIGHT = 1.05  # of the usable lock, so that a line that was eased is not eased again
-KINK_REACH = 0.4  # m, two knots of a path's curve, or half a wheelbase if that is more
-KINK_RATIO, KINK_FLOOR = 4.0, 0.05  # a kink's curvature over that a reach away, and over the lock's
+KINK_RATIO, KINK_FLOOR = 4.0, 0.05  # a kink's curvature over that beside it, and over the lock's
 EASED_REACH = 3  # turning radii to each side of a corner in which the line may move
 HOLD = 0.01  # beyond them, a metre from the path costs the inverse of this
 KNOTS, ROUNDS = 3, 8  # that the solver moves in each wheelbase, and how often at most
@@ -86,7 +92,7 @@ def _stuck(line: Line, edges: list[Edge], vehicle: Vehicle, direction: int) -> n
 def _undrivable(line: Line, vehicle: Vehicle, lock: float) -> np.ndarray:
     """Mark where a line bends too tightly, or has a kink: a bend shorter than the car."""
     bend = np.abs(line.curvature)
-    reach = min(round(max(vehicle.wheelbase / 2, KINK_REACH) / line.spacing), len(bend) - 1)
+    reach = min(round(max(vehicle.wheelbase / 2, 2 * KNOT_GAP) / line.spacing), len(bend) - 1)
     padded = np.pad(bend, reach, "wrap" if line.closed else "edge")
     beside = np.maximum(padded[: len(bend)], padded[-len(bend) :])
     # The car must move inward by as much as its nose would swing over the outer edge.

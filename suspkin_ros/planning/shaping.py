@@ -35,7 +35,7 @@ from suspkin_ros.vehicle.parameters import Vehicle
 
 LOCK_USED = 0.85  # of the car's tightest curvature; the rest corrects errors
 MOST_LOCK = 0.97  # of it, in a manoeuvre or a hairpin that has no room for a wider bend
-STEERABLE = 1.2  # of the tightest curvature, which a spline overshoots where an arc begins
+TOO_TIGHT = 1.05  # of a limit of curvature, which a spline overshoots where an arc begins
 SETTLED = 0.02  # wheelbases: a round that moves no knot further is the last
 UNSOLVED_ROUNDS = 3  # in a row, after which more would only lead the line further astray
 # Penalty weights, where a metre from the wanted line costs 1. Each gives way to the next.
@@ -92,7 +92,7 @@ class Linearisation:
         )
 
 
-Round = Callable[[Linearisation], Program | None]  # gives None when there is nothing left to gain
+Round = Callable[[Linearisation], Program]
 
 
 class Shaper:
@@ -104,6 +104,8 @@ class Shaper:
         """`lock` is the tightest curvature (1/m) that the line may have."""
         self._line, self._edges, self._car, self._lock = line, edges, car, lock
         self._body = body_points(car, direction)
+        # The trust region (m) within which a knot may move, and the last round's longest move.
+        self.trusted = self.moved = car.wheelbase
         points = around(line.x + 1j * line.y, line.closed)
         tangents = around(np.exp(1j * line.heading), line.closed)
         self._original = Polyline(line.x + 1j * line.y, line.closed)
@@ -123,8 +125,7 @@ class Shaper:
             count = len(points) - closed
             knots = Linearisation(points[:count], along[:count], self._original)
             points, along = knots.points, knots.along
-            if (program := pose(knots)) is None:
-                return self._finished(points, along)
+            program = pose(knots)
             try:
                 costs = program.costs + self._end_costs(knots)
                 unknowns, solved = minimise(program._replace(costs=costs))
@@ -134,7 +135,8 @@ class Shaper:
             moves = unknowns[:count]
             moves[[0, -1]] *= closed
             points = points + 1j * knots.tangents * moves
-            if solved and np.abs(moves).max() < SETTLED * self._car.wheelbase:
+            self.moved = float(np.abs(moves).max())
+            if solved and self.moved < SETTLED * self._car.wheelbase:
                 return self._finished(points, along)
             if (unsolved := 0 if solved else unsolved + 1) == UNSOLVED_ROUNDS:
                 trouble = f"reached its cap of iterations in {unsolved} rounds running"
@@ -163,7 +165,7 @@ class Shaper:
                 corners = knots.points + facing * complex(ahead, side * car.width / 2)
                 rows = side * (knots.move_rows + ahead * knots.heading_rows)
                 limits.append((rows, knots.spare(corners, ahead, room, side), penalty))
-            limits.append((side * knots.move_rows, car.wheelbase, TRUST_PENALTY))
+            limits.append((side * knots.move_rows, self.trusted, TRUST_PENALTY))
         return limits + knots.curvature_limits(self._lock, car.wheelbase**2, LOCK_PENALTY)
 
     def _end_costs(self, knots: Linearisation) -> list[Term]:
@@ -179,7 +181,7 @@ class Shaper:
             turns[[0, -2]] = errors * knots.gaps[0]
             bends = np.abs(line.curvature) / tightest(self._car)
             radius = round(1 / tightest(self._car) / line.spacing) + 1
-            steerable = np.array([bends[:radius].max(), bends[-radius:].max()]) < STEERABLE
+            steerable = np.array([bends[:radius].max(), bends[-radius:].max()]) < TOO_TIGHT
             holds[[0, -2]] = END_PENALTY * steerable
         return [(knots.move_rows, 0.0, pins), (rows, turns, holds)]
 
