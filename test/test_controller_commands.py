@@ -19,12 +19,22 @@ def test_a_plain_stop_keeps_to_the_service_limits():
     assert abs(np.diff(run["acceleration"])).max() / 0.05 <= 1.5 + 1e-9
 
 
+@pytest.mark.parametrize("lag", [0.05, 0.9])
+def test_a_drive_that_takes_a_speed_stops_at_its_goal(lag):
+    run = drive(
+        SEDAN, ReferencePath.from_arrays([0, 40], [0, 0]), 16, faults={"speed_drive_lag": lag}
+    )
+    assert run.plans[-1].status is Status.ARRIVED
+    assert run["x"][-1] == pytest.approx(40, abs=0.1 * SEDAN.wheelbase)
+
+
 def test_the_speed_command_agrees_with_the_acceleration_in_a_hard_bend():
     x, y = winding((160, 0), (40, 0.07), (60, 0))
     path = ReferencePath.from_arrays(x / 8, y / 8, (0.5, 0.5))
     run = drive(SMALL, path, 4, speed=7, max_speed=8, max_lateral_acceleration=10)
     assert run["vx"].min() < 5
-    assert run["speed"] - run["vx"] == pytest.approx(0.2 * run["acceleration"], abs=0.15)
+    leading = np.minimum(run["vx"] + 0.2 * run["acceleration"], 8)
+    assert run["speed"] == pytest.approx(leading, abs=0.15)
 
 
 def test_late_odometry_is_carried_forward_to_now():

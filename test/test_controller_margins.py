@@ -70,7 +70,8 @@ def test_margins_on_the_kinematic_planner_are_safe_but_wider(margin):
     run = drive(SEDAN, hugging(*BENDS, SEDAN), speed=15, margin=margin)
     assert run.plans[-1].status is Status.ARRIVED
     assert run.clearance > 0
-    assert 0.2 < run.given_away < 0.5
+    kept = np.mean([plan.trajectory.margin_left[0] for plan in run.plans[60:]])
+    assert kept > 0.2 and run.given_away == pytest.approx(kept, abs=0.05)  # so it does not weave
 
 
 def first_margin(radius, speed, **settings):

@@ -80,6 +80,15 @@ def test_stray_fixes_are_dropped_and_a_jump_that_stays_is_taken():
     assert "stray readings of the position" in run.plans[-1].findings[0]
 
 
+@pytest.mark.parametrize("stray", [{"yaw_rate": 99}, {"yaw_rate": -3}, {"vy": 20}, {"steer": 0.4}])
+def test_a_stray_first_reading_does_not_swerve_the_car(stray):
+    def step(controller, state):
+        return controller.step(state if state.time else replace(state, **stray))
+
+    run = drive(SEDAN, straight(100), 3, speed=12, faults={"sensor_noise": 1}, step=step)
+    assert abs(run["y"]).max() < 0.1 and not run.plans[-1].findings
+
+
 def test_a_pose_that_stands_with_the_car_is_no_fault_whatever_the_speeds_noise():
     random = np.random.default_rng(0)
 

@@ -23,10 +23,17 @@ class KinematicPlanner(Planner):
     dynamic = False
 
     def weights(self) -> Weights:
-        """It does not know how late the car answers, and weaves unless it nears edges gently."""
+        """It does not know how late the car answers, and weaves unless it nears edges gently.
+
+        Its yaw rate is not limited, since that would cap the steering that understeer needs.
+        """
         return Weights(
             heading=0.6, steer_rate=0.002, corridor=4.0, corridor_reach=0.02, turning=0.0
         )
+
+    def margin_warning(self, solution: Solution) -> str:
+        """Its plans are known to err, and its margin is there to be used up."""
+        return ""
 
 
 class TubePlanner(KinematicPlanner):

@@ -12,8 +12,9 @@ from numpy.typing import ArrayLike
 from suspkin_ros.common.errors import SuspkinError
 from suspkin_ros.control.estimation.estimate import Estimate
 from suspkin_ros.control.estimation.observer import DISORDER, MAX_AGE, Observer
+from suspkin_ros.control.estimation.plan_errors import LARGE_ERROR
 from suspkin_ros.control.guidance import Guidance, LineRequest, Lines
-from suspkin_ros.control.modes.base import MAX_WIDENING, Fault
+from suspkin_ros.control.modes.base import Fault
 from suspkin_ros.control.modes.supervisor import Supervisor
 from suspkin_ros.control.plan import NO_PATH, Plan, Telemetry
 from suspkin_ros.control.presets import make_planner
@@ -137,7 +138,7 @@ class Controller:
         if not last < time < LARGEST["time"]:
             time = last + self.settings.period if math.isfinite(last) else 0.0
         estimate = self._observer.estimate(time)
-        widening = min(BLIND_DRIFT * estimate.age, MAX_WIDENING * self._car.wheelbase)
+        widening = min(BLIND_DRIFT * estimate.age, LARGE_ERROR * self._car.wheelbase)
         return self._answer(estimate, Fault(reason, widening))
 
     def corridor(self) -> dict[str, np.ndarray]:

@@ -5,14 +5,13 @@ from __future__ import annotations
 import math
 
 from suspkin_ros.control.estimation.estimate import AT_REST, Estimate
-from suspkin_ros.control.estimation.plan_errors import PlanError
+from suspkin_ros.control.estimation.plan_errors import LARGE_ERROR, PlanError
 from suspkin_ros.control.mpc.rollout import Fit
 from suspkin_ros.vehicle.parameters import Vehicle
 
-LARGE_ERROR = 0.12  # wheelbases: a margin for such errors would fill any lane, so the car slows
-OFF_ROAD = 0.25  # wheelbases past an edge, within which a car can return however thin its body is
+RETURNABLE = 0.2  # wheelbases past an edge, from which a car can return at speed
 PATIENCE = 6.0  # s of such errors, in which learning and slowing should have ended them
-WARNING_TIME = 1.0  # s for which an error that passed the margin is reported
+WARNING_TIME = 1.0  # s for which a warning stands at least, so that a person can notice it
 
 
 class Monitor:
@@ -56,7 +55,7 @@ class Monitor:
         if shadow or self.fault:
             return
         pull = -estimate.gear * estimate.parameters.slope
-        outside = max(fit.left, fit.right) > OFF_ROAD * car.wheelbase
+        outside = max(fit.left, fit.right) > RETURNABLE * car.wheelbase
         if self._was_inside and fit.off_road > 0 and outside:
             self.fault = "the car has been carried off the road"
         elif (

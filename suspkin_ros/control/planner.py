@@ -19,13 +19,9 @@ from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.planning.progress import Progress
 from suspkin_ros.vehicle.parameters import Vehicle
 
-# The share of the grip that may brake even at the lateral limit, usually and in an emergency. More
-# would send the tail out.
-LEAST_BRAKING = (0.2, 0.35)
-SPEED_HEADROOM = 1.02  # of the top speed, that a speed command may lead to, so as to reach it
+MARGIN_LEFT = 0.4  # of the margin: a plan that keeps less cannot keep its corridor
 SOFTENING_ERROR = 0.015  # m of usual error on a straight, beyond which the corridor softens with it
 DELAY_RESOLUTION = 0.004  # s by which the learnt dead time moves before the stages follow it
-STEERING_SOFTENING = 0.2  # power of that factor on the steering's weight; more would waste lane
 
 
 class Task(NamedTuple):
@@ -68,7 +64,7 @@ class Planner:
         self.deceleration, self.jerk = settings.deceleration(self.car), settings.jerk
         self._sigmas = settings.position_sigmas
         # Half of the grip that the speeds leave may correct errors.
-        self.correcting_usage = (1 + settings.grip_usage) / 2
+        self._usage = (1 + settings.grip_usage) / 2
         self._lateral_limit = settings.lateral_limit(self.car)
 
     def weights(self) -> Weights:
@@ -130,9 +126,7 @@ class Planner:
         tuning = Tuning(
             lateral=settings.lateral_weight,
             heading=settings.heading_weight * weights.heading,
-            steer_rate=settings.steer_rate_weight
-            * weights.steer_rate
-            * softness**STEERING_SOFTENING,
+            steer_rate=settings.steer_rate_weight * weights.steer_rate,
             speed=settings.speed_weight,
             corridor=settings.corridor_weight * weights.corridor / softness,
             corridor_reach=weights.corridor_reach * self.car.wheelbase,
@@ -141,16 +135,15 @@ class Planner:
             gain=task.tightening.gain,
             uncertainty=task.uncertainty,
             relaxation=self._relaxation[0],
-            phase=self._relaxation[1],
+            relaxation_age=self._relaxation[1],
             direction=direction,
             lateral_limit=self._lateral_limit,
             braking=hardest if task.emergency else min(service, hardest),
-            least_braking=LEAST_BRAKING[int(task.emergency)],
-            top_speed=SPEED_HEADROOM * self.settings.max_speed,
+            top_speed=settings.max_speed,
             jerk=max(self.jerk, task.emergency * sudden),
             friction=min(estimate.friction),
-            front_friction=self.correcting_usage * estimate.friction[0],
-            rear_friction=self.correcting_usage * estimate.friction[1],
+            front_friction=self._usage * estimate.friction[0],
+            rear_friction=self._usage * estimate.friction[1],
             steer_delay=self.mpc.delay,
             steer_lag=estimate.steering.lag,
             max_steer_rate=estimate.steering.rate,
@@ -165,15 +158,19 @@ class Planner:
         reference = Reference(progress.sections, progress.index, task.speeds, progress.searched)
         solution = self.mpc.solve(estimate, reference, tuning)
         self.excursion = min(solution.fit.outside_ahead, self.car.wheelbase)  # enough to creep
-        self._relaxation = (
-            solution.fit.relaxation,
-            solution.fit.phase if solution.fit.relaxation else 0.0,
-        )
+        relaxed = solution.fit.relaxation
+        self._relaxation = relaxed, self._relaxation[1] + settings.period if relaxed else 0.0
         left, right = -solution.fit.left, -solution.fit.right
         margin = solution.trajectory.margin_left.item(0)
         self.clearance, self.room = min(left, right), (left - margin, right - margin)
         self.monitor.watch(estimate, solution.fit, self.settings.shadow)
         return solution
+
+    def margin_warning(self, solution: Solution) -> str:
+        """Say why the margin is in doubt; give an empty string if it is not."""
+        if -solution.fit.outside_ahead < MARGIN_LEFT * solution.trajectory.margin_left.item(0):
+            return "the best plan uses up most of the margin"
+        return self.monitor.warning
 
     def accept(self, estimate: Estimate, solution: Solution) -> Trajectory:
         """Give a solution's trajectory as it is to be driven, and keep it to brake along."""

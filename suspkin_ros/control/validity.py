@@ -13,7 +13,6 @@ from suspkin_ros.vehicle.single_track import Parameters
 from suspkin_ros.vehicle.state import VehicleState
 
 GEOMETRY_ERROR = 0.002  # wheelbases past an edge, that the corridor's sampling explains
-MARGIN_LEFT = 0.4  # of the margin: a dynamic model's plan that keeps less cannot keep its corridor
 NEAR_CRITICAL = 0.8  # of the critical speed, where the yaw gain has nearly tripled
 OVERSPEED = 1.05  # of the top speed: more than a drive overshoots by
 LARGEST = {  # magnitudes that no car's state reaches
@@ -54,11 +53,8 @@ def degradation(planner: Planner, estimate: Estimate, solution: Solution) -> str
         return f"the body is {-planner.clearance:.2f} m outside the corridor"
     if fit.outside_ahead > GEOMETRY_ERROR * car.wheelbase:
         return f"the best plan leaves the corridor by {fit.outside_ahead:.2f} m"
-    margin = solution.trajectory.margin_left.item(0)
-    if planner.dynamic and -fit.outside_ahead < MARGIN_LEFT * margin:
-        return "the best plan uses up most of the margin"
-    if planner.dynamic and planner.monitor.warning:
-        return planner.monitor.warning
+    if warning := planner.margin_warning(solution):
+        return warning
     if -estimate.gear * estimate.parameters.slope > estimate.gains[1] * car.max_acceleration:
         return "the car slows under full drive: a hill is too steep, or something holds it back"
     if speed > OVERSPEED * planner.settings.max_speed + AT_REST:

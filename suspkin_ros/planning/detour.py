@@ -29,7 +29,6 @@ STRAY = 5.0  # car widths beside the line that are watched and used, on a side w
 STEEPEST = 0.5  # m across the line in a metre along it, that the search expects of the car
 SPARE = 0.3  # of the car's width, kept from a point beyond the usual margin if there is room
 SWERVE = 0.2  # of the lateral limit, with which an unhurried detour moves the car by its own width
-INSIDE = 8.0  # extra cost of a move toward the inside of a bend that is taken at the lateral limit
 CRAMPED = 30.0  # weight on a lack of spare room, where an offset from the line weighs 1
 HARD = 1e6  # weight on the limits that must hold
 
@@ -116,11 +115,7 @@ class Detour:
         low, high = offsets[:-1] + to_right + away, offsets[1:] - to_left - away
 
         course, spare = self.present[rows] + pose.offset, np.minimum(self._spare, (high - low) / 2)
-        moves = course.clip(low + spare, high - spare) - course
-        # A move to the inside of a fast bend needs grip, and may lead into what the bend hides.
-        bend = self._route.curvature.cumsum()[rows] / (rows + 1)
-        usage = (np.sign(moves) * bend * pose.speed**2 / demands.lateral).clip(0, 1)
-        costs = abs(moves) * (1 + INSIDE * usage)
+        costs = abs(course.clip(low + spare, high - spare) - course)
         costs += CRAMPED * (self._spare - spare) ** 2 / self._spare
         to_left, to_right = self._swerve(pose, demands)[:, rows]
         low, high = np.maximum(low, course - to_right), np.minimum(high, course + to_left)

@@ -21,7 +21,7 @@ from suspkin_ros.vehicle.single_track import State
 
 FACING_BACK = math.radians(100)  # turning round would take the car off the road
 FAR = 6.0  # wheelbases beyond the corridor, from which the path is not this car's
-AT_STOP = 0.15  # wheelbases short of a stop, within which a car at rest need not drive on
+AT_STOP = 0.1  # wheelbases from a stop, within which a car at rest is there
 SEARCH_TIME = 0.1  # s of driving in which a stop may have been passed unseen: two periods
 GENTLE_SIGHT = 0.25  # of the way to an end that keeps receding, in which the car would brake gently
 REVERSING = 0.35  # times sqrt(g L), where no speed is given: 1.8 m/s for a saloon, a brisk walk

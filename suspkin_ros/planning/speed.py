@@ -20,7 +20,7 @@ from suspkin_ros.vehicle.parameters import Vehicle
 
 ACTUATOR_USED = 0.9  # of the steering's rate and of the brakes; the rest corrects errors
 CREEP_LOCKS = 1.5  # locks a second: quicker steering would not make creeping any safer
-TINY = 1e-9  # stands for a curvature, or a rate of it, that is zero
+TINY = 1e-9  # stands for a zero that has to divide
 ROUNDS = 8  # at most, of an iteration that settles a bend's speed or a loop's first speed
 BLOCK = 32  # samples that one call of a compiled pass covers
 

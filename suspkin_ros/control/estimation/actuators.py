@@ -11,11 +11,13 @@ with the command is theirs, and one that does not is the slope. The brakes act a
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import casadi as ca
 
 from suspkin_ros.common.compiled import clip
+from suspkin_ros.planning.speed import TINY
 from suspkin_ros.vehicle.parameters import Vehicle
 from suspkin_ros.vehicle.single_track import Parameters, State, lagged, move, pack
 
@@ -59,19 +61,36 @@ class Inputs(NamedTuple):
     overridden: Any  # 1 if someone else sets the speed
 
 
+# From an angle, a command and the time for which it is held, to the mean and the final angle.
+Servo = Callable[[ca.SX, ca.SX, ca.SX, Actuators], tuple[ca.SX, ca.SX]]
+
+
+def limited_servo(angle: ca.SX, command: ca.SX, time: ca.SX, own: Actuators) -> tuple[ca.SX, ca.SX]:
+    """Follow the command with a lag, within the rate limit."""
+    (mean, final), reach = lagged(angle, command, time, own.steer_lag), time / own.steer_slowness
+    mean = clip(mean, angle - reach / 2, angle + reach / 2)
+    return mean, clip(final, angle - reach, angle + reach)
+
+
+def smooth_servo(angle: ca.SX, command: ca.SX, time: ca.SX, own: Actuators) -> tuple[ca.SX, ca.SX]:
+    """Follow the command with a lag that grows with the way to go."""
+    slewing = (command - angle) * own.steer_slowness
+    return lagged(angle, command, time, (own.steer_lag**4 + slewing**4) ** 0.25)
+
+
 def predict(
     car: Vehicle,
     now: State,
     parameters: Parameters,
     actuators: Actuators,
     inputs: Inputs,
-    smooth: bool,
+    servo: Servo,
 ) -> ca.SX:
     """Give the `State` after one step."""
     duration, gear, steer, mean_steer = inputs.duration, inputs.gear, now.steer, 0
     before = inputs.steer + inputs.steer_before, 1 - inputs.share
     for command, share in (before, (inputs.steer, inputs.share)):
-        mean, steer = _servo(steer, command, share * duration + 1e-9, actuators, smooth)
+        mean, steer = servo(steer, command, share * duration + TINY, actuators)
         mean_steer += share * mean
 
     gain = ca.if_else(inputs.effort > 0, actuators.drive_gain, actuators.brake_gain)
@@ -82,18 +101,3 @@ def predict(
     moved = move(car, now, parameters, (mean_steer, steer), driving, duration, dynamic=True)
     resting = now._replace(vx=0, vy=0, yaw_rate=0, steer=steer, drive=moved.drive)
     return ca.if_else(ca.fabs(unbraked) < duration * brake, pack(resting), pack(moved))
-
-
-def _servo(
-    angle: ca.SX, command: ca.SX, duration: ca.SX, actuators: Actuators, smooth: bool
-) -> tuple[ca.SX, ca.SX]:
-    """Give the steering's mean and final angle under a held command."""
-    lag, slowness = actuators.steer_lag, actuators.steer_slowness
-    if smooth:
-        return lagged(
-            angle, command, duration, (lag**4 + ((command - angle) * slowness) ** 4) ** 0.25
-        )
-    (mean, final), reach = lagged(angle, command, duration, lag), duration / slowness
-    return angle + clip(mean - angle, -reach / 2, reach / 2), angle + clip(
-        final - angle, -reach, reach
-    )

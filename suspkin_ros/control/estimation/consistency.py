@@ -16,17 +16,41 @@ import math
 
 from suspkin_ros.control.estimation.estimate import AT_REST
 from suspkin_ros.control.estimation.filter import BIAS, GATE, PARAMETER, STATE, KalmanFilter
+from suspkin_ros.planning.speed import creep_speed
+from suspkin_ros.vehicle.envelope import Envelope
 from suspkin_ros.vehicle.parameters import Vehicle
 from suspkin_ros.vehicle.state import VehicleState
 
 MEMORY = 1.0  # s: long enough for a wrong reading to outgrow the pose's noise
 SCALE_ERROR = 0.05  # of the motion: a worn tyre, or stamps that differ by a period
 CONTRADICTION = 0.25  # of the motion: a sensor that errs by more is not measuring it
-PERSISTENCE = 0.3  # s for which it must do so, so that a jump of the pose does not count
+POSE_PERIOD = 0.3  # s: a slow localiser's; a disagreement that is shorter may be the pose's
 RECOVERY = 8.0  # s over which a disagreement fades: it outlasts the straight between two bends
 HEADING_ERROR = 0.005  # rad that is allowed beyond the noise, in the heading and in the course
 STEERING_ERROR = 0.02  # rad between the steering and the turning, that offset and slip explain
 CHANNELS = ("vx", "vy", "yaw_rate", "steer")
+
+
+def beyond_grip(car: Vehicle, state: VehicleState) -> set[str]:
+    """Name the channels whose reading, in a steady bend, would need more grip than the car has.
+
+    This is the only check on a first reading, which has none before it.
+    """
+    speed = max(abs(state.vx), creep_speed(car))
+    accelerations = {  # m/s^2 per unit of each reading
+        "vy": car.effective_stiffness[1] / (car.axle_masses[1] * speed),
+        "yaw_rate": speed,
+        "steer": speed * car.steer_gain * _yaw_gain(car, speed),
+    }
+    grip = Envelope(car, speed, car.axle_friction).lateral
+    return {
+        name for name, one in accelerations.items() if one * abs(getattr(state, name) or 0) > grip
+    }
+
+
+def _yaw_gain(car: Vehicle, speed: float) -> float:
+    """Give the steady yaw rate per radian at the wheels (1/s)."""
+    return speed / (car.wheelbase + max(car.understeer_gradient, 0.0) * speed**2)
 
 
 class Parity:
@@ -37,10 +61,10 @@ class Parity:
 
     def excess(self, reference: float, reading: float, kept: float, allowed: float) -> float:
         """Take a step's two changes, and the share of the past that is kept. Give the excess."""
-        reach = 2 * allowed + abs(reading)  # a reference that jumps counts only this far
+        reach = 2 * allowed + min(abs(reading), abs(reference))  # a jump counts only this far
         difference = min(max(reference - reading, -reach), reach)
         self.residual = kept * self.residual + difference
-        self.motion = kept * self.motion + abs(reading)
+        self.motion = kept * self.motion + min(abs(reading), reach)
         return max(abs(self.residual) - allowed - SCALE_ERROR * self.motion, 0.0)
 
 
@@ -61,14 +85,14 @@ class Channel(Parity):
         if excess > allowed + CONTRADICTION * self.motion:
             self._contradicted += step
         self.dropped &= self.disagreement > SCALE_ERROR * allowed
-        self.dropped |= self._contradicted > PERSISTENCE
+        self.dropped |= self._contradicted > POSE_PERIOD
 
 
 class Consistency:
     """`dropped` holds the names of the channels that contradict the pose."""
 
     def __init__(self, car: Vehicle, kalman: KalmanFilter) -> None:
-        self._car, self._kalman, self._understeer = car, kalman, max(car.understeer_gradient, 0.0)
+        self._car, self._kalman = car, kalman
         self._channels, self._by_command = {name: Channel() for name in CHANNELS}, Parity()
         self.dropped: list[str] = []
         self.last: VehicleState | None = None  # from which the next change is taken
@@ -83,7 +107,7 @@ class Consistency:
                 self.last = state
             return
         self.last, step = state, state.time - last.time
-        if step > PERSISTENCE:  # two readings say too little of the motion between them
+        if step > POSE_PERIOD:  # two readings say too little of the motion between them
             return
         kept = math.exp(-step / MEMORY)
         for name, (change, per_unit, bias, allowed) in self._relations(last, state).items():
@@ -110,7 +134,7 @@ class Consistency:
         x_variance, y_variance, yaw_variance, *_ = self._kalman.noise[0].tolist()
         moving = GATE * math.sqrt(max(x_variance, y_variance)) + HEADING_ERROR * abs(speed) * MEMORY
         turning = GATE * math.sqrt(yaw_variance) + HEADING_ERROR
-        yaw_gain = speed / (self._car.wheelbase + self._understeer * speed**2)
+        yaw_gain = _yaw_gain(self._car, speed)
         steering = turning + STEERING_ERROR * MEMORY * abs(yaw_gain)
         return {
             "vx": (x * cos + y * sin, step, 0.0, moving),

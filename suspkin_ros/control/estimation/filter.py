@@ -24,7 +24,14 @@ import numpy as np
 
 from suspkin_ros.common.compiled import Workspace, clip
 from suspkin_ros.control.estimation import priors
-from suspkin_ros.control.estimation.actuators import Actuators, Inputs, predict
+from suspkin_ros.control.estimation.actuators import (
+    Actuators,
+    Inputs,
+    Servo,
+    limited_servo,
+    predict,
+    smooth_servo,
+)
 from suspkin_ros.control.estimation.estimate import AT_REST
 from suspkin_ros.control.estimation.priors import Biases
 from suspkin_ros.planning.speed import creep_speed
@@ -53,7 +60,6 @@ GATE = 4.0  # standard deviations of the innovation; noise passes it once in 16,
 NOISE_MEMORY = 2.0  # s over which a sensor's noise is averaged
 FIRST_EVIDENCE = 0.2  # s of readings that the first guess at that noise counts for
 EXCITING = (0.6, 1.5)  # m/s^2 of cornering over which the tyres' learning fades in: above crossfall
-OBSERVABLE_SLIP = 0.3  # of the kinematic steering angle: less slip is lost in the linkage's errors
 COMMAND_ERROR = 0.001  # rad by which any steering misses its command
 
 
@@ -196,9 +202,9 @@ class KalmanFilter:
         estimate, uncorrected = symbols["estimate"], symbols["uncorrected"]
         predicted, smooth = (
             ca.vertcat(
-                predict_model(self._car, estimate, symbols["inputs"], form), estimate[STATES:]
+                predict_model(self._car, estimate, symbols["inputs"], servo), estimate[STATES:]
             )
-            for form in (False, True)
+            for servo in (limited_servo, smooth_servo)
         )
         jacobian, by_steering = (ca.jacobian(smooth, by) for by in (estimate, inputs.steer))
         jacobian[:, ACTUATOR.steer_delay] += by_steering * inputs.steer_slope
@@ -209,7 +215,8 @@ class KalmanFilter:
         jacobian[:, SERVO], uncorrected = ca.substitute(
             [jacobian[:, SERVO], predicted[STATE.steer]], [estimate[STATE.steer]], [uncorrected]
         )
-        cornering = _excitation(self._car, State(*parts(estimate[:STATES])))
+        lateral = ca.fabs(estimate[STATE.vx] * estimate[STATE.yaw_rate])
+        cornering = clip((lateral - EXCITING[0]) / (EXCITING[1] - EXCITING[0]), 0, 1)
         jacobian[:STATES, TYRES] *= cornering
         jacobian[:STATES, DRIVETRAIN] *= 1 - cornering
         stands = ca.fabs(symbols["measured"][STATE.vx]) < AT_REST
@@ -247,7 +254,7 @@ class KalmanFilter:
         # Near their limit, real tyres depart from the model's by a share of each axle's force.
         car, lateral = self._car, speed * estimate[STATE.yaw_rate]
         grip = Envelope(car, speed, car.axle_friction).lateral
-        error = priors.TYRE_FORCE_NOISE * lateral**2 / grip
+        error = priors.TYRE_FORCE_NOISE * lateral**3 / grip**2
         arms = car.cg_to_front_axle, -car.cg_to_rear_axle
         for mass, arm in zip(car.axle_masses, arms, strict=True):
             turning = mass * arm / car.yaw_inertia
@@ -256,18 +263,11 @@ class KalmanFilter:
         return rates
 
 
-def predict_model(car: Vehicle, model: ca.SX, inputs: ca.SX, smooth: bool = False) -> ca.SX:
+def predict_model(car: Vehicle, model: ca.SX, inputs: ca.SX, servo: Servo = limited_servo) -> ca.SX:
     """Give the `State` after a step, from the first `MODEL` entries of z and the `Inputs`."""
     now, parameters = State(*parts(model[:STATES])), Parameters(*parts(model[STATES:PLANT]))
     actuators = Actuators(*parts(model[PLANT:MODEL]))
-    return predict(car, now, parameters, actuators, Inputs(*parts(inputs)), smooth)
-
-
-def _excitation(car: Vehicle, now: State) -> ca.SX:
-    """Give how much the motion tells of the tyres: 0 on a straight or at a crawl, and up to 1."""
-    slip = car.cornering_compliance * now.vx**2 / car.wheelbase
-    cornering = ca.fabs(now.vx * now.yaw_rate) * ca.fmin(slip / OBSERVABLE_SLIP, 1)
-    return clip((cornering - EXCITING[0]) / (EXCITING[1] - EXCITING[0]), 0, 1)
+    return predict(car, now, parameters, actuators, Inputs(*parts(inputs)), servo)
 
 
 def _observed(estimate: ca.SX) -> ca.SX:

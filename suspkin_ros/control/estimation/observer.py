@@ -9,7 +9,7 @@ from typing import Any
 
 from suspkin_ros.common.compiled import Workspace
 from suspkin_ros.control.estimation.actuators import Actuators, Inputs, Steering
-from suspkin_ros.control.estimation.consistency import Consistency
+from suspkin_ros.control.estimation.consistency import POSE_PERIOD, Consistency, beyond_grip
 from suspkin_ros.control.estimation.estimate import AT_REST, Estimate
 from suspkin_ros.control.estimation.filter import (
     ACTUATOR,
@@ -33,12 +33,10 @@ from suspkin_ros.vehicle.parameters import Vehicle
 from suspkin_ros.vehicle.single_track import Parameters, State
 from suspkin_ros.vehicle.state import VehicleState
 
-MAX_AGE = 0.75  # s: an older state is too stale to drive on
-LONGEST_GAP = 0.5  # s between two commands, beyond which the car may have been driven by others
+MAX_AGE = 0.75  # s: after a longer silence, of states or of commands, the car may be anywhere
 LONGEST_STEP = 0.06  # s: a longer interval is predicted in parts, about one for each command
 DISORDER = 0.1  # s by which time may go back without having started again
 INSTANT = 1e-5  # s: times closer than this are the same
-FROZEN_TIME = 0.3  # s for which a moving car's pose may stay the same: a slow localiser's period
 MOVING_OFF = 1.0  # s of drive, beyond the drivetrain's lag, after which a standing car is held
 
 
@@ -83,7 +81,7 @@ class Observer:
         """Whether a pose that used to move stands still under a moving car."""
         last, still = self.measurement, state.time - self._moved
         same = last is not None and (state.x, state.y) == (last.x, last.y)
-        overdue = still > FROZEN_TIME and still * abs(state.vx) > self._car.wheelbase / 2
+        overdue = still > POSE_PERIOD and still * abs(state.vx) > self._car.wheelbase / 2
         self._frozen = same and (self._frozen or overdue)  # also once the car has stopped
         return self._frozen
 
@@ -95,7 +93,7 @@ class Observer:
     def take(self, state: VehicleState, now: float) -> bool:
         """Correct the estimate by a measurement. Give True if the car has to be searched for."""
         last, self.measurement, kalman = self.measurement, state, self.filter
-        in_step = -DISORDER <= now - self.time <= LONGEST_GAP
+        in_step = -DISORDER <= now - self.time <= MAX_AGE
         afresh = self._lost or not in_step or state.time < self.filtered - DISORDER
         afresh |= last is not None and state.time - last.time > MAX_AGE
         moved = math.hypot(state.x - last.x, state.y - last.y) if last else 0.0
@@ -111,8 +109,9 @@ class Observer:
         elif last is not None:
             afresh |= moved - abs(last.vx * (state.time - last.time)) > self._car.wheelbase
         obeyed = not self.settings.shadow and math.isfinite(self.time)
-        doubted: dict[str, Any] = dict.fromkeys(set(self._consistency.dropped) - {"vx"})
-        kalman.start(replace(state, **doubted), self._steering.latest if obeyed else None)
+        doubted = beyond_grip(self._car, state) if afresh else set()
+        missing: dict[str, Any] = dict.fromkeys(doubted.union(self._consistency.dropped) - {"vx"})
+        kalman.start(replace(state, **missing), self._steering.latest if obeyed else None)
         self._consistency.last = state
         if not (obeyed and in_step):
             self._steering = History(float(kalman.estimate[STATE.steer]))
@@ -123,7 +122,7 @@ class Observer:
 
     def estimate(self, now: float) -> Estimate:
         """Give the car at `now`, under the commands that were sent since it was last measured."""
-        self._lost |= now - self.time > LONGEST_GAP and math.isfinite(self.time)
+        self._lost |= now - self.time > MAX_AGE and math.isfinite(self.time)
         self.time = now = max(now, self.time + INSTANT)
         kalman, model, measured = self.filter, self._model, self.measurement
         if not self._lost and now - self.filtered > 2 * MAX_AGE:  # dead reckoning

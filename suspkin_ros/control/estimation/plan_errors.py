@@ -14,6 +14,7 @@ from suspkin_ros.control.estimation.history import MEMORY
 from suspkin_ros.control.scaling import size
 from suspkin_ros.vehicle.parameters import Vehicle
 
+LARGE_ERROR = 0.11  # wheelbases: a margin for larger errors would fill any lane
 RESPONSE_TIME = 0.35  # s from the wheels' turning until a saloon's body has moved across
 
 
@@ -50,8 +51,8 @@ class PlanErrors:
         self, time: float, steering: Steering, times: np.ndarray, prediction: np.ndarray
     ) -> None:
         """Note a plan made at `time`, whose rows at `times` (s) are a margin, demand and state."""
-        stage = abs(times - lead_time(self._car, steering)).argmin()
-        self._waiting.append([time + times.item(stage), *prediction[stage].tolist()])
+        lead = lead_time(self._car, steering)
+        self._waiting.append([time + lead, *prediction[abs(times - lead).argmin()].tolist()])
         if self._waiting[0][0] < time - MEMORY:
             self._waiting.popleft()
 

@@ -9,7 +9,6 @@ whatever lag is assumed.
 from __future__ import annotations
 
 SHORTEST, LONGEST = 0.02, 1.0  # s: from a model car's brake to a lorry's cruise control
-LEAST_ACCELERATION = 0.3  # m/s^2: a smaller one is mostly the slope's
 EVIDENCE = (0.02, 5.0)  # (m/s^2)^2 s: at first one gentle step, and at most a second of braking
 
 
@@ -28,9 +27,9 @@ class SpeedDrive:
         driving = int(gap > 0)
         lead = self.leads[driving]
         asked = gap / lead
-        if min(abs(asked), abs(asked + slope)) < LEAST_ACCELERATION:
+        # An acceleration that only balances the slope cannot be told from it.
+        if not (news := min(asked**2, (asked + slope) ** 2) * duration):
             return
-        news = asked**2 * duration
         total = self._evidence[driving] + news
         self._evidence[driving] = min(total, EVIDENCE[1])
         bandwidth = (1 + news / total * ((achieved - slope) / asked - 1)) / lead

@@ -17,16 +17,15 @@ from __future__ import annotations
 import math
 
 from suspkin_ros.control.estimation.estimate import Estimate
-from suspkin_ros.control.estimation.plan_errors import PlanError
+from suspkin_ros.control.estimation.plan_errors import LARGE_ERROR, RESPONSE_TIME, PlanError
 from suspkin_ros.control.margins.base import Margin, Tightening, chosen
+from suspkin_ros.control.scaling import SALOON_WHEELBASE
 from suspkin_ros.control.settings import ControllerSettings
 
 MISSES = 0.1  # a share that a few seconds of driving can measure
 FIRST_BOUND = Tightening(floor=0.05, gain=0.015)  # m, s^2: covers a data sheet that is far off
 LEAST_BOUND = Tightening(floor=0.002, gain=0.0003)  # m, s^2: lower ones could not rise in time
-LARGEST_BOUND = Tightening(floor=0.3, gain=0.2)  # m, s^2: no lane has room for more
-USUAL = Tightening(floor=0.05, gain=0.01)  # m, s^2: what a racing line leaves for the margin
-USUAL_SCALING = 0.3  # power of the car's size: a small one that races errs nearly as much
+LARGEST_BOUND = Tightening(floor=LARGE_ERROR * SALOON_WHEELBASE, gain=0.2)  # m, s^2
 LEAST_FLOOR = 0.01  # m by which the MPC itself may cut its corridor
 FIRST_RATE = 3.0  # 1/s: with no miss, the bound halves in its first 3 s
 LAST_RATE = 0.2  # 1/s: in the end it remembers about a minute
@@ -35,7 +34,6 @@ EXCITING_SPEED = 3.0  # wheelbases a second: at lower speeds, small errors prove
 SMALL_ERROR = 0.12  # of the bound: an error below this is rare once the bound has settled
 SHRINK_GAIN = 3.0  # times as fast, that the bound shrinks on such errors
 NEAR_MISS = 0.6  # of the margin: a larger error widens it until it is this share
-SMOOTHING = 0.5  # s over which the margin follows the bound, so that the steering stays calm
 
 
 class MactOnline(Margin):
@@ -59,8 +57,8 @@ class MactOnline(Margin):
 
     @property
     def usual(self) -> Tightening:
-        size = self.scaled(1.0) ** USUAL_SCALING
-        return Tightening(*map(max, self.least, (size * usual for usual in USUAL)))
+        size = math.sqrt(self.scaled(1.0))  # a small car that races errs by more of its length
+        return Tightening(*map(max, self.least, (size * usual for usual in FIRST_BOUND)))
 
     @property
     def straight_error(self) -> float:
@@ -76,7 +74,7 @@ class MactOnline(Margin):
         )
         short = max(score.error / (NEAR_MISS * self._tail * bound), 1.0) if missed else 1.0
         step = missed - MISSES * (SHRINK_GAIN if score.error < SMALL_ERROR * bound else 1.0)
-        follow = min(score.duration / SMOOTHING, 1.0)
+        follow = score.duration / RESPONSE_TIME  # the car could not follow a quicker margin
         for index, term in enumerate(terms):
             share = term / bound
             evidence = score.duration * share * excitation

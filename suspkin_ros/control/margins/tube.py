@@ -17,16 +17,16 @@ import math
 import numpy as np
 from scipy.linalg import expm
 
+from suspkin_ros.control.estimation.actuators import LEAST_LAG
 from suspkin_ros.control.margins.base import Margin, Tightening, chosen
 from suspkin_ros.control.settings import ControllerSettings
+from suspkin_ros.planning.speed import creep_speed
 from suspkin_ros.vehicle.parameters import Vehicle
 from suspkin_ros.vehicle.single_track import linearised
 
 BANDWIDTHS = np.geomspace(0.5, 10, 20)  # rad/s: the feedbacks tried
 LEAST_DAMPING = 0.1  # that a feedback must leave the dynamic car
 SPEEDS = np.linspace(0.2, 1, 5)  # shares of the top speed, at each of which a feedback is designed
-LEAST_TOP_SPEED = 0.5  # m/s: the linear models are singular at rest
-LEAST_LAG = 0.01  # s: stands for instant steering, which has no state
 SETTLING_TIME = 30.0  # s over which a disturbance's effect is summed; the slowest has died by then
 
 
@@ -43,7 +43,7 @@ class TubeDesign:
 
     def __init__(self, car: Vehicle, settings: ControllerSettings) -> None:
         self.car, self._period, self._lateral = car, settings.period, settings.lateral_limit(car)
-        self.speeds = max(settings.max_speed, LEAST_TOP_SPEED) * SPEEDS
+        self.speeds = max(settings.max_speed, creep_speed(car)) * SPEEDS  # none exists at rest
         radii, gains = zip(*map(self._design, self.speeds), strict=True)
         self.half_width: float = max(radii)  # m
         self.gains = np.array(gains).T  # one row for each part of the error

@@ -8,8 +8,6 @@ from suspkin_ros.control.estimation.estimate import Estimate
 from suspkin_ros.control.plan import Status, Trajectory
 from suspkin_ros.planning.progress import Progress
 
-MAX_WIDENING = 0.1  # wheelbases of extra margin: more would swerve a braking car across its lane
-
 
 class Fault(NamedTuple):
     """A reason not to follow the path."""

@@ -9,10 +9,9 @@ from suspkin_ros.control.modes.base import Proposal, Situation
 from suspkin_ros.control.modes.stopping import held
 from suspkin_ros.control.plan import Status
 from suspkin_ros.control.planner import Planner
-from suspkin_ros.planning.progress import Progress
+from suspkin_ros.planning.progress import AT_STOP, Progress
 from suspkin_ros.vehicle.parameters import Vehicle
 
-LOOKAHEAD = 0.2  # wheelbases along the line, where its curvature is read
 TOLERANCE = 0.02  # rad that the steering can make up as the car gathers speed
 PATIENCE = 2.0  # s after which steering that is too heavy to turn at rest is waited for no longer
 
@@ -34,6 +33,6 @@ def wheels_turned(car: Vehicle, estimate: Estimate, progress: Progress) -> bool:
 
 def _first_steer(car: Vehicle, estimate: Estimate, progress: Progress) -> float:
     sections, learnt = progress.sections, estimate.parameters
-    ahead = max(progress.index, sections.first) + sections.rows(LOOKAHEAD * car.wheelbase)
+    ahead = max(progress.index, sections.first) + sections.rows(AT_STOP * car.wheelbase)
     angle = progress.direction * math.atan(car.wheelbase * sections.at(ahead).curvature)
     return min(max((angle - learnt.offset) / learnt.steer_gain, -car.max_steer), car.max_steer)

@@ -9,12 +9,9 @@ from suspkin_ros.control.fallback import braking_along, standing
 from suspkin_ros.control.modes.base import Proposal, Situation
 from suspkin_ros.control.plan import Status, Trajectory
 from suspkin_ros.control.planner import Planner, Task
-from suspkin_ros.planning.progress import Progress
+from suspkin_ros.planning.progress import AT_STOP, Progress
 from suspkin_ros.planning.stops import StopKind
 
-HOLDING_RESERVE = 1.5  # times the slope's pull, with which the brakes come on: it is learnt late
-GOAL_TOLERANCE = 0.1  # wheelbases, unless `goal_tolerance` is set
-STANDING_SPAN = 1.0  # s that a plan at rest lasts
 STOP_STATUS = {
     StopKind.END: Status.ARRIVED,
     StopKind.ZERO_SPEED: Status.HOLDING,
@@ -52,9 +49,9 @@ def held(planner: Planner, estimate: Estimate, steer: float, gently: bool) -> Tr
     holding = planner.car.max_deceleration
     if gently:
         rising = -estimate.gear * estimate.acceleration + planner.jerk * planner.settings.period
-        needed = HOLDING_RESERVE * abs(estimate.parameters.slope) / estimate.gains[0]
+        needed = abs(estimate.parameters.slope) / estimate.gains[0]
         holding = min(max(rising, needed), holding)
-    return standing(estimate.state[:3], steer, estimate.gear * holding, STANDING_SPAN)
+    return standing(estimate.state[:3], steer, estimate.gear * holding, planner.mpc.times[-1])
 
 
 def fall_back(planner: Planner, situation: Situation) -> Proposal:
@@ -67,7 +64,7 @@ def fall_back(planner: Planner, situation: Situation) -> Proposal:
     hardest = planner.car.max_deceleration
     if planner.last is None:
         pose, steer = estimate.state[:3], estimate.steer_commands.latest
-        trajectory = standing(pose, steer, estimate.gear * hardest, STANDING_SPAN)
+        trajectory = standing(pose, steer, estimate.gear * hardest, planner.mpc.times[-1])
     else:
         time, last = planner.last
         trajectory = braking_along(last, estimate.time - time, hardest, estimate.gear)
@@ -78,6 +75,6 @@ def _missed(planner: Planner, progress: Progress) -> bool:
     """Tell whether the car is away from the line's end, by more than an edge keeps it off."""
     tolerance = planner.settings.goal_tolerance
     if tolerance is None:
-        tolerance = GOAL_TOLERANCE * planner.car.wheelbase
+        tolerance = AT_STOP * planner.car.wheelbase
     aside = min(abs(progress.offset), max(planner.room[int(progress.offset > 0)], 0.0))
     return math.hypot(progress.past_stop, aside) > tolerance

@@ -24,8 +24,6 @@ from suspkin_ros.control.plan import Status
 from suspkin_ros.control.planner import Planner
 from suspkin_ros.planning.progress import AT_STOP
 
-ARRIVAL = 0.015  # wheelbases short of a stop, within which the car may come to rest
-
 
 class Mode(Enum):
     """What the controller is doing with the car."""
@@ -90,12 +88,9 @@ class Supervisor:
 
     def _without_fault(self, estimate: Estimate, guidance: Guidance) -> Mode:
         car, now, progress = self._planner.car, estimate.state, guidance.progress
-        left, last = to_stop(estimate, progress) / car.wheelbase, self._planner.last
-        waiting = left < AT_STOP
-        if waiting and self.mode is not Mode.WAITING:
-            # What is left may also be too short for a plan to start and stop in.
-            stalled = last is not None and not last[1].speed[0] and left < AT_STOP / 2
-            waiting = abs(now.vx) < AT_REST and (left < ARRIVAL or stalled)
+        left = to_stop(estimate, progress) / (AT_STOP * car.wheelbase)
+        # A car comes to rest within half of the tolerance, so that noise cannot set it off again.
+        waiting = left < 1 if self.mode is Mode.WAITING else left < 0.5 and abs(now.vx) < AT_REST
         if waiting and guidance.at_cusp:
             guidance.next_leg(now)
             return Mode.TURNING

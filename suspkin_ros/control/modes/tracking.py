@@ -5,15 +5,16 @@ from __future__ import annotations
 import numpy as np
 
 from suspkin_ros.control.estimation.estimate import AT_REST, Estimate
+from suspkin_ros.control.estimation.plan_errors import LARGE_ERROR
 from suspkin_ros.control.margins.base import Tightening
 from suspkin_ros.control.modes.base import (
-    MAX_WIDENING,
     Fault,
     Proposal,
     Situation,
     committed,
     to_stop,
 )
+from suspkin_ros.control.monitor import RETURNABLE, WARNING_TIME
 from suspkin_ros.control.mpc.longitudinal import SPEED_TIME
 from suspkin_ros.control.plan import Status
 from suspkin_ros.control.planner import Planner, Task
@@ -25,12 +26,8 @@ from suspkin_ros.planning.stops import StopKind
 from suspkin_ros.track.corridor import known
 
 PROFILE_LIFE = 0.25  # s after which the speeds are worked out again, with what has been learnt
-FREE_EXCURSION = 0.2  # wheelbases outside the corridor from which the car can return at speed
-FREE_HEADING = 0.6  # rad off the line, likewise
-SLOWING = 30.0  # per unit beyond those: a tenth more leaves a sixteenth of the speed above a creep
-QUICK_DRIVE = 0.2  # s of lag with which a drive that takes a speed can still follow a stop
-REPORTED_EXCESS = 0.1  # beyond those, from which the slowing is reported
-WARNING_TIME = 1.0  # s before braking for a narrow place, from which it is reported
+RETURNABLE_HEADING = 0.6  # rad off the line, from which a car can return at speed
+CREEPING = 0.1  # wheelbases or radians beyond what is returnable, at which the car only creeps
 
 
 def track(planner: Planner, situation: Situation) -> Proposal | Fault:
@@ -44,19 +41,19 @@ def track(planner: Planner, situation: Situation) -> Proposal | Fault:
     if not known(min(here.left, here.right)):  # without edges, the car should be near its line
         outside = abs(progress.offset) - car.width
     excess = max(
-        outside / car.wheelbase - FREE_EXCURSION, abs(progress.heading_error) - FREE_HEADING
+        outside / car.wheelbase - RETURNABLE, abs(progress.heading_error) - RETURNABLE_HEADING
     )
     if excess > 0:
-        creep = creep_speed(car)
-        speeds = np.minimum(speeds, creep + max(speeds[0] - creep, 0) / (1 + SLOWING * excess) ** 2)
+        ends = max(speeds[0], creep_speed(car)), creep_speed(car)
+        speeds = np.minimum(speeds, np.interp(excess, (0, CREEPING), ends))
     rolling_back = progress.direction * estimate.state.vx < -AT_REST
-    emergency = rolling_back or excess > REPORTED_EXCESS or _too_fast(planner, progress, estimate)
+    emergency = rolling_back or excess > CREEPING or _too_fast(planner, progress, estimate)
     solution = planner.solve(estimate, progress, Task(speeds, tightening, uncertainty, emergency))
     if planner.monitor.fault:
         return Fault(planner.monitor.fault)
     if solution.fit.shortfall > 0 and uncertainty > planner.settings.position_uncertainty:
         reason = f"the corridor is too narrow for a position error of {uncertainty:.2f} m"
-        return Fault(reason, MAX_WIDENING * car.wheelbase, Status.BLOCKED)
+        return Fault(reason, LARGE_ERROR * car.wheelbase, Status.BLOCKED)
 
     trajectory, speed = planner.accept(estimate, solution), abs(estimate.state.vx)
     warning = max(speed, creep_speed(car)) * (speed / planner.deceleration + WARNING_TIME)
@@ -65,7 +62,7 @@ def track(planner: Planner, situation: Situation) -> Proposal | Fault:
     if not (reason := degradation(planner, estimate, solution)):
         if progress.profile.narrow(progress.index):
             reason = "the corridor is narrow: slowed until the margin fits"
-        elif excess > REPORTED_EXCESS:
+        elif excess > CREEPING:
             reason = "slowed to rejoin the path"
         elif rolling_back:
             reason = "the car is rolling back"
@@ -108,8 +105,10 @@ def _speeds(
     if abs(vx) < speeds[0] / 2:  # the car needs time to join these speeds, and so meets them later
         times = times + (1 - abs(vx) / speeds[0]) * SPEED_TIME * np.expm1(-times / SPEED_TIME)
         speeds = profile.ahead(index, progress.stop.row, times)
-    if (lag := estimate.speed_leads[0] - QUICK_DRIVE) > 0:  # told to stop, it coasts for its lag
-        left = to_stop(estimate, progress) - np.cumsum(np.diff(times, prepend=0) * speeds)
+    # Told to stop, a drive that takes a speed coasts on for its lag.
+    lag, left = estimate.speed_leads[0], to_stop(estimate, progress)
+    if left < speeds.max() * (times[-1] + lag):
+        left = left - np.cumsum(np.diff(times, prepend=0) * speeds)
         speeds = np.minimum(speeds, np.maximum(left, 0) / lag)
     return speeds
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from suspkin_ros.common.compiled import clip
 from suspkin_ros.control.mpc.bounds import bounds
-from suspkin_ros.control.mpc.longitudinal import acceleration_span, reference_speeds
+from suspkin_ros.control.mpc.longitudinal import SPEED_TIME, acceleration_span, reference_speeds
 from suspkin_ros.control.mpc.problem import Problem, Rows
 from suspkin_ros.planning.speed import creep_speed
 from suspkin_ros.vehicle.envelope import Envelope
@@ -23,11 +23,7 @@ SWERVE = 1.5  # times the planned lateral acceleration, which the plan may use t
 NEAR_PEAK = 0.99  # of a tyre's peak force: above the speeds' share, or no error could be corrected
 LINEAR_BEYOND = 0.1  # wheelbases of error; a cost that stayed quadratic would ask for a swerve
 SLOW_STEERING = 8.0  # wheelbases/s^2 added to v^2 / L, so that steering has a cost at rest
-FEEDFORWARD = 0.3  # s: the acceleration's weight over the speed's
-OVERSPEED = 0.02  # m/s above the profile, so that the limit is not active while cruising
-SLIP_WEIGHT = 20.0  # per m/s^2: firmer than the corridor, since grip cannot be borrowed
-JERK_WEIGHT = 2.0  # per m/s^3: a limit of comfort, which a plan may overshoot
-LIMIT_WEIGHT = 10.0  # per m/s and per m/s^2; firmer limits cost the solver more iterations
+LIMIT_WEIGHT = 10.0  # per m/s, m/s^2 or m/s^3 past a limit; more costs the solver iterations
 STEERING_LIMIT_WEIGHT = 300.0  # per rad or rad/s, and metre of wheelbase: these limits are hard
 
 
@@ -87,7 +83,7 @@ def _stability_limits(problem: Problem, speed: ca.MX, lateral: ca.MX) -> tuple[G
     slip = peak / per_slip * ca.atanh(ca.fmin(lateral / peak, NEAR_PEAK))
     pace = ca.fmax(ca.fabs(speed), creep_speed(car))
     turning = _within(lateral / pace, problem.tuned.turning * pace)
-    return _within(slip, SLIP_WEIGHT * lateral / slip), turning
+    return _within(slip, LIMIT_WEIGHT * lateral / slip), turning
 
 
 def _longitudinal_goals(problem: Problem) -> dict[str, Goal]:
@@ -98,9 +94,9 @@ def _longitudinal_goals(problem: Problem) -> dict[str, Goal]:
     least = ca.fmin(speed, creep_speed(problem.car))
     return {
         "speed": _aim(speed, tuned.speed),
-        "acceleration": _aim(rise - problem.pull, FEEDFORWARD * tuned.speed),
-        "speed_range": Goal(least, speed + OVERSPEED, LIMIT_WEIGHT),
-        "jerk_range": _within(tuned.jerk, JERK_WEIGHT),
+        "acceleration": _aim(rise - problem.pull, SPEED_TIME * tuned.speed),
+        "speed_range": Goal(least, speed, LIMIT_WEIGHT),
+        "jerk_range": _within(tuned.jerk, LIMIT_WEIGHT),
         "acceleration_range": Goal(span.low, span.high, LIMIT_WEIGHT),
     }
 

@@ -16,7 +16,6 @@ from suspkin_ros.planning.sections import LEAST_SCALE
 from suspkin_ros.planning.speed import creep_speed
 from suspkin_ros.vehicle.single_track import pack
 
-LONGEST_MOVE = 2.0  # wheelbases that a section moves in one pass: further, it could change branch
 HELD = [*range(STAGES), STAGES - 1]  # the last point repeats the last stage's commands
 
 
@@ -28,8 +27,7 @@ class Fit(NamedTuple):
     off_road: float  # m by which even the body's nearest part is past an edge then
     outside_ahead: float  # m past either edge, at the plan's worst
     shortfall: float  # m by which the corridor is too narrow for the car and its position's error
-    relaxation: float  # this and the next are the next step's, for `Tuning`
-    phase: float
+    relaxation: float  # m: the next step's, for `Tuning`
     checksum: float  # finite if the whole plan is
 
 
@@ -39,14 +37,13 @@ def compile_rollout(problem: Problem) -> Compiled:
     `moves` is each body point's way to its section. `prediction` has a row for the start and each
     stage's end: the margin, v^2 |kappa|, then the `State`.
     """
-    placements, longest = problem.placements, LONGEST_MOVE * problem.car.wheelbase
+    placements = problem.placements
     moves = (
         placed.along / ca.fmax(1 - line.curvature * placed.offset, LEAST_SCALE)
         for placed, line in zip(placements, problem.lines, strict=True)
     )
     _, offset, least, most, side = (ca.horzcat(*one) for one in zip(*placements, strict=True))
     left, right = past_edges(problem)
-    relaxation, phase = relaxations(problem, ca.fmax(left[0], right[0]))
     trajectory = ca.horzcat(*_trajectory(problem))
     fit = Fit(
         left=left[0],
@@ -56,8 +53,7 @@ def compile_rollout(problem: Problem) -> Compiled:
         ),
         outside_ahead=ca.mmax(ca.fmax(left, right)),
         shortfall=ca.mmax(least - most) + 2 * problem.tuned.uncertainty,
-        relaxation=relaxation[0],
-        phase=phase[0],
+        relaxation=relaxations(problem, ca.fmax(left[0], right[0]))[0],
         checksum=ca.sum1(ca.sum2(trajectory)),
     )
     margins = ca.horzcat(ca.DM(2, 1), ca.horzcat(problem.margin, problem.demand).T)
@@ -65,7 +61,7 @@ def compile_rollout(problem: Problem) -> Compiled:
         {
             "trajectory": trajectory,
             "fit": pack(fit),
-            "moves": ca.vec(clip(ca.horzcat(*moves), -longest, longest).T),
+            "moves": ca.vec(ca.horzcat(*moves).T),
             "prediction": ca.vertcat(margins, problem.workspace.symbols["motions"]),
         }
     )

@@ -16,7 +16,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from suspkin_ros.control.estimation.estimate import AT_REST, Estimate
-from suspkin_ros.control.estimation.observer import LONGEST_GAP, MAX_AGE, Observer
+from suspkin_ros.control.estimation.observer import MAX_AGE, Observer
 from suspkin_ros.control.estimation.plan_errors import PlanErrors, lead_time
 from suspkin_ros.control.presets import make_margin
 from suspkin_ros.control.settings import ControllerSettings
@@ -71,7 +71,7 @@ class MarginCheck:
         `steering` is the measured angle at each or, where there is no such sensor, the command.
         """
         gaps = np.diff([state.time for state in states])
-        breaks = np.flatnonzero((gaps <= 0) | (gaps > LONGEST_GAP)) + 1
+        breaks = np.flatnonzero((gaps <= 0) | (gaps > MAX_AGE)) + 1
         for start, end in zip([0, *breaks], [*breaks, len(states)], strict=True):
             if end - start > SPEED_SAMPLES:
                 self._play_stretch(states[start:end], steering[start:end], age)
