@@ -14,7 +14,7 @@ from suspkin_ros.vehicle.single_track import State
 
 ROWS = len(ROW)
 LATERAL = [name not in ("vx", "drive") for name in State._fields]
-TOLERANCE = 0.02  # of a weighted row: a few millimetres of the corridor, for one step
+TOLERANCE = 0.06  # of a weighted row: the driven line stays within millimetres of the exact one
 COLUMNS = STATES + 7  # of a stage's Jacobians: a motion, three commands, and a constant
 
 
