@@ -10,6 +10,7 @@ from recordings import read_csv, simulated_drive, suspkin, write_csv
 from suspkin_ros import Vehicle, VehicleState
 from suspkin_ros.common.files import shipped
 from suspkin_ros.control.settings import ControllerSettings
+from suspkin_ros.studies.identify.report import load_known
 from suspkin_ros.studies.replay.safety import MarginCheck, Step
 
 CAR = replace(Vehicle.load(shipped("sedan.yaml")), suspension=None, steer_delay=0.1)
@@ -85,3 +86,17 @@ def test_a_csv_log_gives_the_answer_its_table_and_both_commands(drive, tmp_path,
     _, text = suspkin(capsys, *words, "--map", "steer=none", "--map", "steer_command=none")
     assert "The margin was not tried" in text and not (tmp_path / "out/margin.csv").exists()
     assert "times as fast as speed" in suspkin(capsys, *words, "--map", "speed=speed*3.6")[1]
+
+
+def test_a_real_headings_glitch_does_not_throw_the_speed_off(data, tmp_path, capsys):
+    columns = read_csv(data / "logs/av21/putnam.csv")
+    log = write_csv(tmp_path / "log.csv", {name: one[:1100] for name, one in columns.items()})
+    known = load_known(data / "logs/av21/known.yaml")
+    known.save(tmp_path / "car.yaml")
+    places = "--base-link-offset", -0.9, "--velocity-offset", 2.2
+    words = "replay", log, "--vehicle", tmp_path / "car.yaml", *places, "-o", tmp_path / "out"
+    status, text = suspkin(capsys, *words)
+    steps = read_csv(tmp_path / "out/margin.csv")
+    after = steps["time"] > 14  # the heading has swung round by 13 s
+    assert status == 0 and "heading turns faster" in text
+    assert after.sum() > 200 and (steps["error"] < steps["margin"])[after].all()

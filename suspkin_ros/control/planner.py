@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from suspkin_ros.control.estimation.estimate import Estimate
-from suspkin_ros.control.estimation.plan_errors import PlanErrors
+from suspkin_ros.control.estimation.plan_errors import PlanErrors, lead_time
 from suspkin_ros.control.margins.base import Margin, Tightening
 from suspkin_ros.control.monitor import Monitor
 from suspkin_ros.control.mpc.mpc import Mpc, Reference, Solution
@@ -175,6 +175,8 @@ class Planner:
     def accept(self, estimate: Estimate, solution: Solution) -> Trajectory:
         """Give a solution's trajectory as it is to be driven, and keep it to brake along."""
         trajectory = solution.trajectory
-        self.errors.expect(estimate.time, estimate.steering, self.mpc.times, solution.prediction)
+        lead = lead_time(self.car, estimate.steering)
+        nearest = solution.prediction[abs(self.mpc.times - lead).argmin()]
+        self.errors.expect(estimate.time + lead, nearest.tolist())
         self.last = estimate.time, trajectory
         return trajectory

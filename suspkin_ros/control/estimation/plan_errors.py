@@ -6,8 +6,6 @@ import math
 from collections import deque
 from typing import NamedTuple
 
-import numpy as np
-
 from suspkin_ros.control.estimation.actuators import Steering
 from suspkin_ros.control.estimation.estimate import AT_REST
 from suspkin_ros.control.estimation.history import MEMORY
@@ -47,13 +45,10 @@ class PlanErrors:
         self._scored = -math.inf
         self.latest = math.nan  # m
 
-    def expect(
-        self, time: float, steering: Steering, times: np.ndarray, prediction: np.ndarray
-    ) -> None:
-        """Note a plan made at `time`, whose rows at `times` (s) are a margin, demand and state."""
-        lead = lead_time(self._car, steering)
-        self._waiting.append([time + lead, *prediction[abs(times - lead).argmin()].tolist()])
-        if self._waiting[0][0] < time - MEMORY:
+    def expect(self, due: float, prediction: list[float]) -> None:
+        """Note a plan's margin, its demand and its `State`, to be scored at a time (s)."""
+        self._waiting.append([due, *prediction])
+        if self._waiting[0][0] < due - MEMORY:
             self._waiting.popleft()
 
     def shift(self, x: float, y: float) -> None:

@@ -121,8 +121,7 @@ class MarginCheck:
             wheels = estimate.parameters.wheel_angle(steering[span])
             rolled = _roll_without_slip(car, pose, times[span], speeds[span], wheels)
             for errors, end in ((dynamic, planned), (kinematic, rolled)):
-                plan = np.array([[margin, demand, *end]])
-                errors.expect(times[ahead], estimate.steering, np.zeros(1), plan)
+                errors.expect(times[ahead], [margin, demand, *end])
 
     def _count(self, step: Step, causes: Iterator[str]) -> None:
         self.steps.append(step)
