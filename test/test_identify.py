@@ -8,7 +8,17 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from recordings import Tape, as_log, header, random_drive, simulated_drive, suspkin, write_csv
+from recordings import (
+    Tape,
+    as_log,
+    header,
+    random_drive,
+    read_csv,
+    simulated_drive,
+    suspkin,
+    weave,
+    write_csv,
+)
 
 from suspkin_ros import SuspkinError, Vehicle
 from suspkin_ros.bags.log import read_log
@@ -185,6 +195,47 @@ def test_banking_does_not_pass_for_the_tyres(crossfall, wavelength, check):
     road = {"crossfall": crossfall, "crossfall_wavelength": wavelength}
     banked = simulated_drive(TRUTH, 45, sensor_noise=1, **road)
     check(identify(as_log(banked, ["x"]), GUESS), keys=KEYS[:3])
+
+
+def test_an_ovals_banking_is_within_the_offsets_interval():
+    steer, acceleration = weave(TRUTH, 45, 15.0, 1.0)
+    commands = np.add(steer, 0.04), acceleration
+    banked = simulated_drive(TRUTH, commands=commands, sensor_noise=1, crossfall=0.25)
+    findings = identify(as_log(banked, ["x"]), GUESS)
+    assert abs(findings.car.steer_offset - TRUTH.steer_offset) > 0.005  # so it does pass for one
+    assert_holds(findings, keys=["steer_offset"])
+    assert "one way only" in notes(findings)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("car", "parts"),
+    [
+        ("genesis", [("fast_lap", 0, 1), ("slow_lap", 0, 1)]),
+        ("av21", [("putnam", 0, 0.5), ("putnam", 0.5, 1)]),
+    ],
+)
+def test_two_real_drives_of_one_car_agree(data, car, parts):
+    found = []
+    for name, *shares in parts:
+        columns = read_csv(data / f"logs/{car}/{name}.csv")
+        rows = slice(*(round(share * len(columns["time"])) for share in shares))
+        log = as_log({key: column[rows] for key, column in columns.items()})
+        found.append(identify(log, load_known(data / f"logs/{car}/known.yaml")))
+    first, second = (one.estimates | {"understeer": one.understeer} for one in found)
+    for key in (*KEYS[:4], "velocity_offset", "understeer"):
+        assert max(first[key].low, second[key].low) < min(first[key].high, second[key].high), key
+
+
+@pytest.mark.slow
+def test_a_real_cars_offset_accounts_for_its_laps_whole_turn(data):
+    columns = read_csv(data / "logs/genesis/fast_lap.csv")
+    findings = identify(as_log(columns), load_known(data / "logs/genesis/known.yaml"))
+    time, speed, steer, yaw = (columns[key] for key in ("time", "speed", "steer", "yaw"))
+    per_angle = speed / (findings.car.wheelbase + findings.understeer.value * speed**2)
+    steered = np.mean(per_angle * findings.car.steer_gain * steer)
+    offset = ((yaw[-1] - yaw[0]) / np.ptp(time) - steered) / per_angle.mean()
+    assert findings.car.steer_offset == pytest.approx(offset, abs=3e-4)  # without the biased gyro
 
 
 def test_a_command_that_is_logged_seldom_does_not_shorten_the_dead_time(drive):

@@ -27,7 +27,9 @@ SAME_SIDESLIP = 0.15  # share within which two sensors of sideslip confirm each 
 WIDE_STIFFNESS, WIDE_GAIN, WIDE_PLACE = 0.2, 0.05, 0.1  # shares; of the wheelbase for a place
 WIDE_TIME, WIDE_OFFSET = 0.04, 0.005  # s, rad
 MODEL_ERROR = 0.04  # of a stiffness: roll and tyre relaxation, which the single-track model lacks
-CROSSFALL = 0.25  # m/s^2: a road's 2.5 %, which no drive can tell from the steering's offset
+PLAY = 0.001  # rad: a good steering's, which passes for less gain where the angles are small
+# A steady side force (m/s^2) cannot be told from the steering's offset.
+CROSSFALL, OVAL_BANKING = 0.25, 3.5  # a road's 2.5 %, and an oval's 20 degrees
 GENTLE_CORNERING = 2.0  # m/s^2, below which the tyres hardly slip
 ONE_WAY = 0.85  # of the cornering, net, beyond which banking cannot be told from the car
 NOTABLE_LATENCY, NOTABLE_SURPRISE = 0.015, 2.5  # s, standard deviations: less is not worth a note
@@ -153,9 +155,12 @@ def _estimates(fit: Fit) -> Iterator[tuple[str, Estimate]]:
         width = math.hypot(width, MODEL_ERROR)
         ends = (_tyre_stiffness(car, axle, math.exp(value + way * width)) for way in (0, -1, 1))
         yield key, Estimate(next(ends), next(ends), next(ends), slip * (width > WIDE_STIFFNESS))
-    yield "steer_gain", _around(*fit.estimate(steer_gain=1), WIDE_GAIN, vary)
+    value, width = fit.estimate(steer_gain=1)
+    angle = car.wheelbase * np.std(model.acceleration / model.speed**2)  # rad, of the usual bend
+    yield "steer_gain", _around(value, math.hypot(width, value * PLAY / angle), WIDE_GAIN, vary)
     value, width = fit.estimate(offset=1)
-    width = math.hypot(width, CROSSFALL * _understeer(fit).value)
+    understeer, side_force = _understeer(fit), OVAL_BANKING if _turns_one_way(model) else CROSSFALL
+    width = math.hypot(width, side_force * max(understeer.high, -understeer.low))
     yield "steer_offset", _around(value, width, WIDE_OFFSET, "drive bends both ways")
     if "steer_command" in model.signals:
         lateness, width = fit.estimate(latency_steer=1, gyro_lag=-1)
@@ -168,6 +173,10 @@ def _estimates(fit: Fit) -> Iterator[tuple[str, Estimate]]:
     for key, signal in PLACES.items():
         if signal in model.signals:
             yield key, _around(*fit.estimate(**{key: 1}), WIDE_PLACE * car.wheelbase, vary)
+
+
+def _turns_one_way(model: Prediction) -> bool:
+    return abs(model.acceleration.mean()) > ONE_WAY * np.abs(model.acceleration).mean()
 
 
 def _around(value: float, width: float, wide: float = math.inf, cure: str = "") -> Estimate:
@@ -233,7 +242,7 @@ def _further_notes(fit: Fit) -> Iterator[str]:
     if abs(surprise := fit.surprise("inertia_scale")) > NOTABLE_SURPRISE:
         way = "larger" if surprise > 0 else "smaller"
         yield f"the car responds as if yaw_inertia were {way}; it is left as given"
-    if abs(model.acceleration.mean()) > ONE_WAY * np.abs(model.acceleration).mean():
+    if _turns_one_way(model):
         yield (
             "the drive turns one way only. If its bends are steeply banked, as on an oval, the "
             "car understeers more and its tyres are softer than the intervals allow"

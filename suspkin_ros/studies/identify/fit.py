@@ -3,10 +3,10 @@
     minimise  sum(((model - measurement) / noise)^2) + sum(((value - mean) / sigma)^2)
               + sum((side force / its spread)^2)
 
-Each window has a side force of its own, for banking and wind, which may change steadily. It acts
-almost linearly, so it is projected out of that window's residuals. Its spread and each output's
-noise are measured between rounds. A window with unusually large errors, as at a glitch, counts
-for less.
+Each window has a side force of its own, for banking and wind, which may change steadily. It also
+has its own error of the heading, which turns the measured sideslip. These act almost linearly, so
+they are projected out of that window's residuals. Their spreads and each output's noise are
+measured between rounds. A window with unusually large errors, as at a glitch, counts for less.
 """
 
 from __future__ import annotations
@@ -19,6 +19,7 @@ import numpy as np
 from scipy.optimize import least_squares
 from scipy.special import stdtrit
 
+from suspkin_ros.planning.speed import TINY
 from suspkin_ros.studies.identify.prediction import MAX_LATENCY, Prediction, Values
 from suspkin_ros.vehicle.parameters import GRAVITY
 from suspkin_ros.vehicle.single_track import Parameters
@@ -28,7 +29,10 @@ PLACES = {"base_link_offset": "drift", "velocity_offset": "vy"}  # and the signa
 LEAST_NOISE = {"steer": 2e-4, "yaw_rate": 1e-3, "yaw": 2e-4, "vy": 2e-3, "drift": 1e-3}
 LEAST_SHARE = 0.01  # of an output's own variation: a lasting error that the model always has
 UNUSUAL = 2.0  # times the median window's error, beyond which a window's weight falls
-FIRST_SPREAD, LEAST_SPREAD = 0.3, 0.02  # m/s^2, and that a second: crossfalls of 3 % and 0.2 %
+# The first guess at the spread of what differs between windows: a crossfall of 3 % (m/s^2), that
+# much change in a second, and the wander of a good heading sensor (rad).
+SPREADS = {"side_force": 0.3, "twist": 0.3, "wander": 0.001}
+LEAST_SPREAD = 0.07  # of that guess, from which a spread can still grow again
 PARTS = 6  # of the drive, that the jackknife leaves out in turn: each is longer than a bend
 EVIDENCE = 20  # windows that a longer drive counts as: the model's own errors do not average out
 ROUNDS, TOLERANCE, MAX_EVALUATIONS = 5, 1e-3, 12  # the solver takes 2 to 4 evaluations a round
@@ -54,9 +58,9 @@ class Fit:
         With `one_pose`, position and heading come in one message.
         """
         self.model = model
-        self.values = Parameters.of(model.car)._asdict() | {"twist": 0.0}
+        self.values = Parameters.of(model.car)._asdict() | dict.fromkeys(SPREADS, 0.0)
         self.priors = _priors(model, stated, one_pose)
-        self._spreads = {"side_force": FIRST_SPREAD, "twist": FIRST_SPREAD}
+        self._spreads = dict(SPREADS)
         mean, sigma, low, high = np.array(list(self.priors.values())).T
         bounds = (low - mean) / sigma, (high - mean) / sigma
         weight = math.sqrt(min(EVIDENCE / len(model.starts), 1.0))
@@ -122,10 +126,11 @@ class Fit:
         forces = np.einsum("wkj,wrj,wr->kw", covariance, effects, self._weighted(errors))
         self._pushed = np.einsum("kw,kows->ows", forces, pushes)
         determined = np.sum(1 - np.diagonal(covariance, axis1=1, axis2=2), axis=0)
-        for name, ratio in zip(self._spreads, np.sum(forces**2, axis=1) / determined, strict=True):
-            self._spreads[name] = max(
-                self._spreads[name] * math.sqrt(ratio), LEAST_SPREAD
-            )  # MacKay
+        for name, ratio in zip(
+            self._spreads, np.sum(forces**2, axis=1) / (determined + TINY), strict=True
+        ):
+            spread = self._spreads[name] * math.sqrt(ratio)  # MacKay's update
+            self._spreads[name] = max(spread, LEAST_SPREAD * SPREADS[name])
 
     def _errors(self, values: Values) -> np.ndarray:
         """Give model less measurement, by output, window and sample."""
@@ -179,6 +184,7 @@ def _priors(model: Prediction, stated: Mapping[str, float], one_pose: bool) -> d
         "load_sensitivity": Prior(0.6, 0.3, -0.2, 1.2),
         "inertia_scale": Prior(1.0, 0.15, 0.4, 2.5),
         "steer_gain": Prior(car.steer_gain, 0.15, 0.2, 5.0),
+        "progression": Prior(0.0, 0.2),  # share that the gain grows by, from straight to the lock
         "offset": Prior(car.steer_offset, 0.05, -0.2, 0.2),  # rad
         "banking": Prior(0.0, 0.3),  # m/s^2 toward the inside of a usual bend
         "gyro_bias": Prior(0.0, 3e-4 if headed else 3e-3),  # rad/s

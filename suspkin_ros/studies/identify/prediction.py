@@ -5,7 +5,7 @@ speed and steering, and is scored only after a run-in, in which the error of tha
 Arrays are (windows, steps). Around the model stand the steering and the sensors:
 
     T d' = command(t - delay) - d        within the steering rate; `steer` reads d + its bias
-    wheel angle = steer_gain d + offset
+    wheel angle = steer_gain d (1 + progression (d^2 - usual d^2) / lock^2) + offset
     vy = the rear axle's + place r + misalignment v        and likewise the rate of `drift`
 
 Time is that of the turning signal, `yaw_rate` or else `yaw`, before its own first-order filter.
@@ -42,7 +42,8 @@ SPEED_SPAN = 0.3  # s over which the speed is averaged, against its noise
 BEND_SPAN = 4.0  # s over which curvature is averaged to give the road's, without the weaving
 SPECTRUM_LINES = 41  # averaged for a signal's power: that leaves 22 % of scatter
 # The values that change the car's motion. The others only change how it is measured.
-MOTION = (*Parameters._fields, "inertia_scale", "banking", "twist", "latency_steer", "steer_bias")
+LINKAGE = ("latency_steer", "steer_bias", "progression")
+MOTION = (*Parameters._fields, "inertia_scale", "banking", "twist", *LINKAGE)
 SERVO = ("lag", "delay")
 
 Values = Mapping[str, float]  # by the names that fit.py declares
@@ -75,8 +76,9 @@ class Prediction:
         """Give each output at its `times`."""
         names = MOTION if "steer" in self.signals else MOTION + SERVO
         vy, rate = self._motion(*((name, p[name]) for name in names))
-        drift = vy + p["base_link_offset"] * rate + p["pose_misalignment"] * self.speed
-        vy = p["vy_scale"] * vy + p["velocity_offset"] * rate + p["vy_misalignment"] * self.speed
+        pose, velocity = (p[f"{name}_misalignment"] + p["wander"] for name in ("pose", "vy"))
+        drift = vy + p["base_link_offset"] * rate + pose * self.speed
+        vy = p["vy_scale"] * vy + p["velocity_offset"] * rate + velocity * self.speed
         heading = _integral(rate)
         drift += self.speed * (heading - self._at(heading, self._grid - p["skew"]))
         gyro = _filtered(rate, p["gyro_lag"]) + p["gyro_bias"]
@@ -121,6 +123,9 @@ class Prediction:
             steer = self._steer.at(self._grid + p["latency_steer"]) - p["steer_bias"]
         else:
             steer = self._servo(p["lag"], p["delay"])
+        squares = (steer / self.car.max_steer) ** 2
+        usual = np.average(squares, weights=squares)  # leaves `steer_gain` the best constant one
+        steer = steer * (1 + p["progression"] * (squares - usual))
         side = p["side_force"] + p["banking"] * self._bend + p["twist"] * (GRID[1:] - SCORED / 2)
         slip = (self.acceleration[:, 0] - side[:, 0]) * self.car.axle_masses[1] / np.exp(p["rear"])
         motion = np.empty((len(self.starts), len(GRID), 2))
