@@ -14,6 +14,7 @@ from suspkin_ros.control.plan import Trajectory
 from suspkin_ros.control.planner import Planner, Task, Weights
 from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.planning.progress import Progress
+from suspkin_ros.planning.speed import TINY
 from suspkin_ros.vehicle.single_track import State
 
 
@@ -83,16 +84,8 @@ class TubePlanner(KinematicPlanner):
         return estimate._replace(state=self._nominal, steer_commands=self._planned)
 
     def _advanced(self, was: State, estimate: Estimate) -> State:
-        car, time, (delay, lag, _) = self.car, estimate.time, estimate.steering
-        duration, parameters = max(time - self._time, 1e-9), estimate.parameters
-        command = self._planned.mean(self._time - delay, time - delay)
-        left = math.exp(-duration / lag)
-        mean = command + (was.steer - command) * lag / duration * (1 - left)
-        distance = was.vx * duration
-        turn = distance * math.tan(parameters.wheel_angle(mean)) / car.wheelbase
-        return was._replace(
-            x=was.x + distance * math.cos(was.yaw + turn / 2),
-            y=was.y + distance * math.sin(was.yaw + turn / 2),
-            yaw=was.yaw + turn,
-            steer=command + (was.steer - command) * left,
-        )
+        """Carry the nominal car on to now, by the MPC's own model."""
+        delay, problem = estimate.steering.delay, self.mpc.problem
+        command = self._planned.mean(self._time - delay, estimate.time - delay), 0.0
+        given = max(estimate.time - self._time, TINY), estimate.parameters, problem.tuning
+        return State(*problem.step(was, command, *given).elements())

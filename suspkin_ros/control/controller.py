@@ -187,11 +187,8 @@ class Controller:
         """Plan, hold the first steering command to the lock and the rate, and record both."""
         car = self._car
         trajectory, status, reason = self._supervisor.plan(estimate, self._guidance, fault)
-        latest, elapsed = (
-            estimate.steer_commands.latest,
-            estimate.time - estimate.steer_commands.time,
-        )
-        reach = estimate.steering.rate * min(elapsed, self.settings.period)
+        latest, since = estimate.steer_commands.latest, estimate.steer_commands.time
+        reach = estimate.steering.rate * min(estimate.time - since, self.settings.period)
         if estimate.stalled:  # whoever holds the car may hold its wheels too, so do not wind up
             reach = 0.0
         steer = min(max(trajectory.steer.item(0), latest - reach), latest + reach)

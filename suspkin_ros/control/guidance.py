@@ -124,18 +124,14 @@ class Guidance:
         if self._room == (corridor, floor):
             return
         self._room, lines = (corridor, floor), self.lines.within(corridor)
-        self._leg: int = min(before.leg, len(lines) - 1) if before else 0
+        self._leg: int = min(before._leg, len(lines) - 1) if before else 0
+        earlier = {(self._leg, before.progress.direction): before.progress} if before else {}
         self._legs = [
-            Progress(line, car, direction, floor, self._earlier(leg, direction, before))
+            Progress(line, car, direction, floor, earlier.get((leg, direction)))
             for leg, (line, direction) in enumerate(lines)
         ]
         self._gear: int = before.progress.direction if before else lines[self._leg][1]
         self.progress = self._legs[self._leg]
-
-    @property
-    def leg(self) -> int:
-        """The number of the leg being driven, from 0."""
-        return self._leg
 
     @property
     def at_cusp(self) -> bool:
@@ -182,7 +178,3 @@ class Guidance:
     def _select(self, leg: int) -> None:
         self._leg, self.progress = leg, self._legs[leg]
         self._gear = self.progress.direction
-
-    def _earlier(self, leg: int, direction: int, before: Guidance | None) -> Progress | None:
-        continues = before and leg == self._leg and direction == before.progress.direction
-        return before.progress if before and continues else None

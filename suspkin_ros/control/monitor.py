@@ -38,9 +38,7 @@ class Monitor:
         self._since_miss += score.duration
         if score.error > score.margin:
             self._since_miss = 0.0
-            self.warning = (
-                f"the car was {score.error:.2f} m off its plan, which is beyond the margin"
-            )
+            self.warning = f"the car was {score.error:.2f} m off its plan, beyond the margin"
         elif self._since_miss > WARNING_TIME:
             self.warning = ""
 

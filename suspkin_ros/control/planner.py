@@ -11,7 +11,7 @@ from suspkin_ros.control.estimation.estimate import Estimate
 from suspkin_ros.control.estimation.plan_errors import PlanErrors, lead_time
 from suspkin_ros.control.margins.base import Margin, Tightening
 from suspkin_ros.control.monitor import Monitor
-from suspkin_ros.control.mpc.mpc import Mpc, Reference, Solution
+from suspkin_ros.control.mpc.mpc import Mpc, Solution
 from suspkin_ros.control.mpc.problem import Tuning
 from suspkin_ros.control.plan import Trajectory
 from suspkin_ros.control.scaling import size
@@ -114,11 +114,11 @@ class Planner:
 
     def solve(self, estimate: Estimate, progress: Progress, task: Task) -> Solution:
         """Plan along the line, or raise `SolverError`."""
+        settings, weights = self.settings, self._weights
         hardest = estimate.gains[0] * self.car.max_deceleration
         direction = progress.direction
         service = self.deceleration + max(direction * estimate.parameters.slope, 0.0)
-        sudden = (self.car.max_acceleration + self.car.max_deceleration) / self.settings.period
-        settings, weights = self.settings, self._weights
+        sudden = (self.car.max_acceleration + self.car.max_deceleration) / settings.period
         if abs(estimate.steering.delay - self.mpc.delay) > DELAY_RESOLUTION:
             self.mpc.retime(estimate.steering.delay)
         # A stiff corridor would answer the errors of a poor model or noisy sensors with a weave.
@@ -155,15 +155,14 @@ class Planner:
         )
         if progress.moved:  # the plans so far were made for another route
             self.drop_plans()
-        reference = Reference(progress.sections, progress.index, task.speeds, progress.searched)
-        solution = self.mpc.solve(estimate, reference, tuning)
+        solution = self.mpc.solve(estimate, progress, task.speeds, tuning)
         self.excursion = min(solution.fit.outside_ahead, self.car.wheelbase)  # enough to creep
         relaxed = solution.fit.relaxation
         self._relaxation = relaxed, self._relaxation[1] + settings.period if relaxed else 0.0
         left, right = -solution.fit.left, -solution.fit.right
         margin = solution.trajectory.margin_left.item(0)
         self.clearance, self.room = min(left, right), (left - margin, right - margin)
-        self.monitor.watch(estimate, solution.fit, self.settings.shadow)
+        self.monitor.watch(estimate, solution.fit, settings.shadow)
         return solution
 
     def margin_warning(self, solution: Solution) -> str:

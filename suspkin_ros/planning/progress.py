@@ -49,9 +49,7 @@ class Progress:
         self._new = False  # whether the first step on this line has yet to say so
         if before is not None:
             driven = (before.index - before.sections.first) * before.sections.spacing
-            if (
-                not before.blocked
-            ):  # a bridge would carry over the narrow place, and block it for ever
+            if not before.blocked:  # a bridge would carry the narrow place over for ever
                 line = bridged(line, before.line, driven, car)
             self._new = moved(line, before.line, driven, car)
         self.line = line

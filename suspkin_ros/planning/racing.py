@@ -80,10 +80,8 @@ class _Race:
     def round(self, knots: Linearisation) -> Program:
         """Pose a round toward the least time."""
         car, count, spacing = self._car, len(knots.points), knots.gaps.mean()
-        limit, bends = (
-            self._speed_limit(knots),
-            Bends.of(car, knots.curvature, spacing, knots.closed),
-        )
+        limit = self._speed_limit(knots)
+        bends = Bends.of(car, knots.curvature, spacing, knots.closed)
         speeds = cornering_speeds(car, bends, self._limits, limit)
         speeds = fastest_speeds(car, bends, spacing, self._limits, speeds, knots.closed)
         times, squares, grip = knots.gaps / speeds, speeds**2, self._grip(speeds)

@@ -139,6 +139,10 @@ class KalmanFilter:
         self._inputs[:], self._measured[:] = inputs, readings  # NumPy reads None as NaN
         self._step()
 
+    def sigma(self, *entries: int) -> float:
+        """Give the standard deviation of the sum of some entries of z."""
+        return abs(sum(self.covariance.item(i, j) for i in entries for j in entries)) ** 0.5
+
     def sound(self) -> bool:
         """Whether the estimate is still finite, which wild measurements could undo."""
         return math.isfinite(self.estimate.dot(self.estimate))

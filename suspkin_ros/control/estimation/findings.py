@@ -80,6 +80,4 @@ class Findings:
             yield "max_acceleration", f"the drive gives {drive_gain:.0%} of what is asked: {mend}"
 
     def _spread(self, *entries: int) -> float:
-        """Give the uncertainty of the sum of some entries of the filter's state."""
-        variance = sum(self._kalman.covariance.item(i, j) for i in entries for j in entries)
-        return CONFIDENCE * abs(variance) ** 0.5
+        return CONFIDENCE * self._kalman.sigma(*entries)

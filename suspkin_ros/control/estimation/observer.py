@@ -132,7 +132,7 @@ class Observer:
             self._inputs[:] = inputs
             self._predict()
             model[:STATES] = self._predict.results["state"]
-        values, yaw_variance = model.tolist(), kalman.covariance.item(STATE.yaw, STATE.yaw)
+        values = model.tolist()
         delay, lag, slowness, drive_lag, drive_gain, brake_gain = values[PLANT:]
         return Estimate(
             time=now,
@@ -144,12 +144,11 @@ class Observer:
             gear=self._gear,
             drive_lag=drive_lag,
             gains=(brake_gain, drive_gain),
-            brake_sigma=abs(kalman.covariance.item(ACTUATOR.brake_gain, ACTUATOR.brake_gain))
-            ** 0.5,
+            brake_sigma=kalman.sigma(ACTUATOR.brake_gain),
             speed_leads=self._speed_drive.leads,
             friction=self._friction.friction,
             age=now - measured.time if measured else 0.0,
-            nose_sigma=self._car.nose * abs(yaw_variance) ** 0.5,
+            nose_sigma=self._car.nose * kalman.sigma(STATE.yaw),
             position_sigma=measured.position_sigma if measured else 0.0,
             measured_speed=measured.vx if measured else 0.0,
             stalled=self._stalled > 0,

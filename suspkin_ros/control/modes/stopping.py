@@ -58,15 +58,13 @@ def fall_back(planner: Planner, situation: Situation) -> Proposal:
     """Brake with the last good plan's steering, or with the wheel held if there is none."""
     estimate, progress, fault = situation
     assert fault is not None
-    planner.restart()
     if progress is not None:
         progress.lose()
-    hardest = planner.car.max_deceleration
     if planner.last is None:
-        pose, steer = estimate.state[:3], estimate.steer_commands.latest
-        trajectory = standing(pose, steer, estimate.gear * hardest, planner.mpc.times[-1])
+        trajectory = held(planner, estimate, estimate.steer_commands.latest, gently=False)
     else:
-        time, last = planner.last
+        planner.restart()
+        (time, last), hardest = planner.last, planner.car.max_deceleration
         trajectory = braking_along(last, estimate.time - time, hardest, estimate.gear)
     return Proposal(trajectory, Status.FAULT, fault.reason)
 

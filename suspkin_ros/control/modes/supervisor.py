@@ -17,8 +17,9 @@ from enum import Enum, auto
 
 from suspkin_ros.control.estimation.estimate import AT_REST, Estimate
 from suspkin_ros.control.guidance import Guidance
-from suspkin_ros.control.modes import setting_off, stopping, tracking
+from suspkin_ros.control.modes import stopping, tracking
 from suspkin_ros.control.modes.base import Fault, Proposal, Situation, to_stop
+from suspkin_ros.control.modes.setting_off import turn_wheels, wheels_turned
 from suspkin_ros.control.mpc.solvers.base import SolverError
 from suspkin_ros.control.plan import Status
 from suspkin_ros.control.planner import Planner
@@ -39,7 +40,7 @@ class Mode(Enum):
 PLANS: dict[Mode, Callable[[Planner, Situation], Proposal | Fault]] = {
     Mode.TRACKING: tracking.track,
     Mode.WAITING: stopping.stand,
-    Mode.TURNING: setting_off.turn_wheels,
+    Mode.TURNING: turn_wheels,
     Mode.BRAKING: stopping.brake,
     Mode.HALTED: stopping.stand,
     Mode.FALLBACK: stopping.fall_back,
@@ -96,13 +97,9 @@ class Supervisor:
             return Mode.TURNING
         if waiting:
             return Mode.WAITING
-        standing = self.mode is not Mode.TRACKING and abs(now.vx) < AT_REST
-        if standing and not self._planner.settings.shadow:
-            return (
-                Mode.TRACKING
-                if setting_off.wheels_turned(car, estimate, progress)
-                else Mode.TURNING
-            )
+        setting_off = self.mode is not Mode.TRACKING and not self._planner.settings.shadow
+        if setting_off and abs(now.vx) < AT_REST and not wheels_turned(car, estimate, progress):
+            return Mode.TURNING
         return Mode.TRACKING
 
 

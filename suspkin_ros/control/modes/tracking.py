@@ -7,13 +7,7 @@ import numpy as np
 from suspkin_ros.control.estimation.estimate import AT_REST, Estimate
 from suspkin_ros.control.estimation.plan_errors import LARGE_ERROR
 from suspkin_ros.control.margins.base import Tightening
-from suspkin_ros.control.modes.base import (
-    Fault,
-    Proposal,
-    Situation,
-    committed,
-    to_stop,
-)
+from suspkin_ros.control.modes.base import Fault, Proposal, Situation, committed, to_stop
 from suspkin_ros.control.monitor import RETURNABLE, WARNING_TIME
 from suspkin_ros.control.mpc.longitudinal import SPEED_TIME
 from suspkin_ros.control.plan import Status

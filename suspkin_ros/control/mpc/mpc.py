@@ -16,22 +16,14 @@ from suspkin_ros.control.mpc.solvers.base import SolverError
 from suspkin_ros.control.plan import Trajectory
 from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.planning.line import body_points
-from suspkin_ros.planning.sections import Section, Sections
+from suspkin_ros.planning.progress import Progress
+from suspkin_ros.planning.sections import Section
 from suspkin_ros.vehicle.parameters import Vehicle
 from suspkin_ros.vehicle.single_track import State
 
 COLD_PASSES = 5  # solves that bring a first guess to convergence
 PREVIEW = 1.0  # s that the horizon sees beyond the steering's return from its lock
 LONGEST_HORIZON = 6.0  # s: longer stages would no longer resolve a bend
-
-
-class Reference(NamedTuple):
-    """What the car is to follow."""
-
-    sections: Sections
-    position: float  # the rear axle's index among them
-    speeds: np.ndarray | float  # m/s, at `Mpc.times`
-    relocated: bool  # the last solution's sections say nothing of this one's
 
 
 class Solution(NamedTuple):
@@ -62,11 +54,13 @@ class Mpc:
         self._warm = False
         self.solver.reset()
 
-    def solve(self, estimate: Estimate, reference: Reference, tuning: Tuning) -> Solution:
-        """Plan from the estimate, or raise `SolverError`."""
+    def solve(
+        self, estimate: Estimate, progress: Progress, speeds: np.ndarray | float, tuning: Tuning
+    ) -> Solution:
+        """Plan from the estimate, for speeds (m/s) at `times`, or raise `SolverError`."""
         problem = self.problem
         problem.parameters[:] = estimate.parameters
-        problem.speeds[:], problem.tuning[:] = reference.speeds, tuning
+        problem.speeds[:], problem.tuning[:] = speeds, tuning
         pending = estimate.steer_commands.pending(estimate.time, tuning.steer_delay, DELAY_STEPS)
         effort = tuning.direction * estimate.acceleration
         problem.earlier[:] = *pending, effort * estimate.gains[int(effort > 0)]
@@ -74,14 +68,14 @@ class Mpc:
         if warm:
             self._carry_on(estimate.state)
         else:
-            self._guess(reference, tuning.direction, estimate.state)
-        if reference.relocated or not warm:
-            self._read(reference)
-            self._roll_out(reference)
+            self._guess(progress, estimate.state)
+        if progress.searched or not warm:  # the last sections say nothing of these
+            self._read(progress)
+            self._roll_out(progress)
         for _ in range(1 if warm else COLD_PASSES):
-            self._read(reference)
+            self._read(progress)
             self.solver.solve()
-            fit = self._roll_out(reference)
+            fit = self._roll_out(progress)
         self._warm = True
         results = self._rollout.results
         return Solution(Trajectory._make(results["trajectory"].copy()), fit, results["prediction"])
@@ -97,19 +91,19 @@ class Mpc:
         self._motion_shift = _resampling(self.times, self.times + problem.durations[0])
         problem.to_commands[:] = _resampling(self.times, problem.times)
 
-    def _read(self, reference: Reference) -> None:
-        self._rows = (self._ahead * (1 / reference.sections.spacing) + reference.position).round()
-        reference.sections.read(self._rows.astype(np.intp), self.problem.sections)
+    def _read(self, progress: Progress) -> None:
+        self._rows = (self._ahead * (1 / progress.sections.spacing) + progress.index).round()
+        progress.sections.read(self._rows.astype(np.intp), self.problem.sections)
 
-    def _roll_out(self, reference: Reference) -> Fit:
+    def _roll_out(self, progress: Progress) -> Fit:
         """Lay the plan in the corridor, and move each body point's section abreast of it."""
-        sections, rollout = reference.sections, self._rollout
+        sections, rollout = progress.sections, self._rollout
         rollout()
         fit = Fit(*rollout.results["fit"].tolist())
         if not np.isfinite(fit.checksum):
             raise SolverError("the solution is not finite")
         rows = self._rows if sections.closed else self._rows.clip(0, len(sections) - 1)
-        self._ahead = (rows - reference.position) * sections.spacing + rollout.results["moves"]
+        self._ahead = (rows - progress.index) * sections.spacing + rollout.results["moves"]
         return fit
 
     def _carry_on(self, state: State) -> None:
@@ -119,11 +113,11 @@ class Mpc:
         motions[:, :2] += state[:2] - motions[0, :2]
         motions[0] = state
 
-    def _guess(self, reference: Reference, direction: int, state: State) -> None:
-        problem, car = self.problem, self.problem.car
+    def _guess(self, progress: Progress, state: State) -> None:
+        problem, car, direction = self.problem, self.problem.car, progress.direction
         travelled = max(direction * state.vx, 0.0) * self.times[1:]
         self._ahead = (travelled[:, None] + body_points(car, direction)).ravel()
-        self._read(reference)
+        self._read(progress)
         steer = direction * np.arctan(car.wheelbase * self.axle_sections().curvature)
         steer /= car.steer_gain
         problem.commands[:] = np.c_[steer.clip(-car.max_steer, car.max_steer), np.zeros(STAGES)]

@@ -49,13 +49,12 @@ def _lateral_goals(problem: Problem) -> dict[str, Goal]:
         Goal(*ends, tuned.corridor * _huber(offset - clip(offset, *ends), tuned.corridor_reach))
         for offset, ends in zip(offsets, limits, strict=True)
     )
+    astray = (offsets[0] - target) / wheelbase
     # A car that is too fast for its limits may still corner as hard as its tyres allow.
     lateral = SWERVE * ca.fmax(tuned.lateral_limit, problem.demand)
     front_slip, yaw_rate = _stability_limits(problem, vx, lateral)
     return {
-        "offset": _aim(
-            target, tuned.lateral * _huber(offsets[0] - target, LINEAR_BEYOND * wheelbase)
-        ),
+        "offset": _aim(target, tuned.lateral * _huber(astray, LINEAR_BEYOND)),
         "drift": _aim(0, tuned.heading),
         # At speed this weighs lateral jerk, so that one tuning holds from rest upward.
         "steer_rate": _aim(0, tuned.steer_rate * (vx**2 / wheelbase + SLOW_STEERING * wheelbase)),

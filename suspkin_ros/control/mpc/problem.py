@@ -36,7 +36,7 @@ HEADING_TIME = 1.0  # s: at rest, a heading error counts as if the car drove a w
 class Tuning(NamedTuple):
     """The numbers of the problem that may change from one step to the next."""
 
-    lateral: Any  # this and the next six are the `Weights`
+    lateral: Any  # this and the next six shape the cost, as in `Weights`
     heading: Any
     steer_rate: Any
     speed: Any
@@ -145,20 +145,15 @@ class Problem:
 
         known = len(Parameters._fields), len(Tuning._fields)
         self.step = traced(self._step, STATES, 2, 1, *known)
-        self.rows = traced(
-            partial(_rows, car), STATES, 2, 2, 1, sections[:, :POINTS].numel(), *known
-        )
+        self.rows = traced(partial(_rows, car), STATES, 2, 2, 1, POINTS * sections.size1(), *known)
+        wait = traced(self._wait, STATES, 1, DELAY_STEPS, *known)
+        waited = wait(motions[:, 0], commands[1, 0], earlier[:DELAY_STEPS], parameters, tuning)
         # The motion after the dead time, and its slope in the first acceleration.
-        waiting = motions[:, 0], commands[1, 0], earlier[:DELAY_STEPS], parameters, tuning
-        start, self.lead = ca.horzsplit(
-            traced(self._wait, STATES, 1, DELAY_STEPS, *known)(*waiting)
-        )
+        start, self.start_slope = ca.horzsplit(waited)
 
         # The arguments of `step` and of `rows`, with a column for each stage.
-        starts, before = (
-            ca.horzcat(start, motions[:, 1:-1]),
-            ca.horzcat(earlier[-2:], commands[:, :-1]),
-        )
+        starts = ca.horzcat(start, motions[:, 1:-1])
+        before = ca.horzcat(earlier[-2:], commands[:, :-1])
         self.step_arguments = starts, commands, self.durations[None], parameters, tuning
         spacing = (self.durations + np.r_[period, self.durations[:-1]]) / 2  # s between commands
         given = before, commands, spacing[None], sections.reshape((-1, STAGES)), parameters, tuning

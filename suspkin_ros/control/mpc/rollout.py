@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import reduce
 from typing import NamedTuple
 
 import casadi as ca
@@ -43,14 +42,12 @@ def compile_rollout(problem: Problem) -> Compiled:
         for placed, line in zip(placements, problem.lines, strict=True)
     )
     _, offset, least, most, side = (ca.horzcat(*one) for one in zip(*placements, strict=True))
-    left, right = past_edges(problem)
+    (left, right), beyond = past_edges(problem), (offset - most, least - offset)
     trajectory = ca.horzcat(*_trajectory(problem))
     fit = Fit(
         left=left[0],
         right=right[0],
-        off_road=reduce(
-            ca.fmax, (ca.mmin((past - 2 * side)[0, :]) for past in (offset - most, least - offset))
-        ),
+        off_road=ca.fmax(*(ca.mmin(past[0, :] - 2 * side[0, :]) for past in beyond)),
         outside_ahead=ca.mmax(ca.fmax(left, right)),
         shortfall=ca.mmax(least - most) + 2 * problem.tuned.uncertainty,
         relaxation=relaxations(problem, ca.fmax(left[0], right[0]))[0],
@@ -68,12 +65,8 @@ def compile_rollout(problem: Problem) -> Compiled:
 
 
 def _trajectory(problem: Problem) -> Trajectory:
-    car, tuned, states, symbols = (
-        problem.car,
-        problem.tuned,
-        problem.motion,
-        problem.workspace.symbols,
-    )
+    car, tuned, states = problem.car, problem.tuned, problem.motion
+    symbols = problem.workspace.symbols
     steered = ca.tan(problem.learnt.wheel_angle(states.steer)) / car.wheelbase
     moving = ca.fabs(states.vx) > creep_speed(car)
     curvature = ca.if_else(moving, states.yaw_rate / states.vx, steered)

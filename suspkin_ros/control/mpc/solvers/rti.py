@@ -38,10 +38,10 @@ class RealTimeIteration:
                 "low": ca.vec(table((low for low, _ in goals[COSTS:]), STAGES)),
                 "high": ca.vec(table((high for _, high in goals[COSTS:]), STAGES)),
                 "entries": table(entries.values(), STAGES).T,
-                "lead": problem.lead,
+                "start_slope": problem.start_slope,
             }
         )
-        *self._goals, self._entries, self._lead = self._linearise.results.values()
+        *self._goals, self._entries, self._start_slope = self._linearise.results.values()
         stages = (ROWS + STATES) * np.arange(STAGES)
         self._places = np.array([(stages + row) * COLUMNS + column for row, column in entries])
         # A stage's rows and the next stage's motion depend on the same slopes, so one product
@@ -76,7 +76,7 @@ class RealTimeIteration:
     def solve(self) -> None:
         """Take one step."""
         self._linearise()
-        self._flat[self._places], self._first_slopes[:] = self._entries, self._lead
+        self._flat[self._places], self._first_slopes[:] = self._entries, self._start_slope
         for block, start, end in self._chain:
             block.dot(start, end)
         for scattered, rows in zip(self._scattered, self._rows, strict=True):
