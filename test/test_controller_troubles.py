@@ -32,6 +32,15 @@ def test_late_steering_is_learnt_and_named_with_or_without_its_sensor(missing):
     assert run.clearance > 0 and run["status"][-1] == Status.DRIVING
 
 
+@pytest.mark.parametrize("lag", [0.0, 0.1])
+def test_steering_that_is_said_to_be_instant_is_learnt_without_a_false_delay_or_rate(lag):
+    faults = NOISY | {"extra_steer_lag": lag, "steer_backlash": 0.003}
+    run = drive(replace(SEDAN, steer_time_constant=0), LANE, 20, speed=15, faults=faults)
+    learnt = run.plans[-1].telemetry
+    assert (learnt.steer_delay, learnt.steer_time_constant) == pytest.approx((0, lag), abs=0.025)
+    assert "max_steer_rate" not in " ".join(run.plans[-1].findings)
+
+
 def test_slow_steering_is_learnt_and_named():
     run = drive(SEDAN, LANE, 20, start=(0, 0.8, 0), faults={"steer_rate_scale": 0.25})
     assert advised(run, "max_steer_rate") == pytest.approx(SEDAN.max_steer_rate / 4, rel=0.15)

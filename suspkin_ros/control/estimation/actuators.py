@@ -1,9 +1,8 @@
 """How the steering, the drive and the brakes answer their commands, as the filter learns it.
 
 The steering is a dead time, and then a first-order lag within a rate limit. Below that limit a
-prediction has no slope in it, so the filter takes its slopes from a smooth form:
-
-    d' = (u(t - delay) - d) / T        T^4 = lag^4 + ((u - d) / rate)^4
+prediction has no slope in it, so the filter takes its slopes from a smooth form. There a change c,
+where the limit allows r, becomes c / (1 + (c / r)^4)^(1/4).
 
 Drive and brakes share a lag, and each delivers a share of its command. So a shortfall that grows
 with the command is theirs, and one that does not is the slope. The brakes act as dry friction.
@@ -73,9 +72,13 @@ def limited_servo(angle: ca.SX, command: ca.SX, time: ca.SX, own: Actuators) -> 
 
 
 def smooth_servo(angle: ca.SX, command: ca.SX, time: ca.SX, own: Actuators) -> tuple[ca.SX, ca.SX]:
-    """Follow the command with a lag that grows with the way to go."""
-    slewing = (command - angle) * own.steer_slowness
-    return lagged(angle, command, time, (own.steer_lag**4 + slewing**4) ** 0.25)
+    """Follow it in the same way, but come to the limit gradually.
+
+    A lag far shorter than a step would have no slope, so half a step is added to it.
+    """
+    mean, final = lagged(angle, command, time, own.steer_lag + time / 2)
+    share = (1 + ((final - angle) * own.steer_slowness / time) ** 4) ** -0.25
+    return angle + share * (mean - angle), angle + share * (final - angle)
 
 
 def predict(

@@ -221,14 +221,15 @@ class Observer:
     def _commands(self, start: float, end: float) -> Iterator[Inputs]:
         """Give the filter's steps from one time to another."""
         count = math.ceil((end - start) / LONGEST_STEP)
-        delay, period = self.filter.estimate.item(ACTUATOR.steer_delay), self.settings.period
+        delay, half = self.filter.estimate.item(ACTUATOR.steer_delay), self.settings.period / 2
         for part in range(count):
             step = (end - start) / count
             begins = start + part * step
             first, last = begins - delay, begins + step - delay
             steer, since = self._steering.last(first, last)
             share, before = (last - since) / step, self._steering.mean(first, since) - steer
-            older = self._steering.mean(first - period, last - period)
-            slope = (older - steer - (1 - share) * before) / period
+            # A one-sided difference would take the commands' own noise for more dead time.
+            older, newer = (self._steering.mean(first + by, last + by) for by in (-half, half))
+            slope = (older - newer) / (2 * half)
             driving = self._driving.mean(begins, begins + step), self._gear
             yield Inputs(step, steer, share, before, slope, *driving, self.settings.speed_override)
