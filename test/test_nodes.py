@@ -153,7 +153,9 @@ def test_parameters_are_described_take_integers_and_change_live_if_valid(ros):
     stored = {"margin": "mact_response"}  # a parameter file migrates under `ros2 run` too
     ros.start(MPC, "-p", "max_speed:=10", use_sim_time=True, shadow=True, **PATIENT, **stored)
     driver = Driver(ros)  # its car ignores the commands, hence the shadow
-    assert driver.step_until(driving, vx=10.0).trajectory.speed[-1] == pytest.approx(10, abs=0.3)
+    # If the odometry came before the path, the car has first to release its brakes.
+    cruising = driver.step_until(lambda plan: driving(plan) and plan.acceleration > -1, vx=10.0)
+    assert cruising.trajectory.speed[-1] == pytest.approx(10, abs=0.3)
 
     names = list(declarations(MPC))
     described = call(ros, DescribeParameters, "describe_parameters", names=names).descriptors
