@@ -18,7 +18,7 @@ from suspkin_ros.simulation.settings import SimulatorSettings
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options."""
-    add_driving_arguments(parser, "runs/closed_loop", without=["event"])
+    add_driving_arguments(parser, "runs/closed_loop", without=["event"], endless=True)
     add = parser.add_argument
     add("--lockstep", action="store_true", help="let the car wait for each command")
     add("--record", action="store_true", help="also write an MCAP bag, as DIR/bag")

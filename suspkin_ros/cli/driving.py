@@ -99,14 +99,20 @@ def read_path(arguments: argparse.Namespace, car: Vehicle) -> tuple[ReferencePat
 
 
 def add_driving_arguments(
-    parser: argparse.ArgumentParser, output: str, without: Collection[str] = ()
+    parser: argparse.ArgumentParser,
+    output: str,
+    without: Collection[str] = (),
+    endless: bool = False,
 ) -> None:
-    """Add the options; `output` is the default folder, `without` names options to leave out."""
+    """Add the options; `output` is the default folder, `without` names options to leave out.
+
+    If a drive may be `endless`, 0 laps stand for that.
+    """
     add = parser.add_argument
     add_path_arguments(parser, events="event" not in without)
     if "vehicle" not in without:
         add("--vehicle", metavar="YAML", default=shipped("sedan.yaml"), help="default: the sedan")
-    laps = Number.within(1, MAX_LAPS, kind=int)
+    laps = Number.within(0 if endless else 1, MAX_LAPS, kind=int)
     add("--laps", metavar="N", action=laps, default=1, help="of a loop (default 1)")
     add_output_folder(parser, output)
     add_settings(parser, ControllerSettings, "controller", without)
