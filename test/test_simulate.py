@@ -246,8 +246,7 @@ def test_with_strong_roll_steer_knowing_the_suspension_gives_away_less_at_equal_
         return simulate(car, track, settings | CANDIDATES["fixed_dynamic"]).summary()
 
     aware = lap(True, 0.02)
-    shortfall = aware["min_clearance"] - lap(False, 0.02)["min_clearance"]
-    unaware = lap(False, 0.02 + shortfall / 2)  # still less safe, and it already gives away more
+    unaware = lap(False, 0.05)  # still less safe, and it already gives away more
     assert aware["min_clearance"] > max(unaware["min_clearance"], 0)
     assert aware["given_away"] < 0.8 * unaware["given_away"]
 

@@ -135,7 +135,7 @@ class Planner:
             gain=task.tightening.gain,
             uncertainty=task.uncertainty,
             relaxation=self._relaxation[0],
-            relaxation_age=self._relaxation[1],
+            phase=self._relaxation[1],
             direction=direction,
             lateral_limit=self._lateral_limit,
             braking=hardest if task.emergency else min(service, hardest),
@@ -158,7 +158,7 @@ class Planner:
         solution = self.mpc.solve(estimate, progress, task.speeds, tuning)
         self.excursion = min(solution.fit.outside_ahead, self.car.wheelbase)  # enough to creep
         relaxed = solution.fit.relaxation
-        self._relaxation = relaxed, self._relaxation[1] + settings.period if relaxed else 0.0
+        self._relaxation = relaxed, solution.fit.phase if relaxed else 0.0
         left, right = -solution.fit.left, -solution.fit.right
         margin = solution.trajectory.margin_left.item(0)
         self.clearance, self.room = min(left, right), (left - margin, right - margin)

@@ -74,9 +74,9 @@ def limited_servo(angle: ca.SX, command: ca.SX, time: ca.SX, own: Actuators) -> 
 def smooth_servo(angle: ca.SX, command: ca.SX, time: ca.SX, own: Actuators) -> tuple[ca.SX, ca.SX]:
     """Follow it in the same way, but come to the limit gradually.
 
-    A lag far shorter than a step would have no slope, so half a step is added to it.
+    A lag far shorter than a step would have no slope, so a quarter step is added to it.
     """
-    mean, final = lagged(angle, command, time, own.steer_lag + time / 2)
+    mean, final = lagged(angle, command, time, own.steer_lag + time / 4)
     share = (1 + ((final - angle) * own.steer_slowness / time) ** 4) ** -0.25
     return angle + share * (mean - angle), angle + share * (final - angle)
 

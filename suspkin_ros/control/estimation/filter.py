@@ -60,6 +60,7 @@ GATE = 4.0  # standard deviations of the innovation; noise passes it once in 16,
 NOISE_MEMORY = 2.0  # s over which a sensor's noise is averaged
 FIRST_EVIDENCE = 0.2  # s of readings that the first guess at that noise counts for
 EXCITING = (0.6, 1.5)  # m/s^2 of cornering over which the tyres' learning fades in: above crossfall
+OBSERVABLE_SLIP = 0.3  # of the kinematic steering angle: less slip is lost in the linkage's errors
 COMMAND_ERROR = 0.001  # rad by which any steering misses its command
 
 
@@ -219,8 +220,7 @@ class KalmanFilter:
         jacobian[:, SERVO], uncorrected = ca.substitute(
             [jacobian[:, SERVO], predicted[STATE.steer]], [estimate[STATE.steer]], [uncorrected]
         )
-        lateral = ca.fabs(estimate[STATE.vx] * estimate[STATE.yaw_rate])
-        cornering = clip((lateral - EXCITING[0]) / (EXCITING[1] - EXCITING[0]), 0, 1)
+        cornering = _excitation(self._car, State(*parts(estimate[:STATES])))
         jacobian[:STATES, TYRES] *= cornering
         jacobian[:STATES, DRIVETRAIN] *= 1 - cornering
         stands = ca.fabs(symbols["measured"][STATE.vx]) < AT_REST
@@ -272,6 +272,13 @@ def predict_model(car: Vehicle, model: ca.SX, inputs: ca.SX, servo: Servo = limi
     now, parameters = State(*parts(model[:STATES])), Parameters(*parts(model[STATES:PLANT]))
     actuators = Actuators(*parts(model[PLANT:MODEL]))
     return predict(car, now, parameters, actuators, Inputs(*parts(inputs)), servo)
+
+
+def _excitation(car: Vehicle, now: State) -> ca.SX:
+    """Give how much the motion tells of the tyres: 0 on a straight or at a crawl, and up to 1."""
+    slip = car.cornering_compliance * now.vx**2 / car.wheelbase
+    cornering = ca.fabs(now.vx * now.yaw_rate) * ca.fmin(slip / OBSERVABLE_SLIP, 1)
+    return clip((cornering - EXCITING[0]) / (EXCITING[1] - EXCITING[0]), 0, 1)
 
 
 def _observed(estimate: ca.SX) -> ca.SX:

@@ -21,7 +21,8 @@ from suspkin_ros.track.corridor import known
 
 PROFILE_LIFE = 0.25  # s after which the speeds are worked out again, with what has been learnt
 RETURNABLE_HEADING = 0.6  # rad off the line, from which a car can return at speed
-CREEPING = 0.1  # wheelbases or radians beyond what is returnable, at which the car only creeps
+SLOWING = 30.0  # per wheelbase or radian beyond what is returnable: a tenth leaves a sixteenth
+REPORTED_EXCESS = 0.1  # beyond what is returnable, from which the slowing is reported
 
 
 def track(planner: Planner, situation: Situation) -> Proposal | Fault:
@@ -38,10 +39,10 @@ def track(planner: Planner, situation: Situation) -> Proposal | Fault:
         outside / car.wheelbase - RETURNABLE, abs(progress.heading_error) - RETURNABLE_HEADING
     )
     if excess > 0:
-        ends = max(speeds[0], creep_speed(car)), creep_speed(car)
-        speeds = np.minimum(speeds, np.interp(excess, (0, CREEPING), ends))
+        creep = creep_speed(car)
+        speeds = np.minimum(speeds, creep + max(speeds[0] - creep, 0) / (1 + SLOWING * excess) ** 2)
     rolling_back = progress.direction * estimate.state.vx < -AT_REST
-    emergency = rolling_back or excess > CREEPING or _too_fast(planner, progress, estimate)
+    emergency = rolling_back or excess > REPORTED_EXCESS or _too_fast(planner, progress, estimate)
     solution = planner.solve(estimate, progress, Task(speeds, tightening, uncertainty, emergency))
     if planner.monitor.fault:
         return Fault(planner.monitor.fault)
@@ -56,7 +57,7 @@ def track(planner: Planner, situation: Situation) -> Proposal | Fault:
     if not (reason := degradation(planner, estimate, solution)):
         if progress.profile.narrow(progress.index):
             reason = "the corridor is narrow: slowed until the margin fits"
-        elif excess > CREEPING:
+        elif excess > REPORTED_EXCESS:
             reason = "slowed to rejoin the path"
         elif rolling_back:
             reason = "the car is rolling back"

@@ -23,6 +23,7 @@ SWERVE = 1.5  # times the planned lateral acceleration, which the plan may use t
 NEAR_PEAK = 0.99  # of a tyre's peak force: above the speeds' share, or no error could be corrected
 LINEAR_BEYOND = 0.1  # wheelbases of error; a cost that stayed quadratic would ask for a swerve
 SLOW_STEERING = 8.0  # wheelbases/s^2 added to v^2 / L, so that steering has a cost at rest
+OVERSPEED = 0.02  # m/s above the profile, so that the limit is not active while cruising
 LIMIT_WEIGHT = 10.0  # per m/s, m/s^2 or m/s^3 past a limit; more costs the solver iterations
 STEERING_LIMIT_WEIGHT = 300.0  # per rad or rad/s, and metre of wheelbase: these limits are hard
 
@@ -94,7 +95,7 @@ def _longitudinal_goals(problem: Problem) -> dict[str, Goal]:
     return {
         "speed": _aim(speed, tuned.speed),
         "acceleration": _aim(rise - problem.pull, SPEED_TIME * tuned.speed),
-        "speed_range": Goal(least, speed, LIMIT_WEIGHT),
+        "speed_range": Goal(least, speed + OVERSPEED, LIMIT_WEIGHT),
         "jerk_range": _within(tuned.jerk, LIMIT_WEIGHT),
         "acceleration_range": Goal(span.low, span.high, LIMIT_WEIGHT),
     }

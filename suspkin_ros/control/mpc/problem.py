@@ -47,7 +47,7 @@ class Tuning(NamedTuple):
     gain: Any  # s^2
     uncertainty: Any  # m
     relaxation: Any  # m of the margin, at most, that are not yet in force
-    relaxation_age: Any  # s for which that has decayed
+    phase: Any  # of its decay
     direction: Any  # 1, or -1 in reverse
     lateral_limit: Any  # m/s^2
     braking: Any  # m/s^2: the hardest that may be commanded

@@ -26,7 +26,8 @@ class Fit(NamedTuple):
     off_road: float  # m by which even the body's nearest part is past an edge then
     outside_ahead: float  # m past either edge, at the plan's worst
     shortfall: float  # m by which the corridor is too narrow for the car and its position's error
-    relaxation: float  # m: the next step's, for `Tuning`
+    relaxation: float  # this and the next are the next step's, for `Tuning`
+    phase: float
     checksum: float  # finite if the whole plan is
 
 
@@ -43,6 +44,7 @@ def compile_rollout(problem: Problem) -> Compiled:
     )
     _, offset, least, most, side = (ca.horzcat(*one) for one in zip(*placements, strict=True))
     (left, right), beyond = past_edges(problem), (offset - most, least - offset)
+    relaxation, phase = relaxations(problem, ca.fmax(left[0], right[0]))
     trajectory = ca.horzcat(*_trajectory(problem))
     fit = Fit(
         left=left[0],
@@ -50,7 +52,8 @@ def compile_rollout(problem: Problem) -> Compiled:
         off_road=ca.fmax(*(ca.mmin(past[0, :] - 2 * side[0, :]) for past in beyond)),
         outside_ahead=ca.mmax(ca.fmax(left, right)),
         shortfall=ca.mmax(least - most) + 2 * problem.tuned.uncertainty,
-        relaxation=relaxations(problem, ca.fmax(left[0], right[0]))[0],
+        relaxation=relaxation[0],
+        phase=phase[0],
         checksum=ca.sum1(ca.sum2(trajectory)),
     )
     margins = ca.horzcat(ca.DM(2, 1), ca.horzcat(problem.margin, problem.demand).T)
