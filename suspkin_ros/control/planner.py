@@ -63,8 +63,6 @@ class Planner:
         self.settings, self._weights = settings, self.weights()
         self.deceleration, self.jerk = settings.deceleration(self.car), settings.jerk
         self._sigmas = settings.position_sigmas
-        # Half of the grip that the speeds leave may correct errors.
-        self._usage = (1 + settings.grip_usage) / 2
         self._lateral_limit = settings.lateral_limit(self.car)
 
     def weights(self) -> Weights:
@@ -142,8 +140,9 @@ class Planner:
             top_speed=settings.max_speed,
             jerk=max(self.jerk, task.emergency * sudden),
             friction=min(estimate.friction),
-            front_friction=self._usage * estimate.friction[0],
-            rear_friction=self._usage * estimate.friction[1],
+            # The front may use half of its reserve of grip. At the rear, that would start a slide.
+            front_friction=(1 + settings.grip_usage) / 2 * estimate.friction[0],
+            rear_friction=settings.grip_usage * estimate.friction[1],
             steer_delay=self.mpc.delay,
             steer_lag=estimate.steering.lag,
             max_steer_rate=estimate.steering.rate,
