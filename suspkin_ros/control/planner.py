@@ -19,6 +19,9 @@ from suspkin_ros.control.settings import ControllerSettings
 from suspkin_ros.planning.progress import Progress
 from suspkin_ros.vehicle.parameters import Vehicle
 
+# The share of the grip that may brake even at the lateral limit, usually and in an emergency. The
+# difference is the reserve of a car that has come in too fast; more would send the tail out.
+LEAST_BRAKING = (0.2, 0.35)
 MARGIN_LEFT = 0.4  # of the margin: a plan that keeps less cannot keep its corridor
 SOFTENING_ERROR = 0.015  # m of usual error on a straight, beyond which the corridor softens with it
 DELAY_RESOLUTION = 0.004  # s by which the learnt dead time moves before the stages follow it
@@ -121,6 +124,7 @@ class Planner:
             self.mpc.retime(estimate.steering.delay)
         # A stiff corridor would answer the errors of a poor model or noisy sensors with a weave.
         softness = math.hypot(1, self.margin.straight_error / SOFTENING_ERROR)
+        usage = (1 + settings.grip_usage) / 2  # half of the grip in reserve may correct errors
         tuning = Tuning(
             lateral=settings.lateral_weight,
             heading=settings.heading_weight * weights.heading,
@@ -137,12 +141,12 @@ class Planner:
             direction=direction,
             lateral_limit=self._lateral_limit,
             braking=hardest if task.emergency else min(service, hardest),
+            least_braking=LEAST_BRAKING[int(task.emergency)],
             top_speed=settings.max_speed,
             jerk=max(self.jerk, task.emergency * sudden),
             friction=min(estimate.friction),
-            # The front may use half of its reserve of grip. At the rear, that would start a slide.
-            front_friction=(1 + settings.grip_usage) / 2 * estimate.friction[0],
-            rear_friction=settings.grip_usage * estimate.friction[1],
+            front_friction=usage * estimate.friction[0],
+            rear_friction=usage * estimate.friction[1],
             steer_delay=self.mpc.delay,
             steer_lag=estimate.steering.lag,
             max_steer_rate=estimate.steering.rate,

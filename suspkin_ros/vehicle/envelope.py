@@ -19,7 +19,7 @@ from suspkin_ros.vehicle.forces.drive import motor_limit
 from suspkin_ros.vehicle.forces.load_transfer import axle_loads
 from suspkin_ros.vehicle.parameters import GRAVITY, Vehicle
 
-LEAST_BRAKING = 0.3  # of the grip: a car has to slow, even if it is unstable or at its limit
+LEAST_STABLE_BRAKING = 0.3  # of the grip: even a car above its critical speed has to slow
 UNLIMITED = 1e-9  # stands for a zero denominator, where the load gained outgrows the force asked
 
 
@@ -80,7 +80,7 @@ class Envelope:
         per_braking -= front * front_load.slope / front_load.coasting
         spare = car.wheelbase / (self._speed**2 + UNLIMITED) + front - rear
         braking = spare / self.maths.fmax(per_braking, UNLIMITED)
-        return self.maths.fmax(braking, LEAST_BRAKING * self.lateral) + self.drag
+        return self.maths.fmax(braking, LEAST_STABLE_BRAKING * self.lateral) + self.drag
 
     def _losing(self, axle: int, share: float, lateral: Any, way: int) -> Any:
         """Give the traction that the axle which loses load allows."""

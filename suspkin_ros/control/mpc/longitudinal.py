@@ -11,10 +11,11 @@ import casadi as ca
 
 from suspkin_ros.common.compiled import clip, traced
 from suspkin_ros.control.mpc.problem import STAGES, Problem, settled_speed
-from suspkin_ros.vehicle.envelope import LEAST_BRAKING, Envelope
+from suspkin_ros.vehicle.envelope import Envelope
 from suspkin_ros.vehicle.single_track import parts
 
 SPEED_TIME = 0.4  # s in which a speed error decays
+RESERVED = 0.7  # of the grip, at most, that stays reserved for a bend that the plan runs wide of
 
 
 class Span(NamedTuple):
@@ -33,8 +34,9 @@ def acceleration_span(problem: Problem) -> Span:
     lateral += ca.diff(sliding) / problem.intervals
     envelope = Envelope(car, speed, (tuned.front_friction, tuned.rear_friction))
     # A car that runs wide corners less, but must not brake the more for that.
-    lateral = ca.fmax(ca.fabs(lateral), speed**2 * ca.fabs(problem.lines[0].curvature))
-    braking = ca.fmax(envelope.braking(lateral), LEAST_BRAKING * envelope.lateral)
+    asked = ca.fmin(speed**2 * ca.fabs(problem.lines[0].curvature), RESERVED * envelope.lateral)
+    lateral = ca.fmax(ca.fabs(lateral), asked)
+    braking = ca.fmax(envelope.braking(lateral), tuned.least_braking * envelope.lateral)
     braking = ca.fmin(ca.fmin(braking, envelope.stable_braking()), tuned.braking)
     # The tyres' limit binds the command itself, since more command cannot make up for wheelspin.
     traction, motor = envelope.traction(lateral), envelope.motor()

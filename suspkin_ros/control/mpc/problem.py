@@ -51,6 +51,7 @@ class Tuning(NamedTuple):
     direction: Any  # 1, or -1 in reverse
     lateral_limit: Any  # m/s^2
     braking: Any  # m/s^2: the hardest that may be commanded
+    least_braking: Any  # of the grip, that may be commanded in any bend
     top_speed: Any  # m/s that the speed command keeps to
     jerk: Any  # m/s^3
     friction: Any  # of the weaker axle
