@@ -14,7 +14,7 @@ import numpy as np
 from suspkin_ros.common.compiled import clip
 from suspkin_ros.control.mpc.bounds import bounds
 from suspkin_ros.control.mpc.longitudinal import SPEED_TIME, acceleration_span, reference_speeds
-from suspkin_ros.control.mpc.problem import Problem, Rows
+from suspkin_ros.control.mpc.problem import STAGES, Problem, Rows
 from suspkin_ros.planning.speed import creep_speed
 from suspkin_ros.vehicle.envelope import Envelope
 from suspkin_ros.vehicle.single_track import loaded_tyres
@@ -92,11 +92,13 @@ def _longitudinal_goals(problem: Problem) -> dict[str, Goal]:
     speed, rise = speeds[1:], ca.diff(speeds) / problem.intervals
     # Without a least speed, a car outside the corridor would do best to stand still.
     least = ca.fmin(speed, creep_speed(problem.car))
+    # The first acceleration holds through the dead time, so the second may differ more from it.
+    longer = tuned.steer_delay / problem.durations[:2].sum() * np.eye(STAGES, 1, -1)
     return {
         "speed": _aim(speed, tuned.speed),
         "acceleration": _aim(rise - problem.pull, SPEED_TIME * tuned.speed),
         "speed_range": Goal(least, speed + OVERSPEED, LIMIT_WEIGHT),
-        "jerk_range": _within(tuned.jerk, LIMIT_WEIGHT),
+        "jerk_range": _within(tuned.jerk * (1 + longer), LIMIT_WEIGHT),
         "acceleration_range": Goal(span.low, span.high, LIMIT_WEIGHT),
     }
 
