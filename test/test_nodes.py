@@ -221,7 +221,9 @@ def test_speeds_bounds_enable_and_displays_work_on_their_topics(ros):
     assert not driver.answers
     enable.publish(Bool(data=True))
     ros.until(lambda: not ros.says(MPC, "disabled"))
-    assert driver.step_until(driving).trajectory.speed[-1] == pytest.approx(4, abs=0.2)
+    # If the odometry came before the path, the car has first to come off its full brakes.
+    slowing = driver.step_until(lambda plan: driving(plan) and plan.acceleration > -3)
+    assert slowing.trajectory.speed[-1] == pytest.approx(4, abs=0.2)
 
     for side, y in (("left", 3.0), ("right", 0.2)):
         ros.publisher(Path, f"{side}_bound", LATCHED).publish(path([(-30, y), (250, y)]))
