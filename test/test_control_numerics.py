@@ -11,6 +11,7 @@ from suspkin_ros import Controller, ReferencePath, Status, VehicleState
 from suspkin_ros.common.columnwise import table
 from suspkin_ros.control.estimation.history import History
 from suspkin_ros.control.mpc.objective import objective
+from suspkin_ros.control.mpc.solvers import rti
 from suspkin_ros.control.mpc.solvers.intervals import IntervalLeastSquares
 from suspkin_ros.planning.profile import Conditions
 from suspkin_ros.planning.progress import Progress
@@ -78,11 +79,16 @@ def test_the_condensed_jacobian_agrees_with_automatic_differentiation():
 
 
 @pytest.mark.slow
-def test_rti_and_ipopt_drive_the_same_line():
+def test_rti_and_ipopt_drive_the_same_line(monkeypatch):
     path = hugging(*winding((25, 0), (30, 0.04), (25, -0.04), (20, 0)), SEDAN)
-    fast, exact = (drive(SEDAN, path, 7, speed=10, solver=solver) for solver in ("rti", "ipopt"))
-    apart = (fast["x"] - exact["x"] + 1j * (fast["y"] - exact["y"])) * np.exp(-1j * exact["yaw"])
-    assert abs(apart.imag).max() < 0.003 and abs(apart.real).max() < 0.03  # across, and along
+    exact = drive(SEDAN, path, 7, speed=10, solver="ipopt")
+    # The shipped tolerance may use up half of the centimetre that the margin keeps for the MPC.
+    for tolerance, across in ((rti.TOLERANCE, 0.005), (0.02, 0.003)):
+        monkeypatch.setattr(rti, "TOLERANCE", tolerance)
+        fast = drive(SEDAN, path, 7, speed=10)
+        apart = fast["x"] - exact["x"] + 1j * (fast["y"] - exact["y"])
+        apart *= np.exp(-1j * exact["yaw"])
+        assert abs(apart.imag).max() < across and abs(apart.real).max() < 0.03
 
 
 def test_the_filter_finds_the_offset_the_slope_the_bias_and_the_tyres():

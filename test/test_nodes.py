@@ -206,7 +206,7 @@ def test_limits_that_ros_would_pass_over_are_refused(ros, section, cause):
 
 
 def test_speeds_bounds_enable_and_displays_work_on_their_topics(ros):
-    controller(ros, start_enabled=False)
+    controller(ros, start_enabled=False, shadow=True)  # the car ignores its commands
     driver, enable = Driver(ros), ros.publisher(Bool, "enable", LATCHED)
     reference = ros.publisher(JointTrajectory, "reference_trajectory", LATCHED)
     planned, corridor = ros.collect(Path, "planned_path"), ros.collect(MarkerArray, "corridor")
