@@ -106,15 +106,14 @@ def _stage_jacobians(
     end. A last column holds the motion's gap.
     """
     moved, slopes = linearised(problem.step, 2, *problem.step_arguments)
-    own = COLUMNS - 3 - STATES  # columns that the two earlier commands take
-    entries = {(row, at + own * (at >= STATES)): one for (row, at), one in slopes.items()}
+    earlier = 2 * problem.commands.shape[1]  # columns that the two earlier commands take
+    entries = {(row, at + earlier * (at >= STATES)): one for (row, at), one in slopes.items()}
     entries |= {(row, COLUMNS - 1): moved[row] - end for row, end in enumerate(problem.end)}
-    goals, (values, slopes) = (
-        objective(problem),
-        linearised(problem.rows, 3, *problem.row_arguments),
-    )
+    goals = objective(problem)
+    values, slopes = linearised(problem.rows, 3, *problem.row_arguments)
     entries |= {(STATES + row, at): goals[row].weight * one for (row, at), one in slopes.items()}
-    ends = zip(goals, values, strict=True)
-    return [
-        (weight * (low - at), weight * (high - at)) for (low, high, weight), at in ends
-    ], entries
+    intervals = [
+        (weight * (low - value), weight * (high - value))
+        for (low, high, weight), value in zip(goals, values, strict=True)
+    ]
+    return intervals, entries
